@@ -1,0 +1,173 @@
+//! Scalar arithmetic for any modulus from 1 to 2^64 - 1.
+
+/// A modulus with its reciprocal. Operands are residues unless stated otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Modulus {
+    value: u64,
+    /// floor((2^128 - 1) / d) - 2^64, where d is `value` shifted up to fill 64 bits.
+    reciprocal: u64,
+}
+
+impl Modulus {
+    pub fn new(value: u64) -> Self {
+        assert!(value > 0, "a modulus is positive");
+        Self { value, reciprocal: (u128::MAX / u128::from(value << value.leading_zeros())) as u64 }
+    }
+
+    #[inline]
+    pub fn get(self) -> u64 {
+        self.value
+    }
+
+    pub fn reciprocal(self) -> u64 {
+        self.reciprocal
+    }
+
+    /// Whether residues are stored in 32 bits. Up to 2^31, the sum of two of them still fits.
+    #[inline]
+    pub fn is_narrow(self) -> bool {
+        self.value <= 1 << 31
+    }
+
+    /// Bytes per stored residue.
+    pub fn word_bytes(self) -> usize {
+        if self.is_narrow() { 4 } else { 8 }
+    }
+
+    /// The bit length of the largest residue.
+    pub fn bits(self) -> u32 {
+        u64::BITS - (self.value - 1).leading_zeros()
+    }
+
+    pub fn one(self) -> u64 {
+        u64::from(self.value > 1)
+    }
+
+    /// Reduces any `x` below modulus * 2^64, by Möller and Granlund's division of two words by one.
+    #[inline]
+    pub fn reduce_double(self, x: u128) -> u64 {
+        let shift = self.value.leading_zeros() % 64;
+        let (divisor, x) = (self.value << shift, x << shift);
+        let estimate = (u128::from(self.reciprocal) * (x >> 64)).wrapping_add(x);
+        let quotient = ((estimate >> 64) as u64).wrapping_add(1);
+        let rest = (x as u64).wrapping_sub(quotient.wrapping_mul(divisor));
+        let rest = std::hint::select_unpredictable(rest > estimate as u64, rest.wrapping_add(divisor), rest);
+        (if rest >= divisor { rest - divisor } else { rest }) >> shift
+    }
+
+    /// Reduces any word.
+    #[inline]
+    pub fn reduce(self, x: u64) -> u64 {
+        if x < self.value { x } else { self.reduce_double(x.into()) }
+    }
+
+    /// Reduces any two words.
+    #[inline]
+    pub fn reduce_u128(self, x: u128) -> u64 {
+        self.reduce_double(u128::from(self.reduce((x >> 64) as u64)) << 64 | u128::from(x as u64))
+    }
+
+    #[inline]
+    pub fn reduce_signed(self, x: i128) -> u64 {
+        let magnitude = self.reduce_u128(x.unsigned_abs());
+        if x < 0 { self.neg(magnitude) } else { magnitude }
+    }
+
+    #[inline]
+    pub fn add(self, a: u64, b: u64) -> u64 {
+        self.sub(a, self.value - b)
+    }
+
+    /// `b` may equal the modulus.
+    #[inline]
+    pub fn sub(self, a: u64, b: u64) -> u64 {
+        let (difference, borrow) = a.overflowing_sub(b);
+        std::hint::select_unpredictable(borrow, difference.wrapping_add(self.value), difference)
+    }
+
+    #[inline]
+    pub fn neg(self, a: u64) -> u64 {
+        self.sub(0, a)
+    }
+
+    /// One factor may be any word.
+    #[inline]
+    pub fn mul(self, a: u64, b: u64) -> u64 {
+        self.reduce_double(u128::from(a) * u128::from(b))
+    }
+
+    pub fn product(self, factors: impl IntoIterator<Item = u64>) -> u64 {
+        factors.into_iter().fold(self.one(), |product, factor| self.mul(product, factor))
+    }
+
+    pub fn pow(self, mut base: u64, mut exponent: u64) -> u64 {
+        let mut power = self.one();
+        while exponent > 0 {
+            if exponent & 1 == 1 {
+                power = self.mul(power, base);
+            }
+            base = self.mul(base, base);
+            exponent >>= 1;
+        }
+        power
+    }
+
+    pub fn inverse(self, a: u64) -> Option<u64> {
+        // Extended Euclid. The cofactors alternate in sign, so their magnitudes, at most the modulus, suffice.
+        let (mut larger, mut smaller) = (self.value, a);
+        let (mut cofactor, mut next, mut negative) = (0, 1, true);
+        while smaller != 0 {
+            let quotient = larger / smaller;
+            (larger, smaller) = (smaller, larger % smaller);
+            (cofactor, next, negative) = (next, cofactor + quotient * next, !negative);
+        }
+        (larger == 1).then(|| if negative { self.neg(cofactor) } else { cofactor })
+    }
+
+    /// Replaces each value by its inverse, with one inversion in all. `None` if one of them is no unit.
+    pub fn invert_all(self, values: &mut [u64]) -> Option<()> {
+        let mut product = self.one();
+        let mut before = Vec::with_capacity(values.len());
+        for &value in values.iter() {
+            before.push(product);
+            product = self.mul(product, value);
+        }
+        let mut inverse = self.inverse(product)?;
+        for (value, before) in values.iter_mut().zip(before).rev() {
+            (*value, inverse) = (self.mul(inverse, before), self.mul(inverse, *value));
+        }
+        Some(())
+    }
+}
+
+/// The inverse of an odd number modulo 2^64.
+pub fn inverse_mod_word(odd: u64) -> u64 {
+    // Each step of Newton's iteration doubles the 3 correct bits of the start.
+    (0..5).fold(odd, |x, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use dashu_base::Gcd;
+
+    #[test]
+    fn agrees_with_wide_division() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let near_powers = (1..64).flat_map(|bits| [(1u64 << bits) - 1, 1 << bits, (1 << bits) + 1]);
+        for m in near_powers.chain([998_244_353, u64::MAX - 58, u64::MAX]) {
+            let (modulus, wide) = (Modulus::new(m), u128::from(m));
+            let samples: Vec<u64> = (0..20).map(|_| random.u64(..m)).chain([0, m / 2, m - 1]).collect();
+            for &a in &samples {
+                for &b in &samples {
+                    assert_eq!(u128::from(modulus.mul(a, b)), u128::from(a) * u128::from(b) % wide);
+                    assert_eq!(u128::from(modulus.add(a, b)), (u128::from(a) + u128::from(b)) % wide);
+                }
+                let x = random.i128(..);
+                assert_eq!(i128::from(modulus.reduce_signed(x)), x.rem_euclid(m.into()));
+                let undone = modulus.inverse(a).map(|inverse| modulus.mul(a, inverse));
+                assert_eq!(undone, (a.gcd(m) == 1).then_some(modulus.one()), "{a} mod {m}");
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Factoring moduli, and choosing primes.
+
+use super::Modulus;
+use num_prime::nt_funcs::{factorize64, is_prime64};
+use std::cell::RefCell;
+
+/// A modulus p^e. Modulo it, of any two residues one divides the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PrimePower {
+    pub prime: u64,
+    pub modulus: Modulus,
+}
+
+impl PrimePower {
+    pub fn of_prime(prime: u64) -> Self {
+        Self { prime, modulus: Modulus::new(prime) }
+    }
+
+    pub fn is_prime(self) -> bool {
+        self.prime == self.modulus.get()
+    }
+
+    /// The number of units.
+    pub fn totient(self) -> u64 {
+        self.modulus.get() / self.prime * (self.prime - 1)
+    }
+
+    /// The greatest common divisor of `residue` and the modulus.
+    pub fn content(self, mut residue: u64) -> u64 {
+        if residue == 0 {
+            return self.modulus.get();
+        }
+        let mut content = 1;
+        while residue >= self.prime && residue.is_multiple_of(self.prime) {
+            residue /= self.prime;
+            content *= self.prime;
+        }
+        content
+    }
+}
+
+/// The prime powers of `modulus`, by ascending prime; none for 1.
+pub fn factorize(modulus: Modulus) -> Vec<PrimePower> {
+    thread_local! {
+        /// Consecutive jobs mostly share a modulus, and factoring it costs more than a small job.
+        static LAST: RefCell<(u64, Vec<PrimePower>)> = const { RefCell::new((1, Vec::new())) };
+    }
+    LAST.with_borrow_mut(|(factored, factors)| {
+        if *factored != modulus.get() {
+            let power = |(prime, exponent): (u64, usize)| PrimePower {
+                prime,
+                modulus: Modulus::new(prime.pow(exponent as u32)),
+            };
+            *factors = factorize64(modulus.get()).into_iter().filter(|&(prime, _)| prime > 1).map(power).collect();
+            *factored = modulus.get();
+        }
+        factors.clone()
+    })
+}
+
+/// The largest k for which 2^k divides `prime` - 1.
+pub fn two_adicity(prime: u64) -> u32 {
+    (prime - 1).trailing_zeros()
+}
+
+/// An element of order 2^`two_adicity` modulo an odd prime.
+pub fn root_of_unity(prime: Modulus) -> u64 {
+    let order = prime.get() - 1;
+    let non_square = (2..).find(|&x| prime.pow(x, order / 2) != 1).expect("half of all units are non-squares");
+    prime.pow(non_square, order >> order.trailing_zeros())
+}
+
+/// Distinct primes between 2^29 and 2^30 that `accept` allows, with a product above 2^`bits`, and then `spare` more.
+///
+/// Those that are 1 mod 2^`adicity` come first, in descending order. `None` when the range runs out.
+pub fn primes_for_bits(bits: u64, adicity: u32, spare: usize, accept: impl Fn(u64) -> bool) -> Option<Vec<u64>> {
+    let adicity = adicity.clamp(1, 29);
+    let candidates = (1..=adicity).rev().flat_map(|level| {
+        let cofactors = (1u64 << (29 - level)..1 << (30 - level)).rev();
+        cofactors.filter(move |cofactor| level == adicity || cofactor % 2 == 1).map(move |c| (c << level) + 1)
+    });
+    let mut supply = candidates.filter(|&candidate| is_prime64(candidate) && accept(candidate));
+    let mut primes = Vec::new();
+    // In sixteenths of a bit, rounded down, so that the count is a proof.
+    let mut covered = 0;
+    while covered <= bits * 16 {
+        let prime = supply.next()?;
+        covered += u64::from(u128::from(prime >> 22).pow(16).ilog2()) + 22 * 16;
+        primes.push(prime);
+    }
+    for _ in 0..spare {
+        primes.push(supply.next()?);
+    }
+    Some(primes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use dashu_base::BitTest;
+    use dashu_int::UBig;
+
+    #[test]
+    fn factors_multiply_back() {
+        let powers = |m| factorize(Modulus::new(m)).iter().map(|power| power.modulus.get()).collect::<Vec<_>>();
+        assert_eq!(powers(1_000_000_000), [512, 1_953_125]);
+        assert_eq!(powers(1), [0u64; 0]);
+        assert_eq!(powers(u64::MAX), [3, 5, 17, 257, 641, 65537, 6_700_417]);
+        assert_eq!(powers(4_294_967_291 * 4_294_967_291), [4_294_967_291 * 4_294_967_291]);
+    }
+
+    #[test]
+    fn chosen_primes_are_distinct_and_cover_the_bound() {
+        for (bits, adicity) in [(0, 0), (29, 1), (30, 1), (5000, 1), (5000, 23)] {
+            let mut primes = primes_for_bits(bits, adicity, 0, |_| true).unwrap();
+            assert!(primes.iter().map(|&prime| UBig::from(prime)).product::<UBig>().bit_len() as u64 > bits);
+            primes.sort_unstable();
+            assert!(primes.windows(2).all(|pair| pair[0] < pair[1]));
+        }
+    }
+}

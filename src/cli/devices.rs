@@ -1,0 +1,49 @@
+//! `modmill devices`, and the choice of backends for the commands that compare them.
+
+use super::{Status, print, report};
+use crate::cpu::Level;
+use crate::error::Result;
+use crate::gpu::{Adapter, Choice};
+use crate::{Backend, Options};
+use clap::Command;
+use std::io::Write;
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
+
+pub fn command() -> Command {
+    Command::new("devices").about("Lists the CPU's SIMD level, and each GPU adapter with its features and limits")
+}
+
+pub fn main() -> Result<Status> {
+    let adapters = Adapter::all();
+    print(|out| {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        writeln!(out, "cpu: {}\n  SIMD: {}\n  threads: {threads}", cpu_name(), Level::best().name())?;
+        if adapters.is_empty() {
+            writeln!(out, "no GPU adapter was found")?;
+        }
+        adapters.iter().enumerate().try_for_each(|(index, adapter)| {
+            writeln!(out, "adapter {index}: {}", adapter.name())?;
+            adapter.properties().iter().try_for_each(|(label, value)| writeln!(out, "  {label}: {value}"))
+        })
+    })?;
+    Ok(Status::Success)
+}
+
+pub fn cpu_name() -> String {
+    let system = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+    system.as_ref().ok().and_then(|system| system.cpus().first()).map_or(std::env::consts::ARCH, |cpu| cpu.brand().trim()).to_owned()
+}
+
+/// The adapter to compare the CPU with. Its absence is an error only if the user asked for a GPU.
+pub fn rival_adapter(options: &Options) -> Result<Option<Adapter>> {
+    if options.backend == Backend::Cpu {
+        return Ok(None);
+    }
+    match Adapter::choose(&Choice { selector: options.adapter.clone(), allow_software: true }) {
+        Err(error) if options.backend == Backend::Auto && options.adapter.is_none() => {
+            report(format_args!("warning: {error}; running on the CPU only"));
+            Ok(None)
+        }
+        chosen => chosen.map(Some),
+    }
+}

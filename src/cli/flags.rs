@@ -1,0 +1,54 @@
+//! The flags of every command that runs work.
+
+use crate::{Backend, Options, Verify};
+use clap::builder::RangedU64ValueParser;
+use clap::{Arg, ArgAction, ArgMatches};
+use std::num::NonZeroUsize;
+
+const MAX_THREADS: u64 = 4096;
+
+pub fn switch(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+pub fn engine_flags() -> [Arg; 5] {
+    let flag = |name, value_name, help| Arg::new(name).long(name).value_name(value_name).help(help).help_heading("Engine");
+    [
+        flag("backend", "BACKEND", "Where kernels run").value_parser(["auto", "cpu", "gpu"]).default_value("auto"),
+        flag("verify", "CHECK", "How results are checked").value_parser(["off", "certify", "cross"]).default_value("certify"),
+        flag("adapter", "INDEX|NAME|PCI", "Which GPU to use, as listed by `modmill devices`"),
+        flag("threads", "N", "CPU threads [default: one for each core]")
+            .value_parser(RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS)),
+        flag("memory", "SIZE", "The most memory that a job may need, as in 512M or 8G [default: 80% of the machine's]")
+            .value_parser(parse_memory),
+    ]
+}
+
+/// Units are powers of 1024, as in Slurm.
+fn parse_memory(text: &str) -> Result<u64, &'static str> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = unit.to_lowercase();
+    let prefix = unit.strip_suffix("ib").or(unit.strip_suffix('b')).unwrap_or(&unit);
+    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix);
+    let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024f64.powi(power as i32));
+    bytes.filter(|&bytes| bytes >= 1.0).map(|bytes| bytes as u64).ok_or("expected a size such as 512M or 8G")
+}
+
+pub fn options(matches: &ArgMatches) -> Options {
+    let word = |name| matches.get_one::<String>(name).map(String::as_str);
+    Options {
+        backend: match word("backend") {
+            Some("cpu") => Backend::Cpu,
+            Some("gpu") => Backend::Gpu,
+            _ => Backend::Auto,
+        },
+        verify: match word("verify") {
+            Some("off") => Verify::Off,
+            Some("cross") => Verify::Cross,
+            _ => Verify::Certify,
+        },
+        adapter: word("adapter").map(String::from),
+        threads: matches.get_one("threads").copied().and_then(NonZeroUsize::new),
+        memory: matches.get_one("memory").copied(),
+    }
+}

@@ -1,0 +1,48 @@
+//! The CPU backend: SIMD kernels on the current rayon pool.
+
+mod det;
+mod grundy;
+mod narrow;
+mod ntt;
+mod simd;
+
+pub use simd::Level;
+
+use crate::error::Result;
+use crate::kernel::{Backend, Completed, Request, Response};
+use rayon::prelude::*;
+use simd::{Simd, with_simd};
+use std::time::Instant;
+
+pub struct Cpu {
+    level: Level,
+    twiddles: ntt::TwiddleCache,
+}
+
+impl Cpu {
+    pub fn new(level: Level) -> Self {
+        Self { level, twiddles: ntt::TwiddleCache::default() }
+    }
+
+    fn respond<S: Simd>(&self, simd: S, request: &Request, evidence: bool) -> Response {
+        match request {
+            Request::Det(request) => Response::Determinants(det::determinants(simd, request, evidence)),
+            Request::Convolve(request) => Response::Rows(ntt::convolve(simd, &self.twiddles, request)),
+            Request::Shift(request) => Response::Rows(ntt::shift(simd, &self.twiddles, request)),
+            Request::Grundy(request) => Response::Table(grundy::extend(simd, request)),
+        }
+    }
+}
+
+impl Backend for Cpu {
+    fn accepts(&self, _: &Request) -> bool {
+        true
+    }
+
+    fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
+        let started = Instant::now();
+        let respond = |request: &&Request| with_simd!(self.level, simd => self.respond(simd, request, evidence));
+        let responses = group.par_iter().map(respond).collect();
+        Ok(Completed { responses, elapsed: started.elapsed(), gpu: None })
+    }
+}

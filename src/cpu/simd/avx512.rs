@@ -1,0 +1,46 @@
+//! AVX-512. Wide values are the even lanes, then the odd lanes.
+
+use super::Simd;
+use fearless_simd::Avx512;
+use std::arch::x86_64::*;
+
+type Vector = __m512i;
+type Wide = [__m512i; 2];
+
+const ODD_TO_EVEN: i32 = 0b11_11_01_01;
+const EVEN_TO_ODD: i32 = 0b10_10_00_00;
+const EVEN_LANES: __mmask16 = 0x5555;
+
+impl Simd for Avx512 {
+    const LANES: usize = 16;
+    type Vector = Vector;
+    type Wide = Wide;
+
+    intrinsics! { Avx512;
+        fn splat(x: u32) -> Vector { _mm512_set1_epi32(x as i32) }
+        fn add(a: Vector, b: Vector) -> Vector { _mm512_add_epi32(a, b) }
+        fn sub(a: Vector, b: Vector) -> Vector { _mm512_sub_epi32(a, b) }
+        fn xor(a: Vector, b: Vector) -> Vector { _mm512_xor_si512(a, b) }
+        fn min(a: Vector, b: Vector) -> Vector { _mm512_min_epu32(a, b) }
+        fn mul_low(a: Vector, b: Vector) -> Vector { _mm512_mullo_epi32(a, b) }
+        fn dot_halves(a: Vector, b: Vector) -> Vector { _mm512_madd_epi16(a, b) }
+        fn mul_wide(a: Vector, b: Vector) -> Wide {
+            let odd = _mm512_mul_epu32(_mm512_shuffle_epi32::<ODD_TO_EVEN>(a), _mm512_shuffle_epi32::<ODD_TO_EVEN>(b));
+            [_mm512_mul_epu32(a, b), odd]
+        }
+        fn mul_wide_signed(a: Vector, b: Vector) -> Wide {
+            let odd = _mm512_mul_epi32(_mm512_shuffle_epi32::<ODD_TO_EVEN>(a), _mm512_shuffle_epi32::<ODD_TO_EVEN>(b));
+            [_mm512_mul_epi32(a, b), odd]
+        }
+        fn add_wide(a: Wide, b: Wide) -> Wide { [_mm512_add_epi64(a[0], b[0]), _mm512_add_epi64(a[1], b[1])] }
+        fn high(a: Wide) -> Vector { _mm512_mask_shuffle_epi32::<ODD_TO_EVEN>(a[1], EVEN_LANES, a[0]) }
+        fn low(a: Wide) -> Vector { _mm512_mask_shuffle_epi32::<EVEN_TO_ODD>(a[0], !EVEN_LANES, a[1]) }
+        fn fold(a: Wide, factor: u32) -> Wide {
+            let half = |x| {
+                let high = _mm512_mul_epi32(_mm512_shuffle_epi32::<ODD_TO_EVEN>(x), _mm512_set1_epi32(factor as i32));
+                _mm512_add_epi64(high, _mm512_maskz_mov_epi32(EVEN_LANES, x))
+            };
+            [half(a[0]), half(a[1])]
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The vector primitives that kernels are written in, and the choice of instruction set at run time.
+//!
+//! Kernels are generic over [`Simd`]. Their vector code must be inlined into a closure given to [`Simd::run`]:
+//! mark every function and closure on the way `#[inline(always)]`, and call `run` anew inside each rayon task.
+
+/// Defines trait methods from intrinsics, which the level's token makes safe to call.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! intrinsics {
+    ($level:ident; $(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty { $($body:tt)* })*) => {
+        #[inline(always)]
+        fn run<R>(self, kernel: impl FnOnce() -> R) -> R {
+            fearless_simd::Simd::vectorize(self, kernel)
+        }
+        $(
+            #[inline(always)]
+            fn $name(self, $($argument: $type),*) -> $output {
+                fearless_simd::kernel!(
+                    #[inline(always)]
+                    fn with_features(_level: $level, $($argument: $type),*) -> $output { $($body)* }
+                );
+                with_features(self, $($argument),*)
+            }
+        )*
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+
+pub use portable::Portable;
+
+/// No level has more lanes, and every level's count divides it.
+pub const MAX_LANES: usize = 16;
+
+/// An instruction set. All arithmetic wraps.
+pub trait Simd: Copy + Send + Sync {
+    const LANES: usize;
+    /// `LANES` values of 32 bits.
+    type Vector: bytemuck::Pod + Send + Sync;
+    /// `LANES` values of 64 bits, in whatever order suits the level.
+    type Wide: Copy;
+
+    /// Calls `kernel` with this level's instructions enabled.
+    fn run<R>(self, kernel: impl FnOnce() -> R) -> R;
+
+    fn splat(self, x: u32) -> Self::Vector;
+    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// Unsigned.
+    fn min(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn mul_low(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// In each lane, the inner product of its two signed 16-bit halves.
+    fn dot_halves(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn mul_wide(self, a: Self::Vector, b: Self::Vector) -> Self::Wide;
+    fn mul_wide_signed(self, a: Self::Vector, b: Self::Vector) -> Self::Wide;
+    fn add_wide(self, a: Self::Wide, b: Self::Wide) -> Self::Wide;
+    fn high(self, a: Self::Wide) -> Self::Vector;
+    fn low(self, a: Self::Wide) -> Self::Vector;
+    /// The signed high half times the signed `factor`, plus the unsigned low half.
+    fn fold(self, a: Self::Wide, factor: u32) -> Self::Wide;
+
+    /// The first `LANES` words.
+    #[inline(always)]
+    fn load(self, words: &[u32]) -> Self::Vector {
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[..Self::LANES]))
+    }
+
+    #[inline(always)]
+    fn store(self, vector: Self::Vector, words: &mut [u32]) {
+        words[..Self::LANES].copy_from_slice(Self::lanes(&vector));
+    }
+
+    /// Like `load`, but missing words read as 0.
+    #[inline(always)]
+    fn load_padded(self, words: &[u32]) -> Self::Vector {
+        if words.len() >= Self::LANES {
+            return self.load(words);
+        }
+        let mut padded = [0; MAX_LANES];
+        padded[..words.len()].copy_from_slice(words);
+        self.load(&padded)
+    }
+
+    /// Like `store`, but drops the lanes that do not fit.
+    #[inline(always)]
+    fn store_clipped(self, vector: Self::Vector, words: &mut [u32]) {
+        if words.len() >= Self::LANES {
+            return self.store(vector, words);
+        }
+        let mut padded = [0; MAX_LANES];
+        self.store(vector, &mut padded);
+        words.copy_from_slice(&padded[..words.len()]);
+    }
+
+    #[inline(always)]
+    fn lanes(vector: &Self::Vector) -> &[u32] {
+        bytemuck::cast_slice(std::slice::from_ref(vector))
+    }
+
+    #[inline(always)]
+    fn lanes_mut(vector: &mut Self::Vector) -> &mut [u32] {
+        bytemuck::cast_slice_mut(std::slice::from_mut(vector))
+    }
+}
+
+/// An instruction set that this CPU has.
+#[derive(Clone, Copy, Debug)]
+pub enum Level {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(fearless_simd::Neon),
+    Scalar,
+    /// Lets any machine test the kernels at the width of AVX-512.
+    #[cfg(test)]
+    ScalarSixteen,
+}
+
+impl Level {
+    /// Every usable level, fastest first.
+    pub fn available() -> Vec<Self> {
+        let levels = [
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::new().as_avx512().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::new().as_avx2().map(Self::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            fearless_simd::Level::new().as_neon().map(Self::Neon),
+            Some(Self::Scalar),
+            #[cfg(test)]
+            Some(Self::ScalarSixteen),
+        ];
+        levels.into_iter().flatten().collect()
+    }
+
+    pub fn best() -> Self {
+        Self::available()[0]
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => "AVX-512",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => "AVX2",
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(_) => "NEON",
+            Self::Scalar => "scalar",
+            #[cfg(test)]
+            Self::ScalarSixteen => "scalar, 16 lanes",
+        }
+    }
+}
+
+/// Evaluates an expression with the [`Simd`] implementation of a [`Level`].
+macro_rules! with_simd {
+    ($level:expr, $simd:ident => $body:expr) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            $crate::cpu::simd::Level::Avx512($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::cpu::simd::Level::Avx2($simd) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::cpu::simd::Level::Neon($simd) => $body,
+            $crate::cpu::simd::Level::Scalar => {
+                let $simd = $crate::cpu::simd::Portable::<8>;
+                $body
+            }
+            #[cfg(test)]
+            $crate::cpu::simd::Level::ScalarSixteen => {
+                let $simd = $crate::cpu::simd::Portable::<16>;
+                $body
+            }
+        }
+    };
+}
+
+/// Runs a block with the instructions of a [`Simd`] enabled.
+macro_rules! vectorized {
+    ($simd:expr, $body:expr) => {
+        $simd.run(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use {vectorized, with_simd};

@@ -1,0 +1,87 @@
+//! Arrays written out in JSON.
+
+use super::collect::Collector;
+use super::json::scalar_text;
+use crate::arith::Modulus;
+use crate::error::{Error, Result, excerpt};
+use crate::ops::Array;
+
+/// A piece of a JSON array.
+#[derive(Clone, Copy)]
+pub enum Token<'a> {
+    Open,
+    Close,
+    /// As written. Only a string, a number or a literal is given whole.
+    Scalar(&'a str),
+}
+
+/// Splits valid JSON, with no recursion and no tree.
+pub fn tokens(json: &str) -> impl Iterator<Item = Token<'_>> {
+    let (bytes, mut at) = (json.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = at + bytes[at..].iter().position(|&byte| byte > b' ' && byte != b',')?;
+        let rest = &bytes[start + 1..];
+        let more = match bytes[start] {
+            b'[' | b']' => 0,
+            b'"' => {
+                let mut escaped = false;
+                let closes = |&byte: &u8| {
+                    let closes = byte == b'"' && !escaped;
+                    escaped = byte == b'\\' && !escaped;
+                    closes
+                };
+                rest.iter().position(closes).map_or(rest.len(), |quote| quote + 1)
+            }
+            _ => rest.iter().position(|&byte| byte <= b' ' || byte == b',' || byte == b']').unwrap_or(rest.len()),
+        };
+        at = start + 1 + more;
+        Some(match bytes[start] {
+            b'[' => Token::Open,
+            b']' => Token::Close,
+            _ => Token::Scalar(&json[start..at]),
+        })
+    })
+}
+
+/// A place within an array, as in `[2][0]`.
+pub fn place(path: &[usize]) -> String {
+    path.iter().map(|index| format!("[{index}]")).collect()
+}
+
+/// Reads a rectangular array of up to `max_rank` axes.
+pub fn read(json: &str, max_rank: usize, modulus: Option<Modulus>) -> Result<Array> {
+    if !json.starts_with('[') {
+        return Err(Error::invalid(format!("expected an array, found `{}`", excerpt(json))));
+    }
+    // The first brackets fix the rank, and the first list at each depth fixes its length.
+    let rank = tokens(json).take_while(|token| matches!(token, Token::Open)).count();
+    if rank > max_rank {
+        return Err(Error::invalid(format!("the array has {rank} axes, and at most {max_rank} are possible here")));
+    }
+    let mut shape = vec![usize::MAX; rank];
+    let mut path: Vec<usize> = Vec::with_capacity(rank);
+    let mut numbers = Collector::new(modulus);
+    for token in tokens(json) {
+        let fault = match token {
+            Token::Open if path.len() < rank => {
+                path.push(0);
+                continue;
+            }
+            Token::Open => Err(Error::invalid("expected a number, found a list")),
+            Token::Scalar(json) if path.len() == rank => scalar_text(json).and_then(|text| numbers.push(text.as_bytes())),
+            Token::Scalar(json) => Err(Error::invalid(format!("expected a list, found `{}`", excerpt(json)))),
+            Token::Close => {
+                let len = path.pop().unwrap_or(0);
+                match std::mem::replace(&mut shape[path.len()], len) {
+                    first if first == usize::MAX || first == len => Ok(()),
+                    first => Err(Error::invalid(format!("ragged: this row has length {len}, and the first has {first}"))),
+                }
+            }
+        };
+        fault.map_err(|error| error.at(format_args!("at {}", place(&path))))?;
+        if let Some(index) = path.last_mut() {
+            *index += 1;
+        }
+    }
+    Ok(Array { shape, entries: numbers.finish() })
+}

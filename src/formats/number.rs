@@ -1,0 +1,128 @@
+//! Numbers as people write them, read exactly.
+
+use crate::arith::Modulus;
+use crate::error::{Error, Result, excerpt};
+use dashu_base::{BitTest, DivRem};
+use dashu_int::{IBig, UBig};
+
+/// The largest power of ten in a number such as `1e100`.
+const MAX_EXPONENT: u64 = 10_000;
+
+/// The common case, kept apart because it is the inner loop of reading: a sign and up to 19 digits.
+#[inline]
+pub fn parse_short(token: &[u8]) -> Option<(bool, u64)> {
+    let (negative, digits) = token.strip_prefix(b"-").map_or((false, token), |digits| (true, digits));
+    if !(1..=19).contains(&digits.len()) {
+        return None;
+    }
+    let push = |value: u64, digit: &u8| digit.is_ascii_digit().then(|| value * 10 + u64::from(digit - b'0'));
+    Some((negative, digits.iter().try_fold(0, push)?))
+}
+
+/// An integer of any size. It may have a point or an exponent, as in `2.0` or `1e9`, if its value is whole.
+pub fn parse_integer(text: &str) -> Result<IBig> {
+    let not_integer = || Error::invalid(format!("`{}` is not an integer", excerpt(text)));
+    let trimmed = text.trim();
+    let unsigned = trimmed.strip_prefix(['-', '+']).unwrap_or(trimmed);
+    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole, decimals].concat();
+    if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_digit()) {
+        return Err(not_integer());
+    }
+    let exponent: i64 = exponent.parse().map_err(|_| not_integer())?;
+    if exponent.unsigned_abs() > MAX_EXPONENT {
+        return Err(Error::limit(format!("`{}` has an exponent beyond {MAX_EXPONENT}", excerpt(text))));
+    }
+    let (digits, scale) = (digits.parse::<UBig>().map_err(|_| not_integer())?, exponent - decimals.len() as i64);
+    let power = UBig::from(10u8).pow(scale.unsigned_abs() as usize);
+    let (magnitude, rest) = if scale >= 0 { (digits * power, UBig::ZERO) } else { digits.div_rem(power) };
+    if !rest.is_zero() {
+        return Err(not_integer());
+    }
+    // Programs print large floats this way, with the last digits already rounded away.
+    if !decimals.is_empty() && unsigned != mantissa && magnitude.bit_len() > 53 {
+        let cause = "looks like a float that has lost digits; write the integer in full";
+        return Err(Error::invalid(format!("`{}` {cause}", excerpt(text))));
+    }
+    Ok(if trimmed.starts_with('-') { -IBig::from(magnitude) } else { magnitude.into() })
+}
+
+/// A sum of integers and powers, as in `1e9+7`, `2^61-1` or `119*2^23+1`.
+fn parse_sum(text: &str) -> Result<IBig> {
+    if let Some((false, value)) = parse_short(text.as_bytes()) {
+        return Ok(value.into());
+    }
+    let power = |factor: &str| -> Result<IBig> {
+        let Some((base, exponent)) = factor.split_once('^') else { return parse_integer(factor) };
+        let (base, exponent) = (parse_integer(base)?, parse_integer(exponent)?);
+        let exponent = u8::try_from(exponent).ok().filter(|_| base.bit_len() <= 64);
+        exponent.map(|exponent| base.pow(exponent.into())).ok_or_else(|| Error::invalid("too large"))
+    };
+    let compact = text.replace("**", "^");
+    let mut rest = compact.trim();
+    let mut sum = IBig::ZERO;
+    loop {
+        // A sign that follows an `e` belongs to the exponent.
+        let is_operator = |&(at, _): &(usize, &str)| at > 0 && !rest[..at].ends_with(['e', 'E']);
+        let end = rest.match_indices(['+', '-']).find(is_operator).map_or(rest.len(), |(at, _)| at);
+        let term = rest[..end].strip_prefix(['+', '-']).unwrap_or(&rest[..end]);
+        let product = term.split('*').map(power).product::<Result<IBig>>()?;
+        sum += if rest.starts_with('-') { -product } else { product };
+        rest = &rest[end..];
+        if rest.is_empty() {
+            return Ok(sum);
+        }
+    }
+}
+
+/// A whole number from `least` to 2^64 - 1, in any spelling of [`parse_sum`].
+fn parse_word(text: &str, least: u64) -> Result<u64> {
+    let value = (text.len() <= 100).then(|| parse_sum(text).ok()).flatten().and_then(|value| u64::try_from(value).ok());
+    let invalid = || Error::invalid(format!("`{}` is not an integer from {least} to 2^64-1", excerpt(text)));
+    value.filter(|&value| value >= least).ok_or_else(invalid)
+}
+
+pub fn parse_modulus(text: &str) -> Result<Modulus> {
+    parse_word(text, 1).map(Modulus::new)
+}
+
+pub fn parse_size(text: &str) -> Result<u64> {
+    parse_word(text, 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_every_spelling_of_a_modulus() {
+        let spellings = [
+            ("1e9+7", 1_000_000_007),
+            ("1E+9 + 7", 1_000_000_007),
+            ("10^9+7", 1_000_000_007),
+            ("10**9+7", 1_000_000_007),
+            ("119*2^23+1", 998_244_353),
+            ("998244353.0", 998_244_353),
+            ("2^61-1", (1 << 61) - 1),
+            ("2^64 - 1", u64::MAX),
+            ("18446744073709551615", u64::MAX),
+        ];
+        for (text, value) in spellings {
+            assert_eq!(parse_modulus(text).unwrap().get(), value, "{text}");
+        }
+        for text in ["", "0", "-7", "2^64", "7.5", "1e9+", "2^3^2", "9^9^9", "seven", "1 000", "+", "é+1"] {
+            assert!(parse_modulus(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn reads_whole_numbers_only() {
+        for (text, value) in [("-12", -12), ("+5", 5), ("2.0e+00", 2), ("1e3", 1000), ("1200e-2", 12), ("7.", 7)] {
+            assert_eq!(parse_integer(text).unwrap(), IBig::from(value));
+        }
+        for text in ["", "-", ".", "1.5", "1e-1", "1_000", "0x10", "1/2", "--1", "1e", "1e99999", "1.2345678901234567e+30"] {
+            assert!(parse_integer(text).is_err(), "{text}");
+        }
+    }
+}

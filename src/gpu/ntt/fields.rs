@@ -1,0 +1,73 @@
+//! The constants of each transform prime.
+
+use crate::arith::{Modulus, inverse_mod_word, root_of_unity, two_adicity};
+use crate::kernel::TransformPrimes;
+use bytemuck::{Pod, Zeroable};
+
+/// `Field` in `ntt/shared.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Field {
+    prime: u32,
+    inverse: u32,
+    one: u32,
+    radix: u32,
+    scale: u32,
+    quarter_turn: [u32; 2],
+    garner: [u32; 5],
+}
+
+fn montgomery(prime: Modulus, value: u64) -> u32 {
+    prime.mul(value, 1 << 32) as u32
+}
+
+/// A root of unity of order 2^`log_order`, and its inverse.
+fn roots_of_order(prime: Modulus, generator: u64, log_order: u32) -> [u64; 2] {
+    let root = prime.pow(generator, 1 << (two_adicity(prime.get()) - log_order));
+    [root, prime.pow(root, (1 << log_order) - 1)]
+}
+
+/// The `fields` binding.
+pub fn constants(sets: &[TransformPrimes], log_len: u32) -> Vec<u32> {
+    let field = |primes: &TransformPrimes, index: usize| {
+        let prime = Modulus::new(primes.as_slice()[index].into());
+        let one = montgomery(prime, 1);
+        let mut garner = [0; 5];
+        garner.iter_mut().zip(primes.inverses_modulo(index)).for_each(|(out, inverse)| *out = montgomery(prime, inverse));
+        Field {
+            prime: prime.get() as u32,
+            inverse: inverse_mod_word(prime.get()) as u32,
+            one,
+            radix: montgomery(prime, one.into()),
+            scale: montgomery(prime, prime.mul(prime.pow(prime.get().div_ceil(2), log_len.into()), one.into())),
+            quarter_turn: roots_of_order(prime, root_of_unity(prime), 2).map(|root| montgomery(prime, root)),
+            garner,
+        }
+    };
+    let fields = sets.iter().flat_map(|primes| (0..primes.as_slice().len()).map(move |index| field(primes, index)));
+    bytemuck::cast_slice(&fields.collect::<Vec<_>>()).to_vec()
+}
+
+/// The `roots` binding. A node's root is the product, over its set bits k, of a root of order 2^(k + 2).
+pub fn roots(sets: &[TransformPrimes], log_len: u32) -> Vec<u32> {
+    let low_bits = log_len / 2;
+    let mut words = Vec::new();
+    for &prime in sets.iter().flat_map(TransformPrimes::as_slice) {
+        let prime = Modulus::new(prime.into());
+        let generator = root_of_unity(prime);
+        for direction in 0..2 {
+            for bits in [0..low_bits, low_bits..log_len - 1] {
+                let start = words.len();
+                words.push(montgomery(prime, 1));
+                for bit in bits {
+                    let step = roots_of_order(prime, generator, bit + 2)[direction];
+                    for index in start..words.len() {
+                        words.push(prime.mul(words[index].into(), step) as u32);
+                    }
+                }
+                words.resize(start + (1 << low_bits), 0);
+            }
+        }
+    }
+    words
+}

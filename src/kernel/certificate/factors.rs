@@ -1,0 +1,89 @@
+//! Certifies determinants: P A r = L (U r) for random vectors r, then the sign and the diagonal.
+
+use super::SECURITY_BITS;
+use super::ring::Ring;
+use crate::arith::{Word, with_words};
+use crate::kernel::{Det, Determinants};
+use rayon::prelude::*;
+
+/// Rows are checked in parallel in pieces of about this many entries.
+const TASK_ENTRIES: usize = 1 << 16;
+
+pub fn hold(request: &Det, found: &Determinants, random: &mut fastrand::Rng) -> bool {
+    with_words!(&request.entries, entries => stack_holds(request, entries, found, random))
+}
+
+fn stack_holds<W: Word>(request: &Det, entries: &[W], found: &Determinants, random: &mut fastrand::Rng) -> bool {
+    let Some(factors) = &found.factors else { return false };
+    let (n, count, ring) = (request.order, request.count(), Ring(request.ring.modulus.get()));
+    if found.values.len() != count || factors.swaps.len() != count * n || factors.lu.len() != count * n * factors.stride
+    {
+        return false;
+    }
+    // A non-zero row of P A - L U vanishes on r with probability at most 1/p.
+    let rounds = (SECURITY_BITS / (request.ring.prime as f64).log2()) as usize + 1;
+    let vectors: Vec<W> = (0..rounds * n).map(|_| W::truncate(random.u64(..ring.0))).collect();
+    let lu: &[W] = factors.lu.words();
+    let matrix_holds = |index: usize| {
+        let matrix = Factored {
+            ring,
+            a: &entries[index * n * n..][..n * n],
+            lu: &lu[index * n * factors.stride..][..n * factors.stride],
+            stride: factors.stride,
+            swaps: &factors.swaps[index * n..][..n],
+        };
+        matrix.multiplies_back(&vectors) && matrix.determinant() == found.values.get(index)
+    };
+    every(count, n * n * rounds, matrix_holds)
+}
+
+/// Whether `holds` for all indices, each costing about `entries`.
+fn every(count: usize, entries: usize, holds: impl Fn(usize) -> bool + Sync + Send) -> bool {
+    if count * entries <= TASK_ENTRIES {
+        return (0..count).all(holds);
+    }
+    (0..count).into_par_iter().with_min_len(TASK_ENTRIES.div_ceil(entries)).all(holds)
+}
+
+struct Factored<'a, W> {
+    ring: Ring,
+    a: &'a [W],
+    lu: &'a [W],
+    stride: usize,
+    swaps: &'a [u32],
+}
+
+impl<W: Word> Factored<'_, W> {
+    fn multiplies_back(&self, vectors: &[W]) -> bool {
+        let (n, ring) = (self.swaps.len(), self.ring);
+        let mut source_row: Vec<usize> = (0..n).collect();
+        for (step, &other) in self.swaps.iter().enumerate() {
+            if other as usize >= n {
+                return false;
+            }
+            source_row.swap(step, other as usize);
+        }
+        let mut upper = vec![W::zeroed(); n];
+        vectors.chunks(n).all(|r| {
+            let apply_upper = |(i, out): (usize, &mut W)| {
+                *out = W::truncate(ring.dot(&self.lu[i * self.stride..][i..n], &r[i..]));
+            };
+            if n * n <= TASK_ENTRIES {
+                upper.iter_mut().enumerate().for_each(apply_upper);
+            } else {
+                upper.par_iter_mut().enumerate().with_min_len(16).for_each(apply_upper);
+            }
+            every(n, n, |i| {
+                let product = ring.add(ring.dot(&self.lu[i * self.stride..][..i], &upper), upper[i].into());
+                product == ring.dot(&self.a[source_row[i] * n..][..n], r)
+            })
+        })
+    }
+
+    fn determinant(&self) -> u64 {
+        self.swaps.iter().enumerate().fold(1, |product, (step, &other)| {
+            let product = self.ring.mul(product, self.lu[step * self.stride + step].into());
+            if other as usize == step { product } else { self.ring.neg(product) }
+        })
+    }
+}

@@ -1,0 +1,30 @@
+//! Randomised checks of responses, far cheaper than the kernels and sharing no arithmetic with them.
+
+mod extension;
+mod factors;
+mod polynomial;
+mod ring;
+
+use super::{Request, Response};
+use crate::error::{Error, Result};
+
+/// A wrong response passes its certificate with probability below 2^-40.
+const SECURITY_BITS: f64 = 40.0;
+
+/// Whether responses to this request can be certified. Grundy tables can only be recomputed.
+pub fn exists(request: &Request) -> bool {
+    !matches!(request, Request::Grundy(_))
+}
+
+/// Checks a response that was computed with evidence. `random` must be independent of the input.
+pub fn check(request: &Request, response: &Response, random: &mut fastrand::Rng) -> Result<()> {
+    let (holds, what) = match (request, response) {
+        (Request::Det(det), Response::Determinants(found)) => (factors::hold(det, found, random), "a determinant"),
+        (Request::Convolve(product), Response::Rows(rows)) => {
+            (polynomial::product_holds(product, rows, random), "a product")
+        }
+        (Request::Shift(shift), Response::Rows(rows)) => (polynomial::shift_holds(shift, rows, random), "a shift"),
+        _ => (false, "a response"),
+    };
+    if holds { Ok(()) } else { Err(Error::verification(format!("{what} failed its certificate"))) }
+}

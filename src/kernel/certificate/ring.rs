@@ -1,0 +1,57 @@
+//! The certificates' own modular arithmetic: plain remainders, so that no kernel shares a fault with it.
+
+use crate::arith::Word;
+
+#[derive(Clone, Copy)]
+pub struct Ring(pub u64);
+
+impl Ring {
+    #[inline]
+    fn reduce(self, x: u128) -> u64 {
+        u64::try_from(x).map_or_else(|_| (x % u128::from(self.0)) as u64, |x| x % self.0)
+    }
+
+    /// a b + c, for any words.
+    #[inline]
+    pub fn mul_add(self, a: u64, b: u64, c: u64) -> u64 {
+        self.reduce(u128::from(a) * u128::from(b) + u128::from(c))
+    }
+
+    #[inline]
+    pub fn mul(self, a: u64, b: u64) -> u64 {
+        self.mul_add(a, b, 0)
+    }
+
+    #[inline]
+    pub fn add(self, a: u64, b: u64) -> u64 {
+        self.mul_add(a, 1, b)
+    }
+
+    pub fn neg(self, a: u64) -> u64 {
+        (self.0 - a) % self.0
+    }
+
+    pub fn contains<W: Word>(self, words: &[W]) -> bool {
+        words.iter().fold(W::zeroed(), |largest, &word| largest.max(word)).into() < self.0
+    }
+
+    /// The inner product of fewer than 2^32 arbitrary words.
+    #[inline]
+    pub fn dot<W: Word>(self, a: &[W], b: &[W]) -> u64 {
+        let pairs = a.iter().zip(b).map(|(&a, &b)| (a.into(), b.into()));
+        if size_of::<W>() <= 4 {
+            // The sum of the products' high halves fixes what the wrapping sum loses.
+            let (wrapped, high) = pairs.fold((0u64, 0u64), |(wrapped, high), (a, b): (u64, u64)| {
+                let product = a.wrapping_mul(b);
+                (wrapped.wrapping_add(product), high.wrapping_add(product >> 32))
+            });
+            return self.reduce((u128::from(high) << 32) + u128::from(wrapped.wrapping_sub(high << 32)));
+        }
+        let (sum, carries) = pairs.fold((0u128, 0u64), |(sum, carries), (a, b): (u64, u64)| {
+            let (sum, carry) = sum.overflowing_add(u128::from(a) * u128::from(b));
+            (sum, carries + u64::from(carry))
+        });
+        let high = self.reduce(u128::from(carries) << 64 | sum >> 64);
+        self.reduce(u128::from(high) << 64 | u128::from(sum as u64))
+    }
+}

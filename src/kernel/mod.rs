@@ -1,0 +1,173 @@
+//! What a backend computes: word-size requests, their responses, and the certificates that check them.
+
+pub mod certificate;
+mod det;
+mod grundy;
+mod product;
+
+pub use det::{Det, Determinants, Factors};
+pub use grundy::{Grundy, Rules};
+pub use product::{Convolve, Shift, TransformPrimes};
+
+use crate::arith::{Buffer, Residues};
+use crate::error::Result;
+use std::time::Duration;
+
+/// One piece of work for a kernel.
+#[derive(Debug)]
+pub enum Request {
+    Det(Det),
+    Convolve(Convolve),
+    Shift(Shift),
+    Grundy(Grundy),
+}
+
+/// What a kernel gives back.
+#[derive(Debug)]
+pub enum Response {
+    Determinants(Determinants),
+    /// The result of a [`Convolve`] or a [`Shift`], row after row.
+    Rows(Residues),
+    /// Grundy values from heap 0.
+    Table(Buffer<u32>),
+}
+
+/// Requests of one shape can share dispatches. Moduli and exact lengths are per-request data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Det { narrow: bool, order: usize },
+    Convolve { narrow: bool, log_len: u32, primes: usize },
+    Shift { narrow: bool, transposed: bool, len: usize, primes: usize },
+    Grundy,
+}
+
+/// A kernel's request type, tied to the type of its answer.
+pub trait Kernel: Into<Request> {
+    type Output;
+
+    fn output(response: Response) -> Self::Output;
+}
+
+macro_rules! kernels {
+    ($($request:ident -> $response:ident($output:ty);)*) => {$(
+        impl From<$request> for Request {
+            fn from(request: $request) -> Self {
+                Self::$request(request)
+            }
+        }
+
+        impl<'a> TryFrom<&'a Request> for &'a $request {
+            type Error = ();
+
+            fn try_from(request: &'a Request) -> Result<Self, ()> {
+                if let Request::$request(request) = request { Ok(request) } else { Err(()) }
+            }
+        }
+
+        impl Kernel for $request {
+            type Output = $output;
+
+            fn output(response: Response) -> $output {
+                let Response::$response(output) = response else { unreachable!("a response to another kernel") };
+                output
+            }
+        }
+    )*};
+}
+kernels! {
+    Det -> Determinants(Determinants);
+    Convolve -> Rows(Residues);
+    Shift -> Rows(Residues);
+    Grundy -> Table(Buffer<u32>);
+}
+
+impl Request {
+    pub fn shape(&self) -> Shape {
+        match self {
+            Self::Det(det) => Shape::Det { narrow: det.ring.modulus.is_narrow(), order: det.order },
+            Self::Convolve(product) => Shape::Convolve {
+                narrow: product.modulus.is_narrow(),
+                log_len: product.product_len().next_power_of_two().ilog2(),
+                primes: product.primes().as_slice().len(),
+            },
+            Self::Shift(shift) => Shape::Shift {
+                narrow: shift.modulus.is_narrow(),
+                transposed: shift.transposed,
+                len: shift.len,
+                primes: shift.primes().as_slice().len(),
+            },
+            Self::Grundy(_) => Shape::Grundy,
+        }
+    }
+
+    /// Whether a group has enough parallel work to fill a GPU. A game's heaps come one after another.
+    pub fn suit_gpu(group: &[&Self]) -> bool {
+        !matches!(group[0], Self::Grundy(_)) || group.len() >= 64
+    }
+
+    /// A rough estimate of the time on one CPU core, for routing and for sharing out a group's time.
+    pub fn nanoseconds(&self) -> f64 {
+        let transforms = |rows: usize, len: usize, primes: TransformPrimes| {
+            (rows * len * primes.as_slice().len()) as f64 * f64::from(len.ilog2() + 1) / 4.0
+        };
+        100.0
+            + match self {
+                Self::Det(det) => {
+                    let per_term = if det.ring.modulus.is_narrow() { 0.05 } else { 0.3 };
+                    det.entries.len() as f64 * (2.0 + det.order as f64 / 3.0 * per_term)
+                }
+                Self::Convolve(product) => transforms(product.rows(), product.product_len(), product.primes()),
+                Self::Shift(shift) => transforms(shift.rows(), 2 * shift.len, shift.primes()),
+                Self::Grundy(game) => game.options() / 16.0,
+            }
+    }
+}
+
+impl Response {
+    /// Whether two backends found the same answer. Their factors may differ, since pivots are a free choice.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Determinants(a), Self::Determinants(b)) => a.values == b.values,
+            (Self::Rows(a), Self::Rows(b)) => a == b,
+            (Self::Table(a), Self::Table(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+/// What a group cost on the device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GpuCounters {
+    pub dispatches: u64,
+    pub readbacks: u64,
+    pub bytes_up: u64,
+    pub bytes_down: u64,
+}
+
+impl std::ops::AddAssign for GpuCounters {
+    fn add_assign(&mut self, other: Self) {
+        self.dispatches += other.dispatches;
+        self.readbacks += other.readbacks;
+        self.bytes_up += other.bytes_up;
+        self.bytes_down += other.bytes_down;
+    }
+}
+
+/// A finished group.
+pub struct Completed {
+    /// One for each request, in order.
+    pub responses: Vec<Response>,
+    /// Computation and transfers, without shader compilation.
+    pub elapsed: Duration,
+    /// Present when a GPU did the work.
+    pub gpu: Option<GpuCounters>,
+}
+
+/// Something that runs kernels.
+pub trait Backend: Send {
+    /// Whether the request is within this backend's limits.
+    fn accepts(&self, request: &Request) -> bool;
+
+    /// Runs accepted requests of one [`Shape`]. With `evidence`, responses carry what their certificates need.
+    fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed>;
+}

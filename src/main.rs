@@ -1,0 +1,5 @@
+//! The `modmill` command.
+
+fn main() -> std::process::ExitCode {
+    modmill::cli_main()
+}

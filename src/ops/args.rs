@@ -1,0 +1,81 @@
+//! An operation's inputs, already read and typed.
+
+use crate::arith::{Modulus, Residues};
+use dashu_int::IBig;
+
+/// Integers in the ring of a job.
+#[derive(Debug)]
+pub enum Entries {
+    Reduced(Modulus, Residues),
+    Exact(Vec<IBig>),
+}
+
+impl Entries {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Reduced(_, residues) => residues.len(),
+            Self::Exact(integers) => integers.len(),
+        }
+    }
+}
+
+/// A rectangular array, row-major.
+#[derive(Debug)]
+pub struct Array {
+    pub shape: Vec<usize>,
+    pub entries: Entries,
+}
+
+impl Array {
+    /// As in `2 x 3`.
+    pub fn describe_shape(shape: &[usize]) -> String {
+        shape.iter().map(usize::to_string).collect::<Vec<_>>().join(" x ")
+    }
+}
+
+macro_rules! arguments {
+    ($($variant:ident($type:ty),)*) => {
+        /// The value of one field.
+        #[derive(Debug)]
+        pub enum Arg {
+            $($variant($type),)*
+        }
+
+        $(impl TryFrom<Arg> for $type {
+            type Error = Arg;
+
+            fn try_from(arg: Arg) -> Result<Self, Arg> {
+                if let Arg::$variant(value) = arg { Ok(value) } else { Err(arg) }
+            }
+        })*
+    };
+}
+arguments! {
+    Modulus(Modulus),
+    Natural(u64),
+    Integer(IBig),
+    Choice(&'static str),
+    Text(String),
+    Texts(Vec<String>),
+    Array(Array),
+    Naturals(Vec<u64>),
+}
+
+/// The fields that a job gave. Their presence and types have been checked against the operation's definition.
+#[derive(Debug, Default)]
+pub struct Args(Vec<(&'static str, Arg)>);
+
+impl Args {
+    pub fn insert(&mut self, name: &'static str, arg: Arg) {
+        self.0.push((name, arg));
+    }
+
+    pub fn optional<T: TryFrom<Arg, Error = Arg>>(&mut self, name: &str) -> Option<T> {
+        let index = self.0.iter().position(|&(given, _)| given == name)?;
+        Some(T::try_from(self.0.swap_remove(index).1).expect("the field's kind gives this type"))
+    }
+
+    pub fn required<T: TryFrom<Arg, Error = Arg>>(&mut self, name: &str) -> T {
+        self.optional(name).expect("the field is defined as required")
+    }
+}

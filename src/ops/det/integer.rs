@@ -1,0 +1,52 @@
+//! Exact determinants, by primes up to Hadamard's bound.
+
+use super::divisor;
+use crate::arith::{Modulus, PrimePower, Residues, residue};
+use crate::error::Result;
+use crate::kernel::Det;
+use crate::ops::Context;
+use crate::ops::exact::{Unknowns, reduce};
+use dashu_base::BitTest;
+use dashu_int::{IBig, UBig};
+use rayon::prelude::*;
+
+/// From this order on, finding a divisor costs less than the primes that it saves.
+const DIVISOR_ORDER: usize = 40;
+
+/// The determinants of a stack that is not empty.
+pub async fn determinants(context: &Context, order: usize, entries: &[IBig]) -> Result<Vec<IBig>> {
+    if order < DIVISOR_ORDER {
+        return quotients(context, order, entries, IBig::ONE).await;
+    }
+    let mut values = Vec::new();
+    for matrix in entries.chunks(order * order) {
+        let divisor = divisor::find(context, order, matrix).await?;
+        values.push(&quotients(context, order, matrix, divisor.clone()).await?[0] * divisor);
+    }
+    Ok(values)
+}
+
+/// The determinants over a positive `divisor` of them all.
+async fn quotients(context: &Context, order: usize, entries: &[IBig], divisor: IBig) -> Result<Vec<IBig>> {
+    let bits = entries.par_chunks(order * order).map(|matrix| hadamard_bits(order, matrix, 0)).max().unwrap_or(0);
+    let unknowns = Unknowns {
+        count: entries.len() / (order * order),
+        bits: (bits + 1).saturating_sub(divisor.bit_len() as u64),
+        input_len: entries.len(),
+        product_len: 0,
+    };
+    let inverse = |prime: Modulus| prime.inverse(residue(&divisor, prime));
+    let quotient = async |prime: Modulus| {
+        let ring = PrimePower::of_prime(prime.get());
+        let found = context.run(Det { ring, order, entries: reduce(entries, prime), keep_factors: false }).await?;
+        let inverse = inverse(prime).expect("the prime was usable");
+        Ok(Residues::collect(prime, found.values.iter().map(|value| prime.mul(value, inverse))))
+    };
+    unknowns.solve(context, |prime| inverse(prime).is_some(), |prime| quotient(prime)).await
+}
+
+/// The product of the rows' lengths is below 2 to this power, with `extra` added to each length's square.
+pub fn hadamard_bits(order: usize, matrix: &[IBig], extra: u8) -> u64 {
+    let squared_length = |row: &[IBig]| row.iter().map(IBig::sqr).sum::<UBig>() + extra;
+    (matrix.chunks(order).map(squared_length).product::<UBig>().bit_len() as u64).div_ceil(2)
+}

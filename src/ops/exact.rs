@@ -1,0 +1,65 @@
+//! Exact integers from their residues modulo enough primes to pass a proven bound.
+
+use super::Context;
+use crate::arith::{Crt, Modulus, Residues, primes_for_bits, residue};
+use crate::error::{Error, Result};
+use dashu_base::BitTest;
+use dashu_int::IBig;
+use rayon::prelude::*;
+
+/// The inputs of one round, reduced by its primes, take about this much memory.
+const ROUND_BYTES: usize = 64 << 20;
+/// The longest exact number that is computed: about five million digits.
+const MAX_BITS: u64 = 1 << 24;
+
+/// What is known of some integers before they are computed.
+pub struct Unknowns {
+    pub count: usize,
+    /// Each is below 2^`bits` in magnitude.
+    pub bits: u64,
+    /// Residues of input that each prime needs.
+    pub input_len: usize,
+    /// The length of the longest polynomial product, for which some primes are faster.
+    pub product_len: usize,
+}
+
+impl Unknowns {
+    /// Has `compute` find the integers modulo primes that `usable` allows.
+    pub async fn solve<F: Future<Output = Result<Residues>>>(
+        self,
+        context: &Context,
+        usable: impl Fn(Modulus) -> bool,
+        compute: impl Fn(Modulus) -> F,
+    ) -> Result<Vec<IBig>> {
+        let too_long = || Error::limit(format!("the exact answer may have {} bits, and the limit is {MAX_BITS}; give `mod`", self.bits));
+        context.memory.admit(self.count as f64 * (self.bits as f64 / 2.0 + 64.0), "the exact answer")?;
+        if self.bits > MAX_BITS {
+            return Err(too_long());
+        }
+        // One bit is for the sign. A spare prime makes a wrong residue, or a wrong bound, show.
+        let adicity = self.product_len.div_ceil(8).next_power_of_two().ilog2().max(2);
+        let primes = primes_for_bits(self.bits + 1, adicity, 1, |prime| usable(Modulus::new(prime))).ok_or_else(too_long)?;
+        let primes: Vec<Modulus> = primes.into_iter().map(Modulus::new).collect();
+        let mut residues = Vec::with_capacity(primes.len());
+        for round in primes.chunks((ROUND_BYTES / (4 * self.input_len + 1024)).max(1)) {
+            let computations: Vec<F> = round.iter().copied().map(&compute).collect();
+            residues.extend(context.all(computations).await?);
+        }
+        let crt = Crt::new(&primes);
+        let rebuild = |index: usize| crt.signed(|prime| residues[prime].get(index));
+        let integers: Vec<IBig> = (0..self.count).into_par_iter().map(rebuild).collect();
+        if bit_length(&integers) > self.bits {
+            return Err(Error::verification("the residues of an exact answer are inconsistent"));
+        }
+        Ok(integers)
+    }
+}
+
+/// All magnitudes are below 2 to this power.
+pub fn bit_length(integers: &[IBig]) -> u64 {
+    integers.iter().map(|integer| dashu_base::UnsignedAbs::unsigned_abs(integer).bit_len() as u64).max().unwrap_or(0)
+}
+
+pub fn reduce(integers: &[IBig], modulus: Modulus) -> Residues {
+    Residues::from_fn(modulus, integers.len(), |index| residue(&integers[index], modulus))
+}

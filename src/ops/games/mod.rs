@@ -1,0 +1,7 @@
+//! Impartial games.
+
+mod game;
+mod period;
+mod tables;
+
+pub use tables::{SG_SWEEP, SG_TABLE};
