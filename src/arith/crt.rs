@@ -20,7 +20,11 @@ pub struct Crt {
 
 enum Node {
     /// `weight` inverts the product of all other moduli.
-    Leaf { index: usize, modulus: Modulus, weight: u64 },
+    Leaf {
+        index: usize,
+        modulus: Modulus,
+        weight: u64,
+    },
     Pair(Box<[Crt; 2]>),
 }
 

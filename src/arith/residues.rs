@@ -45,7 +45,11 @@ impl Residues {
     /// Stores values that are already reduced.
     pub fn collect(modulus: Modulus, values: impl IntoIterator<Item = u64>) -> Self {
         let values = values.into_iter();
-        if modulus.is_narrow() { Self::Narrow(values.map(u32::truncate).collect()) } else { Self::Wide(values.collect()) }
+        if modulus.is_narrow() {
+            Self::Narrow(values.map(u32::truncate).collect())
+        } else {
+            Self::Wide(values.collect())
+        }
     }
 
     /// Stores `value(index)`, already reduced, for each index. Long arrays are filled in parallel.

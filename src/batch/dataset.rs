@@ -14,9 +14,15 @@ pub struct Case {
 
 enum Expected {
     /// JSON. Of an object, only the keys given count. Unless `strict`, a number equals the string of its digits.
-    Value { json: String, strict: bool },
+    Value {
+        json: String,
+        strict: bool,
+    },
     Checksum(u64),
-    Error { kind: String, mentions: String },
+    Error {
+        kind: String,
+        mentions: String,
+    },
 }
 
 impl Case {
@@ -42,10 +48,15 @@ impl Case {
     pub fn mismatch(&self, outcome: &Result<Answer>) -> Option<String> {
         match (&self.expected, outcome) {
             (Expected::Error { kind, mentions }, Err(error))
-                if error.kind().name() == kind && error.to_string().to_lowercase().contains(mentions) => None,
+                if error.kind().name() == kind && error.to_string().to_lowercase().contains(mentions) =>
+            {
+                None
+            }
             (_, Err(error)) => Some(format!("failed with {}: {error}", error.kind().name())),
             (Expected::Error { kind, .. }, Ok(_)) => Some(format!("gave a value in place of the error {kind}")),
-            (Expected::Value { json, strict }, Ok(answer)) => difference(json, &answer.value, *strict).map(|place| format!("value{place}")),
+            (Expected::Value { json, strict }, Ok(answer)) => {
+                difference(json, &answer.value, *strict).map(|place| format!("value{place}"))
+            }
             (Expected::Checksum(recorded), Ok(answer)) => match checksum(&answer.value) {
                 Some(found) if found == *recorded => None,
                 Some(found) => Some(format!("the checksum is {found}, and {recorded} is recorded")),
@@ -73,7 +84,8 @@ fn difference(recorded: &str, found: &Value, strict: bool) -> Option<String> {
             return Some(format!(" has length {len}, and {} is recorded", items.len()));
         }
         let mut pairs = items.iter().zip(found.items()).enumerate();
-        return pairs.find_map(|(index, (json, item))| Some(format!("[{index}]{}", difference(json.get(), &item, strict)?)));
+        return pairs
+            .find_map(|(index, (json, item))| Some(format!("[{index}]{}", difference(json.get(), &item, strict)?)));
     }
     let json = json_text(found);
     let same_quoting = json.starts_with('"') == recorded.starts_with('"');

@@ -52,7 +52,8 @@ impl<'a> Input<'a> {
 fn naturals(array: Array) -> Result<Vec<u64>> {
     let Entries::Exact(integers) = array.entries else { unreachable!("naturals are not reduced") };
     let natural = |(index, integer): (usize, &dashu_int::IBig)| {
-        let outside = |_| Error::invalid(format!("at [{index}]: {} is not from 0 to 2^64-1", excerpt(&integer.to_string())));
+        let outside =
+            |_| Error::invalid(format!("at [{index}]: {} is not from 0 to 2^64-1", excerpt(&integer.to_string())));
         u64::try_from(integer).map_err(outside)
     };
     integers.iter().enumerate().map(natural).collect()

@@ -23,7 +23,9 @@ impl<'a> Job<'a> {
         let mut label = Label { line: line.number, id: None, op: None };
         let job = line.text.as_deref().map_err(Error::clone).and_then(Object::parse).and_then(|fields| {
             // A number is a natural thing to write, and as a label it cannot be misread.
-            let id = |json: &'a str| if json.starts_with(|first: char| first.is_ascii_digit()) { Ok(json.into()) } else { string(json) };
+            let id = |json: &'a str| {
+                if json.starts_with(|first: char| first.is_ascii_digit()) { Ok(json.into()) } else { string(json) }
+            };
             let op = fields.require("op").and_then(|json| string(json).map_err(|error| error.at("op")));
             label.op = op.as_ref().ok().map(|op| op.to_string());
             label.id = fields.get("id").map(id).transpose().map_err(|error| error.at("id"))?.map(String::from);

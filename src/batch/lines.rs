@@ -92,7 +92,10 @@ impl Lines {
         }
         line.truncate(line.trim_ascii_end().len());
         Ok(String::from_utf8(line).map_err(|cause| {
-            Error::invalid(format!("byte {} is not UTF-8; save the file as UTF-8", cause.utf8_error().valid_up_to() + 1))
+            Error::invalid(format!(
+                "byte {} is not UTF-8; save the file as UTF-8",
+                cause.utf8_error().valid_up_to() + 1
+            ))
         }))
     }
 }

@@ -27,7 +27,8 @@ impl Engine {
 
     /// Runs jobs together, which is faster than one by one. The results are in the same order.
     pub fn run_all<S: AsRef<str>>(&mut self, jobs: impl IntoIterator<Item = S>) -> Vec<Result<Answer>> {
-        let lines: Vec<Line> = jobs.into_iter().map(|job| Line { number: None, text: Ok(job.as_ref().into()) }).collect();
+        let lines: Vec<Line> =
+            jobs.into_iter().map(|job| Line { number: None, text: Ok(job.as_ref().into()) }).collect();
         self.collect_results(&lines, Path::new("")).into_iter().map(|result| result.outcome).collect()
     }
 
@@ -47,7 +48,8 @@ impl Engine {
         folder: &Path,
         mut finish: impl FnMut(Vec<JobResult>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (labels, jobs): (Vec<_>, Vec<_>) = self.pool().install(|| lines.par_iter().map(|line| Job::parse(line, folder)).unzip());
+        let (labels, jobs): (Vec<_>, Vec<_>) =
+            self.pool().install(|| lines.par_iter().map(|line| Job::parse(line, folder)).unzip());
         let (mut labels, mut jobs) = (labels.into_iter(), jobs.into_iter().peekable());
         let weight = |job: &Result<Job, Error>| job.as_ref().map_or(0.0, Job::weight);
         while let Some(first) = jobs.next() {
@@ -60,7 +62,11 @@ impl Engine {
             self.drive(
                 wave,
                 |job: Result<Job>, context| job?.start(context),
-                |outcomes| finish(outcomes.into_iter().zip(&mut labels).map(|(outcome, label)| label.finish(outcome)).collect()),
+                |outcomes| {
+                    finish(
+                        outcomes.into_iter().zip(&mut labels).map(|(outcome, label)| label.finish(outcome)).collect(),
+                    )
+                },
             )?;
         }
         Ok(())

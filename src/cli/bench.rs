@@ -64,8 +64,10 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     let (name, simd, threads) = (cpu_name(), Level::best().name(), cpu.pool().current_num_threads());
     print(|out| {
         if matches.get_flag("json") {
-            let adapter = adapter.map(|gpu| json!({ "name": gpu.name(), "driver": gpu.driver(), "software": gpu.is_software() }));
-            let (cpu, rows) = (json!({ "name": name, "simd": simd, "threads": threads }), rows.iter().map(Row::to_json));
+            let adapter =
+                adapter.map(|gpu| json!({ "name": gpu.name(), "driver": gpu.driver(), "software": gpu.is_software() }));
+            let (cpu, rows) =
+                (json!({ "name": name, "simd": simd, "threads": threads }), rows.iter().map(Row::to_json));
             return writeln!(out, "{}", json!({ "cpu": cpu, "adapter": adapter, "rows": rows.collect::<Vec<_>>() }));
         }
         writeln!(out, "cpu: {name}, {simd}, {threads} threads")?;
@@ -120,6 +122,12 @@ impl Row {
     fn write_text(&self, out: &mut impl Write) -> std::io::Result<()> {
         write!(out, "{:<28} {:>12.3}", self.id.escape_debug().to_string(), self.cpu_seconds * 1e3)?;
         let Some((seconds, agreed)) = self.gpu else { return writeln!(out) };
-        writeln!(out, " {:>12.3} {:>9.2}  {}", seconds * 1e3, self.cpu_seconds / seconds, if agreed { "yes" } else { "NO" })
+        writeln!(
+            out,
+            " {:>12.3} {:>9.2}  {}",
+            seconds * 1e3,
+            self.cpu_seconds / seconds,
+            if agreed { "yes" } else { "NO" }
+        )
     }
 }

@@ -44,7 +44,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
             let jobs: Vec<Line> = cases.iter().map(|case| case.job.clone()).collect();
             let from_cpu = cpu.collect_results(&jobs, folder);
             let from_gpu = gpu.as_mut().map_or_else(Vec::new, |gpu| gpu.collect_results(&jobs, folder));
-            let used_gpu = |result: &&JobResult| result.outcome.as_ref().is_ok_and(|answer| answer.meta.gpu().is_some());
+            let used_gpu =
+                |result: &&JobResult| result.outcome.as_ref().is_ok_and(|answer| answer.meta.gpu().is_some());
             on_gpu += from_gpu.iter().filter(used_gpu).count();
             for (index, case) in cases.iter().enumerate() {
                 let Some(fault) = fault(case, &from_cpu[index], from_gpu.get(index)) else { continue };

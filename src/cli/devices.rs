@@ -31,7 +31,12 @@ pub fn main() -> Result<Status> {
 
 pub fn cpu_name() -> String {
     let system = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
-    system.as_ref().ok().and_then(|system| system.cpus().first()).map_or(std::env::consts::ARCH, |cpu| cpu.brand().trim()).to_owned()
+    system
+        .as_ref()
+        .ok()
+        .and_then(|system| system.cpus().first())
+        .map_or(std::env::consts::ARCH, |cpu| cpu.brand().trim())
+        .to_owned()
 }
 
 /// The adapter to compare the CPU with. Its absence is an error only if the user asked for a GPU.

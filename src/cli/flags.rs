@@ -12,10 +12,13 @@ pub fn switch(name: &'static str, help: &'static str) -> Arg {
 }
 
 pub fn engine_flags() -> [Arg; 5] {
-    let flag = |name, value_name, help| Arg::new(name).long(name).value_name(value_name).help(help).help_heading("Engine");
+    let flag =
+        |name, value_name, help| Arg::new(name).long(name).value_name(value_name).help(help).help_heading("Engine");
     [
         flag("backend", "BACKEND", "Where kernels run").value_parser(["auto", "cpu", "gpu"]).default_value("auto"),
-        flag("verify", "CHECK", "How results are checked").value_parser(["off", "certify", "cross"]).default_value("certify"),
+        flag("verify", "CHECK", "How results are checked")
+            .value_parser(["off", "certify", "cross"])
+            .default_value("certify"),
         flag("adapter", "INDEX|NAME|PCI", "Which GPU to use, as listed by `modmill devices`"),
         flag("threads", "N", "CPU threads [default: one for each core]")
             .value_parser(RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS)),

@@ -39,7 +39,10 @@ impl Progress {
     /// An engine whose warnings keep clear of the bar.
     pub fn engine(&self, options: Options) -> Result<Engine> {
         let bar = self.0.clone();
-        Engine::with_warnings(options, Box::new(move |warning| bar.suspend(|| super::report(format_args!("warning: {warning}")))))
+        Engine::with_warnings(
+            options,
+            Box::new(move |warning| bar.suspend(|| super::report(format_args!("warning: {warning}")))),
+        )
     }
 }
 

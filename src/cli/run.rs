@@ -17,7 +17,13 @@ pub fn command() -> Command {
         .about("Runs a batch: one JSON job on each line, one result line for each job")
         .after_help("Example:\n  modmill run jobs.jsonl -o results.jsonl")
         .arg(path("jobs").value_name("JOBS.jsonl").required(true).help("The job file, or - for stdin"))
-        .arg(path("output").short('o').long("output").value_name("RESULTS.jsonl").help("The result file [default: stdout]"))
+        .arg(
+            path("output")
+                .short('o')
+                .long("output")
+                .value_name("RESULTS.jsonl")
+                .help("The result file [default: stdout]"),
+        )
         .arg(switch("force", "Overwrite the result file if it exists"))
         .args(engine_flags())
 }
@@ -56,7 +62,9 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
             done += results.len();
             progress.advance(results.len());
             progress
-                .suspend(|| results.iter().try_for_each(|result| result.write_line(&mut out)).and_then(|()| out.flush()))
+                .suspend(|| {
+                    results.iter().try_for_each(|result| result.write_line(&mut out)).and_then(|()| out.flush())
+                })
                 .map_err(|cause| Error::io(results_path.map_or(Path::new("stdout"), PathBuf::as_path), cause))
         })?;
     }
@@ -68,7 +76,11 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
 
 fn create_results(path: &Path, jobs_path: &Path, force: bool) -> Result<File> {
     if path.is_file() {
-        let jobs = if jobs_path == Path::new("-") { same_file::Handle::stdin() } else { same_file::Handle::from_path(jobs_path) };
+        let jobs = if jobs_path == Path::new("-") {
+            same_file::Handle::stdin()
+        } else {
+            same_file::Handle::from_path(jobs_path)
+        };
         if jobs.is_ok_and(|jobs| same_file::Handle::from_path(path).is_ok_and(|results| results == jobs)) {
             return Err(Error::io(path, "this is the job file; choose another result file"));
         }

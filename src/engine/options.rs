@@ -27,9 +27,11 @@ pub struct Options {
 impl Options {
     pub(super) fn memory_limit(&self) -> MemoryLimit {
         MemoryLimit(self.memory.unwrap_or_else(|| {
-            let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()));
-            let total = system.map(|system| system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory));
-total.ok().filter(|&bytes| bytes > 0).unwrap_or(ASSUMED_MEMORY) / 5 * 4
+            let system =
+                System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()));
+            let total =
+                system.map(|system| system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory));
+            total.ok().filter(|&bytes| bytes > 0).unwrap_or(ASSUMED_MEMORY) / 5 * 4
         }))
     }
 }

@@ -36,7 +36,13 @@ impl Collector {
             Self::Narrow(modulus, words) => words.push(reduced(*modulus)? as u32),
             Self::Wide(modulus, words) => words.push(reduced(*modulus)?),
             Self::Exact(integers) => integers.push(match parse_short(token) {
-                Some((negative, magnitude)) => if negative { -IBig::from(magnitude) } else { magnitude.into() },
+                Some((negative, magnitude)) => {
+                    if negative {
+                        -IBig::from(magnitude)
+                    } else {
+                        magnitude.into()
+                    }
+                }
                 None => long()?,
             }),
         }

@@ -68,13 +68,17 @@ pub fn read(json: &str, max_rank: usize, modulus: Option<Modulus>) -> Result<Arr
                 continue;
             }
             Token::Open => Err(Error::invalid("expected a number, found a list")),
-            Token::Scalar(json) if path.len() == rank => scalar_text(json).and_then(|text| numbers.push(text.as_bytes())),
+            Token::Scalar(json) if path.len() == rank => {
+                scalar_text(json).and_then(|text| numbers.push(text.as_bytes()))
+            }
             Token::Scalar(json) => Err(Error::invalid(format!("expected a list, found `{}`", excerpt(json)))),
             Token::Close => {
                 let len = path.pop().unwrap_or(0);
                 match std::mem::replace(&mut shape[path.len()], len) {
                     first if first == usize::MAX || first == len => Ok(()),
-                    first => Err(Error::invalid(format!("ragged: this row has length {len}, and the first has {first}"))),
+                    first => {
+                        Err(Error::invalid(format!("ragged: this row has length {len}, and the first has {first}")))
+                    }
                 }
             }
         };

@@ -52,7 +52,8 @@ impl Random {
 
     pub fn generate(self, modulus: Option<Modulus>) -> Array {
         let len = self.shape.iter().product();
-        let offset = |index| self.span.map_or(self.stream.at(index), |span| span.mul(self.stream.at(index), span.one()));
+        let offset =
+            |index| self.span.map_or(self.stream.at(index), |span| span.mul(self.stream.at(index), span.one()));
         let entries = match modulus {
             Some(modulus) => {
                 let min = residue(&self.min, modulus);

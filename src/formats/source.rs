@@ -48,7 +48,9 @@ impl<'a> ArraySource<'a> {
         fields.check_names(["file", "random"].into_iter())?;
         let origin = match (fields.get("file"), fields.get("random")) {
             (Some(path), None) => Origin::File(folder.join(&*string(path).map_err(|error| error.at("file"))?)),
-            (None, Some(json)) => Origin::Random(Random::parse(json, job_modulus).map_err(|error| error.at("random"))?.into()),
+            (None, Some(json)) => {
+                Origin::Random(Random::parse(json, job_modulus).map_err(|error| error.at("random"))?.into())
+            }
             _ => return Err(Error::invalid("give either `file` or `random`")),
         };
         Ok(Self { origin, target })
@@ -70,7 +72,10 @@ impl<'a> ArraySource<'a> {
                 return Ok(());
             }
             let wanted = ["a list", "a list of rows", "a list of matrices"][target.min_rank - 1];
-            Err(Error::invalid(format!("expected {wanted}, found an array of shape [{}]", Array::describe_shape(shape))))
+            Err(Error::invalid(format!(
+                "expected {wanted}, found an array of shape [{}]",
+                Array::describe_shape(shape)
+            )))
         };
         let mut array = match self.origin {
             Origin::Inline(json) => inline::read(json, target.max_rank, target.modulus)?,

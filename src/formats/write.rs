@@ -56,7 +56,13 @@ pub fn write_json<W: Write>(out: &mut W, value: &Value) -> Result<()> {
 pub fn write_plain<W: Write>(out: &mut W, value: &Value) -> Result<()> {
     match value {
         Value::Object(members) => members.iter().try_for_each(|(key, member)| {
-            let gap = if is_nested(member) { "\n" } else if member.list_len() == Some(0) { "" } else { " " };
+            let gap = if is_nested(member) {
+                "\n"
+            } else if member.list_len() == Some(0) {
+                ""
+            } else {
+                " "
+            };
             write!(out, "{key}:{gap}")?;
             write_plain(out, member)
         }),

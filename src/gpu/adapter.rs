@@ -32,7 +32,8 @@ impl Adapter {
             return Err(Error::device("no GPU adapter was found"));
         }
         if let Some(selector) = &choice.selector {
-            let matching = adapters.into_iter().enumerate().filter(|(index, adapter)| adapter.matches(*index, selector));
+            let matching =
+                adapters.into_iter().enumerate().filter(|(index, adapter)| adapter.matches(*index, selector));
             adapters = matching.map(|(_, adapter)| adapter).collect();
         }
         let Some(best) = adapters.into_iter().min_by_key(Self::rank) else {

@@ -61,8 +61,12 @@ pub fn run(recording: &mut Recording, requests: &[&Det], evidence: bool) -> Resu
     let (n, word) = (requests[0].order, requests[0].ring.modulus.word_bytes());
     let blank = |request: &&Det| {
         let (modulus, count) = (request.ring.modulus, request.count());
-        let factors = || Factors { lu: Residues::scratch(modulus, count * n * n), stride: n, swaps: vec![0; count * n] };
-        Determinants { values: Residues::scratch(modulus, count), factors: (evidence || request.keep_factors).then(factors) }
+        let factors =
+            || Factors { lu: Residues::scratch(modulus, count * n * n), stride: n, swaps: vec![0; count * n] };
+        Determinants {
+            values: Residues::scratch(modulus, count),
+            factors: (evidence || request.keep_factors).then(factors),
+        }
     };
     let mut results: Vec<Determinants> = requests.iter().map(blank).collect();
     let largest_share = if n <= SMALL_ORDER { size_of::<Descriptor>() } else { panel_bytes(n, word) }.max(n * n * word);
@@ -148,7 +152,8 @@ impl Batch {
             for strip in &self.strips {
                 dispatch(recording, upper, matrices * strip.cols.len().div_ceil(LANES), first, strip)?;
                 if next < strip.cols.end {
-                    let tiles = (n - next).div_ceil(TILE) * (strip.cols.end - next.max(strip.cols.start)).div_ceil(TILE);
+                    let tiles =
+                        (n - next).div_ceil(TILE) * (strip.cols.end - next.max(strip.cols.start)).div_ceil(TILE);
                     dispatch(recording, update, matrices * tiles, first, strip)?;
                 }
                 recording.submit();
@@ -162,13 +167,16 @@ impl Batch {
         let mut ranges = vec![(&self.determinants, 0..self.matrices * word)];
         if spans.iter().any(|span| results[span.request].factors.is_some()) {
             ranges.push((&self.swaps, 0..self.matrices * n * 4));
-            ranges.extend(self.strips.iter().map(|strip| (&strip.storage, 0..self.matrices * n * strip.cols.len() * word)));
+            ranges.extend(
+                self.strips.iter().map(|strip| (&strip.storage, 0..self.matrices * n * strip.cols.len() * word)),
+            );
         }
         recording.read_back(&ranges, |downloads| {
             let mut first = 0;
             for span in spans {
                 let result = &mut results[span.request];
-                let share = |download: usize, each: usize| &downloads[download][first * each..][..span.items.len() * each];
+                let share =
+                    |download: usize, each: usize| &downloads[download][first * each..][..span.items.len() * each];
                 result.values.bytes_mut()[span.scaled(word)].copy_from_slice(share(0, word));
                 if let Some(factors) = &mut result.factors {
                     bytemuck::cast_slice_mut(&mut factors.swaps[span.scaled(n)]).copy_from_slice(share(1, n * 4));

@@ -104,7 +104,8 @@ impl Gpu {
             count: None,
         };
         let entries: Vec<_> = (0..buffers as u32).map(storage).collect();
-        let bindings = self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+        let bindings =
+            self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts: &[Some(&bindings)],
@@ -132,7 +133,12 @@ impl Gpu {
         let size = size.max(bytes);
         match self.idle.iter().rposition(|buffer| buffer.size() == size && buffer.usage() == usage) {
             Some(index) => self.idle.remove(index),
-            None => self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false }),
+            None => self.device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size,
+                usage,
+                mapped_at_creation: false,
+            }),
         }
     }
 

@@ -121,11 +121,17 @@ impl<'a> Recording<'a> {
         let bound: Vec<_> = [&self.status].iter().chain(buffers).zip(0..).map(entry).collect();
         let entries: Vec<_> = bound
             .iter()
-            .map(|(binding, buffer, bytes)| wgpu::BindGroupEntry { binding: *binding, resource: buffer.slice(..*bytes).try_into().expect("no storage is empty") })
+            .map(|(binding, buffer, bytes)| wgpu::BindGroupEntry {
+                binding: *binding,
+                resource: buffer.slice(..*bytes).try_into().expect("no storage is empty"),
+            })
             .collect();
         let layout = pipeline.get_bind_group_layout(0);
-        let bindings =
-            self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &layout, entries: &entries });
+        let bindings = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &layout,
+            entries: &entries,
+        });
         let with_groups = |groups: u32| Dispatch {
             pipeline: pipeline.clone(),
             bindings: bindings.clone(),

@@ -67,7 +67,11 @@ impl Context {
                     *output = Some(result?);
                 }
             }
-            if slots.iter().all(|(_, output)| output.is_some()) { Poll::Ready(Ok::<_, Error>(())) } else { Poll::Pending }
+            if slots.iter().all(|(_, output)| output.is_some()) {
+                Poll::Ready(Ok::<_, Error>(()))
+            } else {
+                Poll::Pending
+            }
         })
         .await?;
         Ok(slots.into_iter().filter_map(|(_, output)| output).collect())

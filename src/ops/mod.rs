@@ -28,9 +28,27 @@ pub const OPERATIONS: &[&Operation] = &[
 
 /// Names that are kept for operations to come.
 const RESERVED: &[&str] = &[
-    "lgv-grid", "lgv-dag", "spanning-trees", "sg-grid", "sg-graph", "game-sum", "nim", "hackenbush",
-    "eval", "min-max", "collect", "cover", "pgf", "conditional", "geometric", "order-statistic", "pattern-race",
-    "markov", "orbits", "polya", "cycle-index",
+    "lgv-grid",
+    "lgv-dag",
+    "spanning-trees",
+    "sg-grid",
+    "sg-graph",
+    "game-sum",
+    "nim",
+    "hackenbush",
+    "eval",
+    "min-max",
+    "collect",
+    "cover",
+    "pgf",
+    "conditional",
+    "geometric",
+    "order-statistic",
+    "pattern-race",
+    "markov",
+    "orbits",
+    "polya",
+    "cycle-index",
 ];
 
 pub fn find(name: &str) -> Result<&'static Operation> {

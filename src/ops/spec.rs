@@ -36,7 +36,10 @@ pub enum Kind {
     Text,
     Texts,
     /// A rectangular array with a number of axes in this range, reduced by `mod` if there is one.
-    Entries { min_rank: usize, max_rank: usize },
+    Entries {
+        min_rank: usize,
+        max_rank: usize,
+    },
     /// A list of natural numbers.
     Naturals,
 }

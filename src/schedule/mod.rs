@@ -109,7 +109,9 @@ impl Scheduler {
         if self.wants_gpu(pool, group) {
             let accepted: Vec<usize> = match self.gpu.get() {
                 Ok(gpu) => (0..group.len()).filter(|&index| gpu.accepts(group[index])).collect(),
-                Err(error) if self.backend == Backend::Gpu => return group.iter().map(|_| Err(error.clone())).collect(),
+                Err(error) if self.backend == Backend::Gpu => {
+                    return group.iter().map(|_| Err(error.clone())).collect();
+                }
                 Err(error) => {
                     self.gpu.warn_once(&format!("{error}; using the CPU"));
                     Vec::new()
@@ -148,12 +150,22 @@ impl Scheduler {
         self.gpu.get().is_err() || self.gpu.is_hardware()
     }
 
-    fn compute(&mut self, side: Side, pool: &rayon::ThreadPool, group: &[&Request], evidence: bool) -> Result<Completed> {
+    fn compute(
+        &mut self,
+        side: Side,
+        pool: &rayon::ThreadPool,
+        group: &[&Request],
+        evidence: bool,
+    ) -> Result<Completed> {
         let completed = match side {
             Side::Cpu => pool.install(|| self.cpu.run(group, evidence)),
             Side::Gpu => self.gpu.get()?.run(group, evidence),
         }?;
-        if completed.responses.len() == group.len() { Ok(completed) } else { Err(Error::device("a response is missing")) }
+        if completed.responses.len() == group.len() {
+            Ok(completed)
+        } else {
+            Err(Error::device("a response is missing"))
+        }
     }
 
     /// Computes a group on one side, and verifies it.
@@ -169,7 +181,10 @@ impl Scheduler {
         let started = Instant::now();
         let verdicts = self.check(side, pool, group, &completed.responses, &plan);
         let verifying = started.elapsed();
-        let device_failure = verdicts.iter().filter_map(|verdict| verdict.as_ref().err()).find(|error| error.kind() == ErrorKind::Device);
+        let device_failure = verdicts
+            .iter()
+            .filter_map(|verdict| verdict.as_ref().err())
+            .find(|error| error.kind() == ErrorKind::Device);
         if let Some(error) = device_failure.filter(|_| side == Side::Cpu && self.backend == Backend::Auto) {
             // The GPU failed as the second opinion. Without it, the plan is a certificate, which needs evidence.
             self.gpu.give_up(error.clone());

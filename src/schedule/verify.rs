@@ -9,7 +9,7 @@ impl Scheduler {
     /// The strongest check, up to the one asked for, that each request can have.
     pub(super) fn plan_checks(&mut self, side: Side, group: &[&Request]) -> Vec<Verify> {
         let wanted = self.verify;
-let plan = |request: &&Request| match wanted {
+        let plan = |request: &&Request| match wanted {
             Verify::Cross if side == Side::Gpu || self.gpu_can_repeat(request) => Verify::Cross,
             Verify::Cross | Verify::Certify if certificate::exists(request) => Verify::Certify,
             _ => Verify::Off,

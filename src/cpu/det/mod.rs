@@ -50,7 +50,9 @@ fn one_at_a_time<P: Scheme>(
     in_pieces(request, 1, keep, start, |work, piece: Piece<P::Word>| {
         piece.values[0] = Word::truncate(work.factor(piece.entries));
         if let Some((lu, swaps)) = piece.factors {
-            lu.chunks_mut(n).zip(work.lu.chunks(work.stride)).for_each(|(row, padded)| row.copy_from_slice(&padded[..n]));
+            lu.chunks_mut(n)
+                .zip(work.lu.chunks(work.stride))
+                .for_each(|(row, padded)| row.copy_from_slice(&padded[..n]));
             swaps.copy_from_slice(&work.swaps);
         }
     })

@@ -65,8 +65,11 @@ impl<'a, S: Simd> Butterflies<'a, S> {
     #[inline(always)]
     pub fn up_twice(self, [q0, q1, q2, q3]: [&mut [S::Vector]; 4], node: usize) {
         let twiddles = self.twiddles;
-        let roots =
-            [twiddles.negated_inverse(node), twiddles.negated_inverse(2 * node), twiddles.negated_inverse(2 * node + 1)];
+        let roots = [
+            twiddles.negated_inverse(node),
+            twiddles.negated_inverse(2 * node),
+            twiddles.negated_inverse(2 * node + 1),
+        ];
         for (((x0, x1), x2), x3) in q0.iter_mut().zip(q1).zip(q2).zip(q3) {
             let ((y0, y1), (y2, y3)) = (self.up(*x0, *x1, roots[1]), self.up(*x2, *x3, roots[2]));
             ((*x0, *x2), (*x1, *x3)) = (self.up(y0, y2, roots[0]), self.up(y1, y3, roots[0]));

@@ -69,7 +69,12 @@ fn shift_by_pascal<W: Word>(request: &Shift, values: &[W]) -> Buffer<W> {
 }
 
 /// k! g(k) is the correlation of i! f(i) with by^i / i!; transposed, g(k) / k! is the product of f(i) / i! with it.
-fn shift_by_factorials<S: Simd, A: Scaling>(simd: S, cache: &TwiddleCache, scaling: A, request: &Shift) -> Buffer<A::Word> {
+fn shift_by_factorials<S: Simd, A: Scaling>(
+    simd: S,
+    cache: &TwiddleCache,
+    scaling: A,
+    request: &Shift,
+) -> Buffer<A::Word> {
     let (modulus, len) = (request.modulus, request.len);
     let (factorials, cofactorials) = rayon::join(|| scaling.factorials(len), || scaling.cofactorials(len));
     // Either way, each term has two cofactorials in it.

@@ -33,7 +33,10 @@ pub fn constants(sets: &[TransformPrimes], log_len: u32) -> Vec<u32> {
         let prime = Modulus::new(primes.as_slice()[index].into());
         let one = montgomery(prime, 1);
         let mut garner = [0; 5];
-        garner.iter_mut().zip(primes.inverses_modulo(index)).for_each(|(out, inverse)| *out = montgomery(prime, inverse));
+        garner
+            .iter_mut()
+            .zip(primes.inverses_modulo(index))
+            .for_each(|(out, inverse)| *out = montgomery(prime, inverse));
         Field {
             prime: prime.get() as u32,
             inverse: inverse_mod_word(prime.get()) as u32,

@@ -180,7 +180,8 @@ impl Batch {
         let mut sets: Vec<TransformPrimes> = members().map(|(product, _)| product.primes).collect();
         sets.sort_unstable();
         sets.dedup();
-        let input_len: usize = members().map(|(product, rows)| rows * product.row_len + product.fixed.len() / word).sum();
+        let input_len: usize =
+            members().map(|(product, rows)| rows * product.row_len + product.fixed.len() / word).sum();
         let first_output = input_len + spans.len() * first.table_len();
         let (mut row, mut input_at, mut table_at, mut out_at) = (0, 0, input_len, first_output);
         let advance = |cursor: &mut usize, by: usize| std::mem::replace(cursor, *cursor + by) as u32;
@@ -214,7 +215,8 @@ impl Batch {
             [&product.rows.bytes()[span.scaled(product.row_len * word)], product.fixed]
         });
         recording.write_all(&data, inputs);
-        let key = |table: u32| [table, log_len].iter().chain(sets.iter().flat_map(|set| set.as_slice())).copied().collect();
+        let key =
+            |table: u32| [table, log_len].iter().chain(sets.iter().flat_map(|set| set.as_slice())).copied().collect();
         Self {
             arithmetic: Arithmetic::of(first.modulus),
             requests: spans.len(),
@@ -263,7 +265,11 @@ impl Batch {
         dispatch!("ntt/load", (self.requests + rows) * slot_len, params);
         let passes = passes(params.log_len);
         for &(low_bit, stages) in passes.iter().rev() {
-            dispatch!("ntt/stages", (self.requests + rows) * primes * slot_len / 4, Params { low_bit, stages, ..params });
+            dispatch!(
+                "ntt/stages",
+                (self.requests + rows) * primes * slot_len / 4,
+                Params { low_bit, stages, ..params }
+            );
             recording.submit();
         }
         dispatch!("ntt/leaves", (rows * primes * MAX_PLANES) << params.log_len, params);

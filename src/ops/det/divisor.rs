@@ -35,7 +35,8 @@ pub async fn find(context: &Context, order: usize, matrix: &[IBig]) -> Result<IB
     let digits = (2 * bits + 1).div_ceil(PRIME.ilog2().into()) as usize;
     let entries = matrix.iter().map(|entry| i64::try_from(entry).expect("the entries are short"));
     let mut lifting = Lifting::new(ring.modulus, &factors, entries.collect(), residual_bits);
-    let sums = (0..digits).map(|_| dispatch!(Level::new(), _ => lifting.next_digits())).collect::<Result<Vec<u64>>>()?;
+    let sums =
+        (0..digits).map(|_| dispatch!(Level::new(), _ => lifting.next_digits())).collect::<Result<Vec<u64>>>()?;
     let power = UBig::from(PRIME).pow(digits);
     let image = sums.iter().rev().fold(UBig::ZERO, |higher, &sum| higher * PRIME + sum).rem_euclid(&power);
     Ok(denominator(image, power, bits as usize))

@@ -42,7 +42,7 @@ async fn quotients(context: &Context, order: usize, entries: &[IBig], divisor: I
         let inverse = inverse(prime).expect("the prime was usable");
         Ok(Residues::collect(prime, found.values.iter().map(|value| prime.mul(value, inverse))))
     };
-    unknowns.solve(context, |prime| inverse(prime).is_some(), |prime| quotient(prime)).await
+    unknowns.solve(context, |prime| inverse(prime).is_some(), quotient).await
 }
 
 /// The product of the rows' lengths is below 2 to this power, with `extra` added to each length's square.

@@ -32,14 +32,22 @@ async fn det(context: Context, mut args: Args) -> Result<Value> {
 /// The determinants of `count` matrices, stored one after another.
 pub async fn determinants(context: &Context, count: usize, order: usize, entries: Entries) -> Result<Entries> {
     Ok(match entries {
-        Entries::Reduced(modulus, entries) => Entries::Reduced(modulus, modular(context, modulus, count, order, entries).await?),
+        Entries::Reduced(modulus, entries) => {
+            Entries::Reduced(modulus, modular(context, modulus, count, order, entries).await?)
+        }
         Entries::Exact(entries) if entries.is_empty() => Entries::Exact(vec![1.into(); count]),
         Entries::Exact(entries) => Entries::Exact(Box::pin(integer::determinants(context, order, &entries)).await?),
     })
 }
 
 /// Eliminates modulo each prime power, where pivots always exist, and joins the results.
-pub async fn modular(context: &Context, modulus: Modulus, count: usize, order: usize, entries: Residues) -> Result<Residues> {
+pub async fn modular(
+    context: &Context,
+    modulus: Modulus,
+    count: usize,
+    order: usize,
+    entries: Residues,
+) -> Result<Residues> {
     if entries.len() == 0 {
         return Ok(Residues::from_fn(modulus, count, |_| modulus.one()));
     }

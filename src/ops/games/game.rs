@@ -29,7 +29,8 @@ pub fn parse(code: &str) -> Result<Rules> {
 pub fn expand(pattern: &str) -> Result<Vec<String>> {
     let wildcards = pattern.matches('?').count() as u32;
     let count = 8usize.checked_pow(wildcards).filter(|&count| count <= MAX_GAMES);
-    let count = count.ok_or_else(|| Error::limit(format!("`{}` names more than {MAX_GAMES} games", excerpt(pattern))))?;
+    let count =
+        count.ok_or_else(|| Error::limit(format!("`{}` names more than {MAX_GAMES} games", excerpt(pattern))))?;
     let name = |index: usize| {
         let mut digits = (0..wildcards).rev().map(|place| char::from(b'0' + (index >> (3 * place) & 7) as u8));
         pattern.chars().map(|letter| if letter == '?' { digits.next().unwrap_or(letter) } else { letter }).collect()

@@ -66,7 +66,7 @@ async fn sweep(context: Context, mut args: Args) -> Result<Value> {
     };
     let mut rows = Vec::new();
     for batch in games.chunks((SWEEP_BYTES / 8 / len.max(1024)).max(1)) {
-        let pending: Vec<_> = batch.iter().map(|game| row(game)).collect();
+        let pending: Vec<_> = batch.iter().map(&row).collect();
         rows.extend(context.all(pending).await?);
     }
     Ok(Value::List(rows))

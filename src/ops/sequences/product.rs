@@ -59,7 +59,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for (m, a_len, b_len) in [(12, 33, 1), (998_244_353, 100, 77), (u64::MAX, 5, 90), (7, 17, 17), (7, 16, 17)] {
             let modulus = Modulus::new(m);
-            let (a, b) = (random_residues(modulus, 2 * a_len, &mut random), random_residues(modulus, b_len, &mut random));
+            let (a, b) =
+                (random_residues(modulus, 2 * a_len, &mut random), random_residues(modulus, b_len, &mut random));
             let request = Convolve { modulus, a, a_len, b };
             let expected = naive::convolve(&request);
             assert_eq!(run_on_cpu(async |context| multiply_within(&context, request, 32).await), expected);

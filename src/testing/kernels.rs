@@ -1,0 +1,270 @@
+//! Every kernel, on every SIMD level and on the GPU, against the naive references.
+//!
+//! Sizes straddle vectors, tiles, panels, workgroups and the cutoffs between methods.
+
+use super::{naive, open_gpu, random_residues};
+use crate::arith::{Modulus, Residues, factorize};
+use crate::cpu::{Cpu, Level};
+use crate::kernel::{Backend, Convolve, Det, Grundy, Request, Response, Rules, Shift, certificate};
+use fastrand::Rng;
+use rayon::prelude::*;
+
+const P: u64 = 998_244_353;
+/// At the edges of each arithmetic: 16, 30, 31, 32 and 64 bits, odd and even.
+const PRIME_POWERS: [u64; 16] = [
+    2,
+    3,
+    512,
+    65521,
+    1 << 16,
+    65537,
+    P,
+    1_162_261_467,
+    (1 << 31) - 1,
+    1 << 31,
+    2_147_483_659,
+    4_294_967_291,
+    1 << 32,
+    (1 << 61) - 1,
+    1 << 63,
+    u64::MAX - 58,
+];
+const MODULI: [u64; 11] =
+    [2, 17, 12289, 65537, P, 1_073_479_681, 1_000_000_007, 2_113_929_217, 1 << 31, (1 << 40) + 15, u64::MAX];
+
+fn cpus() -> Vec<(&'static str, Box<dyn Backend>)> {
+    Level::available().into_iter().map(|level| (level.name(), Box::new(Cpu::new(level)) as _)).collect()
+}
+
+/// Runs the requests in groups, as the scheduler would, and certifies what can be certified.
+fn assert_answers(name: &str, backend: &mut dyn Backend, requests: &[Request], expected: &[Response]) {
+    let mut random = Rng::with_seed(0);
+    let mut waiting: Vec<usize> = (0..requests.len()).collect();
+    while let Some(&first) = waiting.first() {
+        let shape = requests[first].shape();
+        let indices: Vec<usize> = waiting.extract_if(.., |&mut index| requests[index].shape() == shape).collect();
+        let group: Vec<&Request> = indices.iter().map(|&index| &requests[index]).collect();
+        assert!(group.iter().all(|request| backend.accepts(request)), "{name} refuses {shape:?}");
+        let completed = backend.run(&group, true).unwrap_or_else(|error| panic!("{name}, {shape:?}: {error}"));
+        assert_eq!(completed.responses.len(), group.len());
+        for (index, response) in indices.into_iter().zip(completed.responses) {
+            assert!(response.agrees_with(&expected[index]), "{name}: request {index}, {shape:?}");
+            if certificate::exists(&requests[index]) {
+                let verdict = certificate::check(&requests[index], &response, &mut random);
+                assert_eq!(verdict, Ok(()), "{name}: request {index}, {shape:?}");
+            }
+        }
+    }
+}
+
+/// The weak GPU has no 64-bit integers, and bindings of `weak_binding_bytes`.
+fn assert_all_backends(requests: &[Request], weak_binding_bytes: usize) {
+    let expected: Vec<Response> = requests.par_iter().map(naive::respond).collect();
+    let mut backends = cpus();
+    backends.push(("GPU", Box::new(open_gpu())));
+    backends.push(("weak GPU", Box::new(open_gpu().weakened(weak_binding_bytes))));
+    for (name, mut backend) in backends {
+        assert_answers(name, backend.as_mut(), requests, &expected);
+    }
+}
+
+fn det(m: u64, order: usize, count: usize, mut entry: impl FnMut(usize, usize) -> u64) -> Request {
+    let ring = factorize(Modulus::new(m))[0];
+    let entries = (0..count * order * order).map(|index| entry(index / order % order, index % order) % m);
+    Det { ring, order, entries: Residues::collect(ring.modulus, entries), keep_factors: false }.into()
+}
+
+#[test]
+fn determinants_of_random_matrices() {
+    let mut random = Rng::with_seed(1);
+    let mut requests = Vec::new();
+    for m in PRIME_POWERS {
+        for order in [1, 2, 7, 16, 17, 31, 32, 33, 64, 65, 97] {
+            requests.push(det(m, order, 1, |_, _| random.u64(..)));
+        }
+    }
+    requests.extend([3, 65521, P].map(|m| det(m, 161, 1, |_, _| random.u64(..))));
+    assert_all_backends(&requests, 48 << 10);
+}
+
+#[test]
+fn determinants_with_awkward_pivots() {
+    let mut random = Rng::with_seed(2);
+    let mut requests = Vec::new();
+    for m in [2, 512, 1_162_261_467, P, 1 << 63, 3u64.pow(40)] {
+        let prime = factorize(Modulus::new(m))[0].prime;
+        for order in [5, 40, 131] {
+            // Pivots far down, a zero column, equal rows, and columns without a unit.
+            requests.push(det(m, order, 1, |i, j| if i + j + 1 >= order { random.u64(..) | 1 } else { 0 }));
+            requests.push(det(m, order, 1, |_, j| if j == 3 { 0 } else { random.u64(..) }));
+            requests.push(det(m, order, 1, |i, j| (i % (order - 1) + 2).pow(3) as u64 ^ (j * j) as u64));
+            requests.push(det(m, order, 1, |_, j| random.u64(..1 << 32) * if j % 37 == 1 { prime } else { 1 }));
+        }
+    }
+    assert_all_backends(&requests, 48 << 10);
+}
+
+#[test]
+fn determinants_of_stacks() {
+    let mut random = Rng::with_seed(3);
+    let mut requests = Vec::new();
+    for m in [2, 5, 8, P, (1 << 31) - 1, (1 << 61) - 1] {
+        for (order, count) in [(1, 9), (3, 300), (8, 77), (16, 17), (17, 16), (41, 17)] {
+            requests.push(det(m, order, count, |_, _| random.u64(..)));
+        }
+    }
+    assert_all_backends(&requests, 48 << 10);
+}
+
+/// L U, where the entries off the diagonals are all the largest that an accumulator can meet. Its determinant is 1.
+#[test]
+fn determinants_with_the_largest_sums() {
+    let cases = PRIME_POWERS.into_iter().flat_map(|m| [(m, m / 2, m / 2), (m, m / 2, m / 2 + 1), (m, m - 1, m - 1)]);
+    let build = |(m, lower, upper): (u64, u64, u64), order| {
+        let modulus = Modulus::new(m);
+        let term = modulus.mul(lower, upper);
+        let last = |i: usize, j: usize| [upper % m, 1, lower][(i.cmp(&j) as i8 + 1) as usize];
+        let request = det(m, order, 1, |i, j| modulus.add(modulus.mul(term, i.min(j) as u64), last(i, j)));
+        let values = Residues::collect(modulus, [1]);
+        (request, Response::Determinants(crate::kernel::Determinants { values, factors: None }))
+    };
+    let (requests, expected): (Vec<_>, Vec<_>) = cases.clone().map(|case| build(case, 70)).unzip();
+    assert_answers("GPU", &mut open_gpu(), &requests, &expected);
+    let (requests, expected): (Vec<_>, Vec<_>) = cases.map(|case| build(case, 530)).unzip();
+    assert_answers("CPU", &mut Cpu::new(Level::best()), &requests, &expected);
+}
+
+/// Too large for the naive reference, so the certificate is the judge.
+#[test]
+fn large_determinants_are_certified() {
+    let mut random = Rng::with_seed(4);
+    for (m, order) in [(251, 600), (P, 600), ((1 << 61) - 1, 300)] {
+        let request = det(m, order, 1, |_, _| random.u64(..));
+        let expected = open_gpu().run(&[&request], false).unwrap().responses;
+        for (name, mut backend) in cpus() {
+            assert_answers(name, backend.as_mut(), std::slice::from_ref(&request), &expected);
+        }
+    }
+}
+
+#[test]
+fn a_determinant_stays_on_the_device() {
+    let mut random = Rng::with_seed(5);
+    let counters = open_gpu().run(&[&det(P, 1024, 1, |_, _| random.u64(..))], false).unwrap().gpu.unwrap();
+    assert!(counters.dispatches <= 512 && counters.readbacks == 1 && counters.bytes_down < 64, "{counters:?}");
+    assert!((4 << 20..(4 << 20) + 1024).contains(&counters.bytes_up), "{counters:?}");
+}
+
+fn convolve(m: u64, rows: usize, a_len: usize, b_len: usize, random: &mut Rng) -> Request {
+    let modulus = Modulus::new(m);
+    let (a, b) = (random_residues(modulus, rows * a_len, random), random_residues(modulus, b_len, random));
+    Convolve { modulus, a, a_len, b }.into()
+}
+
+#[test]
+fn products_of_all_short_lengths() {
+    let mut random = Rng::with_seed(6);
+    let lengths = (1..=20).flat_map(|a_len| (1..=20).map(move |b_len| (a_len, b_len)));
+    let cases = lengths.flat_map(|lengths| [(17, lengths), (P, lengths), (u64::MAX, lengths)]);
+    let requests: Vec<_> = cases.map(|(m, (a_len, b_len))| convolve(m, 1, a_len, b_len, &mut random)).collect();
+    assert_all_backends(&requests, 16 << 10);
+}
+
+#[test]
+fn products_for_every_modulus() {
+    let mut random = Rng::with_seed(7);
+    let mut requests = Vec::new();
+    for m in MODULI {
+        for (rows, a_len, b_len) in [(50, 33, 32), (1, 64, 65), (3, 65, 65), (1, 700, 350), (2, 9, 2100), (1, 4200, 90)]
+        {
+            requests.push(convolve(m, rows, a_len, b_len, &mut random));
+        }
+        let modulus = Modulus::new(m);
+        let largest = || Residues::from_fn(modulus, 512, |_| m - 1);
+        requests.push(Convolve { modulus, a: largest(), a_len: 512, b: largest() }.into());
+    }
+    assert_all_backends(&requests, 1 << 20);
+}
+
+/// One factor is sparse, which keeps the reference quick and the transforms full.
+#[test]
+fn long_products_at_every_truncation() {
+    let (mut random, modulus) = (Rng::with_seed(8), Modulus::new(P));
+    let lengths =
+        (0..40).map(|step| 2050 + 53 * step).chain([16_385, 32_769, 90_000, 1 << 17, (1 << 18) + 1, 1_100_000]);
+    let sparse = |len: usize| {
+        let a_len = random.usize(1..len);
+        let mut a = Residues::zeroed(modulus, a_len);
+        [0, a_len / 3, a_len - 1].into_iter().for_each(|index| a.set(index, random.u64(..P)));
+        Convolve { modulus, a, a_len, b: random_residues(modulus, len + 1 - a_len, &mut random) }.into()
+    };
+    assert_all_backends(&lengths.map(sparse).collect::<Vec<_>>(), 64 << 20);
+}
+
+fn shift(m: u64, rows: usize, len: usize, transposed: bool, random: &mut Rng) -> Request {
+    let modulus = Modulus::new(m);
+    Shift { modulus, values: random_residues(modulus, rows * len, random), len, by: random.u64(..m), transposed }.into()
+}
+
+#[test]
+fn shifts_and_their_transposes() {
+    let mut random = Rng::with_seed(9);
+    let mut requests = Vec::new();
+    for transposed in [false, true] {
+        for m in MODULI.into_iter().chain([37, 1031, 257 * 263, u64::MAX - 58]) {
+            let sizes = [(3, 1), (300, 5), (2, 32), (40, 33), (1, 37), (1, 64), (2, 257), (1, 1031)].into_iter();
+            let sizes = sizes.filter(|&(_, len)| len <= Shift::max_len(Modulus::new(m)));
+            requests.extend(sizes.map(|(rows, len)| shift(m, rows, len, transposed, &mut random)));
+        }
+        requests.push(shift(P, 1, 8203, transposed, &mut random));
+    }
+    assert_all_backends(&requests, 1 << 20);
+}
+
+#[test]
+fn a_shift_makes_one_trip_to_the_device() {
+    let mut random = Rng::with_seed(10);
+    let request = shift(P, 1, 1 << 20, true, &mut random);
+    let completed = open_gpu().run(&[&request], false).unwrap();
+    certificate::check(&request, &completed.responses[0], &mut random).unwrap();
+    let counters = completed.gpu.unwrap();
+    assert!(
+        counters.dispatches <= 24 && counters.readbacks == 1 && counters.bytes_down <= (4 << 20) + 16,
+        "{counters:?}"
+    );
+}
+
+fn octal(digits: &[u32]) -> Rules {
+    let takes = |bit: u32| (0..).zip(digits).filter(|&(_, digit)| digit & bit != 0).map(|(take, _)| take).collect();
+    Rules { leave_none: takes(1), leave_one: takes(2), leave_two: takes(4), ..Rules::default() }
+}
+
+fn grundy(rules: Rules, known: Vec<u32>, len: usize) -> Request {
+    Grundy { rules, known: known.into(), len }.into()
+}
+
+#[test]
+fn grundy_tables_of_random_codes() {
+    let mut random = Rng::with_seed(11);
+    let random_game = |_| {
+        let digits = [random.u32(..2) * 4, random.u32(..8), random.u32(..8), random.u32(..8)];
+        grundy(Rules { unequal: random.u8(..4) == 0, ..octal(&digits) }, Vec::new(), random.usize(1..700))
+    };
+    assert_all_backends(&(0..40).map(random_game).collect::<Vec<_>>(), 32 << 10);
+}
+
+#[test]
+fn long_grundy_tables() {
+    let games = [&[0, 6][..], &[0, 0, 0, 7], &[0, 1, 6], &[0, 1, 0, 6]];
+    assert_all_backends(&games.map(|digits| grundy(octal(digits), Vec::new(), 6000)), 1 << 20);
+}
+
+#[test]
+fn grundy_values_outgrow_8_and_16_bits() {
+    let nim = |known: u32| {
+        let takes: Vec<u32> = (1..known + 20).collect();
+        let rules = Rules { leave_none: takes.clone(), leave_one: takes, leave_two: vec![3], ..Rules::default() };
+        grundy(rules, (0..known).collect(), known as usize + 20)
+    };
+    assert_all_backends(&[nim(245), nim(8185), nim(65_525)], 1 << 20);
+}

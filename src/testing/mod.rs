@@ -1,0 +1,41 @@
+//! What unit tests share, and the one suite that every backend must pass.
+
+mod kernels;
+pub mod naive;
+
+use crate::arith::{Modulus, Residues};
+use crate::error::Result;
+use crate::gpu::{Adapter, Choice, Gpu};
+use crate::ops::{Context, MemoryLimit};
+use std::task::{Poll, Waker};
+
+/// Fails the test if there is no adapter, and prints the one in use.
+pub fn open_gpu() -> Gpu {
+    static ANNOUNCED: std::sync::Once = std::sync::Once::new();
+    let adapter = Adapter::choose(&Choice { selector: None, allow_software: true })
+        .expect("GPU tests need an adapter; scripts/test installs a software one");
+    ANNOUNCED.call_once(|| {
+        // Straight to stderr, which the test harness would otherwise capture.
+        let line = format!("GPU tests use {} ({})\n", adapter.name(), adapter.driver());
+        std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
+    });
+    Gpu::open(&adapter).unwrap()
+}
+
+pub fn random_residues(modulus: Modulus, len: usize, random: &mut fastrand::Rng) -> Residues {
+    Residues::collect(modulus, (0..len).map(|_| random.u64(..modulus.get())))
+}
+
+/// Runs part of an operation, answering its requests one by one on the CPU.
+pub fn run_on_cpu<T>(operation: impl AsyncFnOnce(Context) -> Result<T>) -> T {
+    use crate::kernel::Backend;
+    let (context, mut cpu) = (Context::new(MemoryLimit(1 << 30)), crate::cpu::Cpu::new(crate::cpu::Level::best()));
+    let mut running = std::pin::pin!(operation(context.clone()));
+    loop {
+        if let Poll::Ready(output) = running.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
+            return output.unwrap();
+        }
+        let requests = context.take_requests();
+        context.deliver(requests.iter().map(|request| Ok(cpu.run(&[request], false)?.responses.remove(0))));
+    }
+}

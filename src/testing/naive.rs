@@ -1,0 +1,102 @@
+//! The kernels' answers from their definitions, with plain remainders.
+
+use crate::arith::Residues;
+use crate::kernel::{Convolve, Det, Determinants, Grundy, Request, Response, Shift};
+
+pub fn respond(request: &Request) -> Response {
+    match request {
+        Request::Det(request) => Response::Determinants(Determinants { values: determinants(request), factors: None }),
+        Request::Convolve(request) => Response::Rows(convolve(request)),
+        Request::Shift(request) => Response::Rows(shift(request)),
+        Request::Grundy(request) => Response::Table(grundy(request).into()),
+    }
+}
+
+fn mul_add(a: u64, b: u64, c: u64, m: u64) -> u64 {
+    ((u128::from(a) * u128::from(b) + u128::from(c)) % u128::from(m)) as u64
+}
+
+/// Euclid's algorithm on pairs of rows, which needs no inverse.
+fn determinants(request: &Det) -> Residues {
+    let (n, m) = (request.order, request.ring.modulus.get());
+    let entries: Vec<u64> = request.entries.iter().collect();
+    let determinant = |matrix: &[u64]| {
+        let mut rows: Vec<Vec<u64>> = matrix.chunks(n).map(<[u64]>::to_vec).collect();
+        let mut product = 1;
+        for step in 0..n {
+            let (pivot_row, below) = rows[step..].split_first_mut().unwrap();
+            for row in below {
+                while row[step] != 0 {
+                    let negated_quotient = m - pivot_row[step] / row[step];
+                    for (x, &y) in pivot_row.iter_mut().zip(&*row).skip(step) {
+                        *x = mul_add(negated_quotient, y, *x, m);
+                    }
+                    std::mem::swap(pivot_row, row);
+                    product = mul_add(product, m - 1, 0, m);
+                }
+            }
+            product = mul_add(product, pivot_row[step], 0, m);
+        }
+        product
+    };
+    Residues::collect(request.ring.modulus, entries.chunks(n * n).map(determinant))
+}
+
+pub fn convolve(request: &Convolve) -> Residues {
+    let (len, b): (_, Vec<u64>) = (request.product_len(), request.b.iter().collect());
+    let mut product = vec![0; request.rows() * len];
+    for (index, a) in request.a.iter().enumerate().filter(|&(_, a)| a != 0) {
+        let first = index / request.a_len * len + index % request.a_len;
+        for (sum, &b) in product[first..].iter_mut().zip(&b) {
+            *sum = mul_add(a, b, *sum, request.modulus.get());
+        }
+    }
+    Residues::collect(request.modulus, product)
+}
+
+/// Expands (x + by)^i row by row of Pascal's triangle.
+pub fn shift(request: &Shift) -> Residues {
+    let (len, m) = (request.len, request.modulus.get());
+    let mut out = vec![0; request.values.len()];
+    let mut power = vec![0; len];
+    power[0] = 1;
+    for i in 0..len {
+        for row in (0..out.len()).step_by(len) {
+            for (k, &coefficient) in power[..=i].iter().enumerate() {
+                let (to, from) = if request.transposed { (row + i, row + k) } else { (row + k, row + i) };
+                out[to] = mul_add(coefficient, request.values.get(from), out[to], m);
+            }
+        }
+        for k in (0..len.min(i + 2)).rev() {
+            power[k] = mul_add(power[k], request.by, if k == 0 { 0 } else { power[k - 1] }, m);
+        }
+    }
+    Residues::collect(request.modulus, out)
+}
+
+pub fn grundy(request: &Grundy) -> Vec<u32> {
+    let (rules, mut values) = (&request.rules, request.known.to_vec());
+    for heap in values.len()..request.len {
+        let rests =
+            |takes: &'_ [u32]| takes.iter().filter_map(|&take| heap.checked_sub(take as usize)).collect::<Vec<_>>();
+        let mut options = Vec::new();
+        options.extend(rests(&rules.leave_none).into_iter().filter(|&rest| rest == 0).map(|_| 0));
+        options.extend(rests(&rules.leave_one).into_iter().filter(|&rest| rest > 0).map(|rest| values[rest]));
+        for rest in rests(&rules.leave_two) {
+            let parts = (1..=rest / 2).filter(|&part| !rules.unequal || 2 * part != rest);
+            options.extend(parts.map(|part| values[part] ^ values[rest - part]));
+        }
+        values.push(mex(options));
+    }
+    values
+}
+
+pub fn mex(options: Vec<u32>) -> u32 {
+    let mut seen = vec![false; options.len() + 1];
+    for option in options {
+        if let Some(seen) = seen.get_mut(option as usize) {
+            *seen = true;
+        }
+    }
+    seen.iter().position(|&seen| !seen).unwrap() as u32
+}
