@@ -6,12 +6,15 @@ pub struct Modulus {
     value: u64,
     /// floor((2^128 - 1) / d) - 2^64, where d is `value` shifted up to fill 64 bits.
     reciprocal: u64,
+    /// floor((2^64 - 1) / value).
+    word_reciprocal: u64,
 }
 
 impl Modulus {
     pub fn new(value: u64) -> Self {
         assert!(value > 0, "a modulus is positive");
-        Self { value, reciprocal: (u128::MAX / u128::from(value << value.leading_zeros())) as u64 }
+        let reciprocal = (u128::MAX / u128::from(value << value.leading_zeros())) as u64;
+        Self { value, reciprocal, word_reciprocal: u64::MAX / value }
     }
 
     #[inline]
@@ -55,22 +58,11 @@ impl Modulus {
         (if rest >= divisor { rest - divisor } else { rest }) >> shift
     }
 
-    /// Reduces any word.
+    /// Reduces any word. Barrett's quotient is short by at most 1.
     #[inline]
     pub fn reduce(self, x: u64) -> u64 {
-        if x < self.value { x } else { self.reduce_double(x.into()) }
-    }
-
-    /// Reduces any two words.
-    #[inline]
-    pub fn reduce_u128(self, x: u128) -> u64 {
-        self.reduce_double(u128::from(self.reduce((x >> 64) as u64)) << 64 | u128::from(x as u64))
-    }
-
-    #[inline]
-    pub fn reduce_signed(self, x: i128) -> u64 {
-        let magnitude = self.reduce_u128(x.unsigned_abs());
-        if x < 0 { self.neg(magnitude) } else { magnitude }
+        let rest = x - ((u128::from(x) * u128::from(self.word_reciprocal)) >> 64) as u64 * self.value;
+        rest.min(rest.wrapping_sub(self.value))
     }
 
     #[inline]
@@ -93,7 +85,19 @@ impl Modulus {
     /// One factor may be any word.
     #[inline]
     pub fn mul(self, a: u64, b: u64) -> u64 {
-        self.reduce_double(u128::from(a) * u128::from(b))
+        let product = u128::from(a) * u128::from(b);
+        u64::try_from(product).map_or_else(|_| self.reduce_double(product), |word| self.reduce(word))
+    }
+
+    /// Multiplies any words by one residue, by Shoup's method, which repays its division after a few of them.
+    #[inline]
+    pub fn multiplier(self, factor: u64) -> impl Fn(u64) -> u64 + Copy {
+        let m = u128::from(self.value);
+        let scaled = ((u128::from(factor) << 64) / m) as u64;
+        move |x| {
+            let rest = u128::from(x) * u128::from(factor) - ((u128::from(x) * u128::from(scaled)) >> 64) * m;
+            std::hint::select_unpredictable(rest >= m, (rest as u64).wrapping_sub(self.value), rest as u64)
+        }
     }
 
     pub fn product(self, factors: impl IntoIterator<Item = u64>) -> u64 {
@@ -163,8 +167,9 @@ mod tests {
                     assert_eq!(u128::from(modulus.mul(a, b)), u128::from(a) * u128::from(b) % wide);
                     assert_eq!(u128::from(modulus.add(a, b)), (u128::from(a) + u128::from(b)) % wide);
                 }
-                let x = random.i128(..);
-                assert_eq!(i128::from(modulus.reduce_signed(x)), x.rem_euclid(m.into()));
+                let x = random.u64(..);
+                assert_eq!([modulus.reduce(x), modulus.reduce(u64::MAX)], [x % m, u64::MAX % m]);
+                assert_eq!(u128::from(modulus.multiplier(a)(x)), u128::from(a) * u128::from(x) % wide);
                 let undone = modulus.inverse(a).map(|inverse| modulus.mul(a, inverse));
                 assert_eq!(undone, (a.gcd(m) == 1).then_some(modulus.one()), "{a} mod {m}");
             }

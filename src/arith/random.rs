@@ -11,6 +11,8 @@ impl SplitMix64 {
     #[inline]
     pub fn at(self, index: usize) -> u64 {
         let state = self.0.wrapping_add(INCREMENT.wrapping_mul(index as u64 + 1));
+        // Keeps loops over this scalar: vectors without a 64-bit multiplication are three times slower.
+        let state = std::hint::black_box(state);
         let mixed = (state ^ (state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
         mixed ^ (mixed >> 31)

@@ -67,7 +67,7 @@ impl Residues {
     /// The same integers reduced by another modulus.
     pub fn reduced(&self, modulus: Modulus) -> Self {
         fn reduce<W: Word>(words: &[W], modulus: Modulus) -> Residues {
-            Residues::from_fn(modulus, words.len(), |index| modulus.reduce_double(words[index].into().into()))
+            Residues::from_fn(modulus, words.len(), |index| modulus.reduce(words[index].into()))
         }
         with_words!(self, words => reduce(words, modulus))
     }

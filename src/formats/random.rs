@@ -52,9 +52,15 @@ impl Random {
 
     pub fn generate(self, modulus: Option<Modulus>) -> Array {
         let len = self.shape.iter().product();
-        let offset =
-            |index| self.span.map_or(self.stream.at(index), |span| span.mul(self.stream.at(index), span.one()));
+        let offset = |index| self.span.map_or(self.stream.at(index), |span| span.reduce(self.stream.at(index)));
         let entries = match modulus {
+            Some(modulus) if self.min.is_zero() && self.span == Some(modulus) => {
+                let stream = self.stream;
+                Entries::Reduced(
+                    modulus,
+                    Residues::from_fn(modulus, len, move |index| modulus.reduce(stream.at(index))),
+                )
+            }
             Some(modulus) => {
                 let min = residue(&self.min, modulus);
                 let entry = |index| modulus.add(min, modulus.reduce(offset(index)));

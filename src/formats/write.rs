@@ -1,5 +1,6 @@
 //! Values as JSON and as plain text.
 
+use crate::arith::{Residues, Word, with_words};
 use crate::ops::Value;
 use std::io::{Result, Write};
 
@@ -46,10 +47,42 @@ pub fn write_json<W: Write>(out: &mut W, value: &Value) -> Result<()> {
             })?;
             return out.write_all(b"}");
         }
+        Value::Residues(modulus, Residues::Wide(words)) if modulus.get() > LARGEST_BARE && !words.is_empty() => {
+            out.write_all(b"[\"")?;
+            write_words(out, words, b"\",\"")?;
+            return out.write_all(b"\"]");
+        }
         Value::Residues(..) | Value::Table(_) | Value::List(_) => out.write_all(b"[")?,
     }
-    write_joined(out, value.items(), b",", |out, item| write_json(out, &item))?;
+    write_items(out, value, b",", write_json)?;
     out.write_all(b"]")
+}
+
+/// The items of a list. Those that are not plain words go to `write`.
+fn write_items<W: Write>(
+    out: &mut W,
+    list: &Value,
+    separator: &[u8; 1],
+    write: fn(&mut W, &Value) -> Result<()>,
+) -> Result<()> {
+    match list {
+        Value::Residues(_, residues) => with_words!(residues, words => write_words(out, words, separator)),
+        Value::Table(values) => write_words(out, values, separator),
+        _ => write_joined(out, list.items(), separator, |out, item| write(out, &item)),
+    }
+}
+
+fn write_words<const N: usize>(out: &mut impl Write, words: &[impl Word], separator: &[u8; N]) -> Result<()> {
+    let mut digits = itoa::Buffer::new();
+    let Some((&first, rest)) = words.split_first() else { return Ok(()) };
+    out.write_all(digits.format::<u64>(first.into()).as_bytes())?;
+    rest.iter().try_for_each(|&word| {
+        out.write_all(separator)?;
+        match u32::try_from(word.into()) {
+            Ok(short) => out.write_all(digits.format(short).as_bytes()),
+            Err(_) => out.write_all(digits.format::<u64>(word.into()).as_bytes()),
+        }
+    })
 }
 
 /// A scalar or a flat list on a line, a matrix a row a line, an object a `key: value` line for each key.
@@ -72,7 +105,7 @@ pub fn write_plain<W: Write>(out: &mut W, value: &Value) -> Result<()> {
             write_joined(out, items, if items.iter().any(is_block) { b"\n" } else { b"" }, write_plain)
         }
         _ if value.list_len().is_some() => {
-            write_joined(out, value.items(), b" ", |out, item| write_bare(out, &item))?;
+            write_items(out, value, b" ", write_bare)?;
             out.write_all(b"\n")
         }
         _ => write_bare(out, value).and_then(|()| out.write_all(b"\n")),

@@ -4,7 +4,7 @@ use super::program::{Arithmetic, program};
 use super::recording::{LANES, Recording, Storage};
 use super::ring::Ring;
 use super::{Span, batches};
-use crate::arith::{PrimePower, Residues, inverse_mod_word};
+use crate::arith::{Buffer, PrimePower, Residues, inverse_mod_word};
 use crate::error::Result;
 use crate::kernel::{Det, Determinants, Factors};
 use bytemuck::{Pod, Zeroable};
@@ -62,10 +62,10 @@ pub fn run(recording: &mut Recording, requests: &[&Det], evidence: bool) -> Resu
     let blank = |request: &&Det| {
         let (modulus, count) = (request.ring.modulus, request.count());
         let factors =
-            || Factors { lu: Residues::scratch(modulus, count * n * n), stride: n, swaps: vec![0; count * n] };
+            || Factors { lu: Residues::scratch(modulus, count * n * n), stride: n, swaps: Buffer::scratch(count * n) };
         Determinants {
             values: Residues::scratch(modulus, count),
-            factors: (evidence || request.keep_factors).then(factors),
+            factors: request.needs_factors(evidence).then(factors),
         }
     };
     let mut results: Vec<Determinants> = requests.iter().map(blank).collect();

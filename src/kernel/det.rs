@@ -1,6 +1,6 @@
 //! The elimination kernel.
 
-use crate::arith::{PrimePower, Residues};
+use crate::arith::{Buffer, PrimePower, Residues};
 
 /// The determinants of one or more matrices.
 #[derive(Debug)]
@@ -15,6 +15,16 @@ pub struct Det {
 }
 
 impl Det {
+    /// Whether its certificate simply computes again, which for a tiny matrix is cheaper than checking factors.
+    pub fn is_recomputed(&self) -> bool {
+        self.order <= 8 && self.ring.is_prime()
+    }
+
+    /// Whether the response must carry the factors.
+    pub fn needs_factors(&self, evidence: bool) -> bool {
+        self.keep_factors || evidence && !self.is_recomputed()
+    }
+
     pub fn count(&self) -> usize {
         self.entries.len() / (self.order * self.order)
     }
@@ -36,5 +46,5 @@ pub struct Factors {
     /// The distance between rows of `lu`.
     pub stride: usize,
     /// `order` entries per matrix: step i exchanged rows i and `swaps[i]`.
-    pub swaps: Vec<u32>,
+    pub swaps: Buffer<u32>,
 }

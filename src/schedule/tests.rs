@@ -79,7 +79,7 @@ fn det(m: u64, order: usize) -> Request {
 /// Requests for each path of each certificate.
 fn certifiable() -> Vec<Request> {
     let mut random = fastrand::Rng::with_seed(1);
-    let mut requests = vec![det(2, 9), det(1 << 40, 20), det(998_244_353, 70)];
+    let mut requests = vec![det(2, 3), det(998_244_353, 8), det(2, 9), det(1 << 40, 20), det(998_244_353, 70)];
     for modulus in [2, 65537, 998_244_353, 1_000_000_000, u64::MAX].map(Modulus::new) {
         let mut residues = |len| random_residues(modulus, len, &mut random);
         for len in [3, 500] {

@@ -1,6 +1,6 @@
 //! Recursive LU factorisation of one matrix, modulo a prime power.
 
-use super::product::{ALIGN, Scheme, midpoint, sub_product};
+use super::product::{ALIGN, Scheme, midpoint, share, sub_product};
 use super::view::{Block, BlockMut};
 use crate::arith::{Buffer, PrimePower, Word};
 use crate::cpu::simd::{Simd, vectorized};
@@ -122,10 +122,10 @@ fn solve_lower<P: Scheme>(scheme: P, lower: Block<P::Word>, mut b: BlockMut<P::W
     const TASK_COLS: usize = 128;
     let order = lower.rows();
     if tasks > 1 && b.cols() >= 2 * TASK_COLS {
-        let at = midpoint(b.cols());
+        let at = share(b.cols(), tasks);
         let (left, right) = b.split_cols(at);
-        let solve = |b| solve_lower(scheme, lower, b, tasks.div_ceil(2));
-        rayon::join(|| solve(left), || solve(right));
+        let solve = |b, tasks| solve_lower(scheme, lower, b, tasks);
+        rayon::join(|| solve(left, tasks / 2), || solve(right, tasks.div_ceil(2)));
     } else if order > ALIGN {
         let half = midpoint(order);
         let (top, bottom) = lower.split_rows(half);

@@ -4,6 +4,7 @@ mod lu;
 mod product;
 mod schemes;
 mod stack;
+mod strassen;
 mod view;
 
 use super::narrow::Narrow;
@@ -17,7 +18,7 @@ use schemes::{Bytes, Centred, Limbs};
 use stack::Batch;
 
 pub fn determinants<S: Simd>(simd: S, request: &Det, evidence: bool) -> Determinants {
-    let (modulus, keep) = (request.ring.modulus, evidence || request.keep_factors);
+    let (modulus, keep) = (request.ring.modulus, request.needs_factors(evidence));
     if !modulus.is_narrow() {
         return one_at_a_time(Limbs::new(simd, modulus), request, keep, Residues::Wide);
     }
@@ -38,13 +39,12 @@ fn one_at_a_time<P: Scheme>(
     wrap: fn(Buffer<P::Word>) -> Residues,
 ) -> Determinants {
     let (n, threads) = (request.order, rayon::current_num_threads());
-    // Spare tasks even out the load, at the price of packing more often.
-    let tasks = if threads > request.count() { 2 * threads } else { 1 };
+    let tasks = threads.div_ceil(request.count());
     let start = || Elimination::new(scheme, request.ring, n, tasks);
     if request.count() == 1 {
         let mut work = start();
         let values = Residues::collect(request.ring.modulus, [work.factor(request.entries.words())]);
-        let factors = keep.then(|| Factors { lu: wrap(work.lu), stride: work.stride, swaps: work.swaps });
+        let factors = keep.then(|| Factors { lu: wrap(work.lu), stride: work.stride, swaps: work.swaps.into() });
         return Determinants { values, factors };
     }
     in_pieces(request, 1, keep, start, |work, piece: Piece<P::Word>| {
@@ -63,7 +63,7 @@ fn one_per_lane<S: Simd>(ring: Narrow<S>, request: &Det, keep: bool) -> Determin
     in_pieces(request, Batch::<S>::capacity(request.order), keep, start, |batch, piece: Piece<u32>| {
         vectorized!(ring.simd, batch.factor(piece.entries, piece.values));
         if let Some((lu, swaps)) = piece.factors {
-            batch.write_factors(lu, swaps);
+            vectorized!(ring.simd, batch.write_factors(lu, swaps));
         }
     })
 }
@@ -85,8 +85,11 @@ fn in_pieces<W: Word, T>(
 ) -> Determinants {
     let (n, count, modulus) = (request.order, request.count(), request.ring.modulus);
     let mut values = Residues::scratch(modulus, count);
-    let mut factors =
-        keep.then(|| Factors { lu: Residues::scratch(modulus, count * n * n), stride: n, swaps: vec![0; count * n] });
+    let mut factors = keep.then(|| Factors {
+        lu: Residues::scratch(modulus, count * n * n),
+        stride: n,
+        swaps: Buffer::scratch(count * n),
+    });
     let pieces = request.entries.words().par_chunks(matrices * n * n).zip(values.words_mut().par_chunks_mut(matrices));
     match &mut factors {
         None => pieces.map(|(entries, values)| Piece { entries, values, factors: None }).for_each_init(start, factor),

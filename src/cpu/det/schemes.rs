@@ -1,6 +1,6 @@
 //! The inner loops of the matrix product, one for each size of modulus.
 
-use super::product::{ALIGN, PackedRows, STEPS, Scheme};
+use super::product::{ALIGN, Combine, PackedRows, STEPS, Scheme};
 use super::view::BlockMut;
 use crate::arith::Modulus;
 use crate::cpu::narrow::{Accumulator, Factor, Narrow};
@@ -15,8 +15,17 @@ macro_rules! narrow_row_operations {
         }
 
         #[inline(always)]
-        fn steps_per_term(self) -> usize {
-            1
+        fn combine(self, target: &mut [u32], how: Combine, other: &[u32]) {
+            let (ring, s) = (self.ring, self.ring.simd);
+            for (target, other) in target.chunks_exact_mut(S::LANES).zip(other.chunks_exact(S::LANES)) {
+                let (x, y) = (s.load(target), s.load(other));
+                let result = match how {
+                    Combine::Plus => ring.add(x, y),
+                    Combine::Minus => ring.sub(x, y),
+                    Combine::TakenFrom => ring.sub(y, x),
+                };
+                s.store(result, target);
+            }
         }
 
         #[inline(always)]
@@ -60,7 +69,8 @@ impl<S: Simd> Scheme for Bytes<S> {
     type Word = u32;
     type Simd = S;
     const TILE_COLS: usize = ALIGN;
-    const STEP_WORDS: usize = ALIGN;
+    const TERM_WORDS: usize = ALIGN;
+    const STRASSEN_SIZE: usize = 700;
 
     narrow_row_operations!();
 
@@ -126,12 +136,13 @@ impl<S: Simd> Scheme for Centred<S> {
     type Word = u32;
     type Simd = S;
     const TILE_COLS: usize = S::LANES;
-    const STEP_WORDS: usize = S::LANES;
+    const STRASSEN_SIZE: usize = 380;
+    const TERM_WORDS: usize = S::LANES;
 
     narrow_row_operations!();
 
     fn max_terms(self) -> usize {
-        STEPS
+        512
     }
 
     #[inline(always)]
@@ -151,15 +162,15 @@ impl<S: Simd> Scheme for Centred<S> {
     #[inline(always)]
     fn tile<const ROWS: usize>(self, a: &PackedRows<ROWS>, b: &[u32], mut c: BlockMut<u32>) {
         let (ring, s) = (self.ring, self.ring.simd);
-        let steps = (b.len() / S::LANES).min(STEPS);
+        let b: &[S::Vector] = bytemuck::cast_slice(b);
+        let steps = b.len().min(STEPS);
         let mut sums = [self.sums.start(); ROWS];
         let mut first = 0;
         loop {
             let end = steps.min(first + self.sums.interval);
             for step in first..end {
-                let b = s.load(&b[step * S::LANES..]);
                 for (sum, a) in sums.iter_mut().zip(a) {
-                    *sum = self.sums.add_product(*sum, s.splat(a[step]), b);
+                    *sum = self.sums.add_product(*sum, s.splat(a[step]), b[step]);
                 }
             }
             if end == steps {
@@ -177,23 +188,23 @@ impl<S: Simd> Scheme for Centred<S> {
     }
 }
 
-/// Any modulus. With a cut into limbs a_i, a term is the sum of a_i (2^(i limb_bits) b mod m), each of those
-/// multiples of b lying in two lanes.
+/// Any modulus. A tile makes a pass for each limb of A, against B with its two halves in neighbouring lanes.
 #[derive(Clone, Copy)]
 pub struct Limbs<S> {
     simd: S,
     modulus: Modulus,
     limbs: usize,
-    limb_bits: u32,
-    half_bits: u32,
+    /// The place value of the third limb times the upper half.
+    last_place: u64,
 }
+
+/// A limb times a half leaves 10 bits for a sum of fewer than `STEPS` terms.
+const LIMB_BITS: u32 = 22;
 
 impl<S: Simd> Limbs<S> {
     pub fn new(simd: S, modulus: Modulus) -> Self {
-        let half_bits = modulus.bits().div_ceil(2);
-        // `STEPS` products of a limb and a half must fit in 64 bits.
-        let limbs = modulus.bits().div_ceil((u64::BITS - STEPS.ilog2() - half_bits).min(32));
-        Self { simd, modulus, limbs: limbs as usize, limb_bits: modulus.bits().div_ceil(limbs), half_bits }
+        let last_place = modulus.reduce_double(1 << (2 * LIMB_BITS + 32));
+        Self { simd, modulus, limbs: modulus.bits().div_ceil(LIMB_BITS) as usize, last_place }
     }
 }
 
@@ -201,16 +212,12 @@ impl<S: Simd> Scheme for Limbs<S> {
     type Word = u64;
     type Simd = S;
     const TILE_COLS: usize = S::LANES / 2;
-    const STEP_WORDS: usize = S::LANES;
+    const STRASSEN_SIZE: usize = 250;
+    const TERM_WORDS: usize = S::LANES;
 
     #[inline(always)]
     fn simd(self) -> S {
         self.simd
-    }
-
-    #[inline(always)]
-    fn steps_per_term(self) -> usize {
-        self.limbs
     }
 
     fn max_terms(self) -> usize {
@@ -219,58 +226,70 @@ impl<S: Simd> Scheme for Limbs<S> {
 
     #[inline(always)]
     fn pack_a(self, row: &[u64], packed: &mut [u32]) {
-        for (packed, mut entry) in packed.chunks_exact_mut(self.limbs).zip(row.iter().copied()) {
-            for limb in packed {
-                *limb = (entry & ((1 << self.limb_bits) - 1)) as u32;
-                entry >>= self.limb_bits;
+        for (limb, packed) in (0..self.limbs as u32).zip(packed.chunks_exact_mut(row.len())) {
+            for (packed, &entry) in packed.iter_mut().zip(row) {
+                *packed = (entry >> (limb * LIMB_BITS) & ((1 << LIMB_BITS) - 1)) as u32;
             }
         }
     }
 
     #[inline(always)]
     fn pack_b(self, entries: &[u64], packed: &mut [u32]) {
-        for (col, mut entry) in entries.iter().copied().enumerate() {
-            for (limb, step) in packed.chunks_exact_mut(S::LANES).enumerate() {
-                if limb > 0 {
-                    entry = self.modulus.reduce_double(u128::from(entry) << self.limb_bits);
-                }
-                step[2 * col] = (entry & ((1 << self.half_bits) - 1)) as u32;
-                step[2 * col + 1] = (entry >> self.half_bits) as u32;
-            }
+        for (halves, &entry) in packed.as_chunks_mut().0.iter_mut().zip(entries) {
+            *halves = [entry as u32, (entry >> 32) as u32];
         }
     }
 
     #[inline(always)]
     fn tile<const ROWS: usize>(self, a: &PackedRows<ROWS>, b: &[u32], mut c: BlockMut<u64>) {
-        let s = self.simd;
-        let mut sums = [s.mul_wide(s.splat(0), s.splat(0)); ROWS];
-        for (step, b) in (0..STEPS).zip(b.chunks_exact(S::LANES)) {
-            for (sum, a) in sums.iter_mut().zip(a) {
-                *sum = s.add_wide(*sum, s.mul_wide(s.splat(a[step]), s.load(b)));
+        let (s, modulus, b): (_, _, &[S::Vector]) = (self.simd, self.modulus, bytemuck::cast_slice(b));
+        let zero = s.mul_wide(s.splat(0), s.splat(0));
+        let mut passes = [[zero; ROWS]; 3];
+        for (limb, pass) in passes[..self.limbs].iter_mut().enumerate() {
+            let mut sums = [zero; ROWS];
+            for (step, &b) in (limb * b.len()..STEPS).zip(b) {
+                for (sum, a) in sums.iter_mut().zip(a) {
+                    *sum = s.add_wide(*sum, s.mul_wide(s.splat(a[step]), b));
+                }
+            }
+            *pass = sums;
+        }
+        for row in 0..ROWS {
+            for (col, c) in c.row(row)[..Self::TILE_COLS].iter_mut().enumerate() {
+                let sum = |limb: usize, half: usize| u128::from(S::wide_lane(&passes[limb][row], 2 * col + half));
+                let shifted =
+                    |limb: usize, half: usize| sum(limb, half) << (limb as u32 * LIMB_BITS + half as u32 * 32);
+                // The last sum is below 2^60, and the others total less than 2^56 times the modulus.
+                let others = shifted(0, 0) + shifted(0, 1) + shifted(1, 0) + shifted(1, 1) + shifted(2, 0);
+                *c = modulus.sub(*c, modulus.reduce_double(others + sum(2, 1) * u128::from(self.last_place)));
             }
         }
-        for (row, &sum) in sums.iter().enumerate() {
-            let (high, low) = (s.high(sum), s.low(sum));
-            let lane = |lane: usize| u128::from(S::lanes(&high)[lane]) << 32 | u128::from(S::lanes(&low)[lane]);
-            for (col, c) in c.row(row)[..Self::TILE_COLS].iter_mut().enumerate() {
-                // Below 2^(64 + half_bits + 1), so within what one reduction takes.
-                let total = lane(2 * col) + (lane(2 * col + 1) << (self.half_bits % 64));
-                *c = self.modulus.sub(*c, self.modulus.reduce_double(total));
-            }
+    }
+
+    #[inline(always)]
+    fn combine(self, target: &mut [u64], how: Combine, other: &[u64]) {
+        for (x, &y) in target.iter_mut().zip(other) {
+            *x = match how {
+                Combine::Plus => self.modulus.add(*x, y),
+                Combine::Minus => self.modulus.sub(*x, y),
+                Combine::TakenFrom => self.modulus.sub(y, *x),
+            };
         }
     }
 
     #[inline(always)]
     fn sub_multiple(self, target: &mut [u64], source: &[u64], factor: u64) {
+        let multiply = self.modulus.multiplier(factor);
         for (target, &source) in target.iter_mut().zip(source) {
-            *target = self.modulus.sub(*target, self.modulus.mul(source, factor));
+            *target = self.modulus.sub(*target, multiply(source));
         }
     }
 
     #[inline(always)]
     fn scale(self, target: &mut [u64], factor: u64) {
+        let multiply = self.modulus.multiplier(factor);
         for target in target {
-            *target = self.modulus.mul(*target, factor);
+            *target = multiply(*target);
         }
     }
 }

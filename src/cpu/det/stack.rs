@@ -1,16 +1,19 @@
 //! Many small matrices modulo a narrow prime: one in each lane, by Crout's method, sharing their inversions.
 
 use crate::arith::{Buffer, Modulus};
-use crate::cpu::narrow::{Accumulator, Narrow};
-use crate::cpu::simd::Simd;
+use crate::cpu::narrow::{Accumulator, Montgomery, Narrow};
+use crate::cpu::simd::{MAX_LANES, Simd};
 
 /// Above this order, one matrix at a time is faster.
 pub const MAX_ORDER: usize = 96;
+const MAX_SETS: usize = 16;
 
 /// Working memory for factoring a batch: several sets of one matrix per lane.
 pub struct Batch<S: Simd> {
     sums: Accumulator<S>,
-    modulus: Modulus,
+    units: Units<S>,
+    /// Cancels the divisions by R that multiplying the pivots brings.
+    first_product: u32,
     order: usize,
     /// For each set, a matrix of vectors. Finished entries of L and U are centred.
     cells: Buffer<u32>,
@@ -21,53 +24,74 @@ pub struct Batch<S: Simd> {
 impl<S: Simd> Batch<S> {
     pub fn new(ring: Narrow<S>, modulus: Modulus, order: usize) -> Self {
         let matrices = Self::capacity(order);
-        let (cells, swaps) = (Buffer::scratch(matrices * order * order), vec![0; matrices * order]);
-        Self { sums: Accumulator::new(ring), modulus, order, cells, swaps }
+        let (cells, swaps) = (Buffer::scratch(matrices * order * Self::stride(order)), vec![0; matrices * order]);
+        let radix = if ring.m == 2 { 1 } else { modulus.reduce(1 << 32) };
+        let (units, first_product) =
+            (Units { montgomery: Montgomery::new(ring), modulus, radix }, modulus.pow(radix, order as u64) as u32);
+        Self { sums: Accumulator::new(ring), units, first_product, order, cells, swaps }
+    }
+
+    /// Whole squares to transpose, and odd, so that a column spreads over the cache's sets.
+    fn stride(order: usize) -> usize {
+        order.next_multiple_of(S::LANES) + 1
     }
 
     /// Matrices per batch: as many as stay in the first-level cache, and at least a vector of them.
     pub fn capacity(order: usize) -> usize {
-        (4096 / (order * order * S::LANES)).clamp(1, 16) * S::LANES
+        (8192 / (order * Self::stride(order) * S::LANES)).clamp(1, MAX_SETS) * S::LANES
     }
 
     /// Factors up to `capacity` matrices.
     #[inline(always)]
     pub fn factor(&mut self, entries: &[u32], determinants: &mut [u32]) {
-        let (n, ring, s) = (self.order, self.sums.ring, self.sums.ring.simd);
-        let sets = determinants.len().div_ceil(S::LANES);
-        let cells = &mut self.cells[..sets * S::LANES * n * n];
-        for (set, entries) in cells.chunks_exact_mut(S::LANES * n * n).zip(entries.chunks(S::LANES * n * n)) {
-            if entries.len() < set.len() {
-                set.fill(0);
-            }
-            for (lane, matrix) in entries.chunks_exact(n * n).enumerate() {
-                for (cell, &entry) in set.chunks_exact_mut(S::LANES).zip(matrix) {
-                    cell[lane] = entry;
+        let (n, stride, sums, units) = (self.order, Self::stride(self.order), self.sums, self.units);
+        let (ring, s, sets) = (sums.ring, sums.ring.simd, determinants.len().div_ceil(S::LANES));
+        let cells: &mut [S::Vector] = bytemuck::cast_slice_mut(&mut self.cells[..sets * S::LANES * n * stride]);
+        for (set, entries) in cells.chunks_exact_mut(n * stride).zip(entries.chunks(S::LANES * n * n)) {
+            // A vector may run on past the end of a row, or of the stack; missing matrices are zero.
+            for (row, cells) in set.chunks_exact_mut(stride).enumerate() {
+                for first in (0..n).step_by(S::LANES) {
+                    let mut square = [s.splat(0); MAX_LANES];
+                    for (lane, vector) in square[..S::LANES].iter_mut().enumerate() {
+                        *vector = s.load_padded(entries.get((lane * n + row) * n + first..).unwrap_or_default());
+                    }
+                    cells[first..][..S::LANES].copy_from_slice(&s.transpose(square)[..S::LANES]);
                 }
             }
         }
 
-        let cells: &mut [S::Vector] = bytemuck::cast_slice_mut(cells);
-        let [mut products, mut pivots, mut scratch] = [[s.splat(1); 16]; 3];
+        let [mut products, mut pivots, mut scratch] = [[s.splat(self.first_product); MAX_SETS]; 3];
+        let mut fixed = [s.splat(0); MAX_ORDER];
         for step in 0..n {
-            for (set, matrix) in cells.chunks_exact_mut(n * n).enumerate() {
-                for row in step..n {
-                    matrix[row * n + step] = reduced_entry(self.sums, matrix, n, step, row, step);
+            let (diagonal, fixed) = (step * stride + step, &mut fixed[..step]);
+            for (set, matrix) in cells.chunks_exact_mut(n * stride).enumerate() {
+                if step > 0 {
+                    fixed.iter_mut().enumerate().for_each(|(k, upper)| *upper = matrix[k * stride + step]);
+                    reduce_line(sums, matrix, fixed, Line { first: diagonal, count: n - step, gap: stride, along: 1 });
                 }
                 let swaps = &mut self.swaps[set * S::LANES * n..][..S::LANES * n];
                 pivots[set] = exchange_rows(ring, matrix, n, step, swaps, &mut products[set]);
-                products[set] = mul(self.sums, products[set], matrix[step * n + step]);
-                for col in step + 1..n {
-                    matrix[step * n + col] = ring.centre(reduced_entry(self.sums, matrix, n, step, step, col));
+                products[set] = units.mul(products[set], matrix[diagonal]);
+                if step > 0 {
+                    fixed.copy_from_slice(&matrix[step * stride..][..step]);
+                    reduce_line(
+                        sums,
+                        matrix,
+                        fixed,
+                        Line { first: diagonal + 1, count: n - step - 1, gap: 1, along: stride },
+                    );
+                }
+                for upper in &mut matrix[diagonal + 1..step * stride + n] {
+                    *upper = ring.centre(*upper);
                 }
             }
             if step + 1 == n {
                 break;
             }
-            invert_all(self.sums, self.modulus, &mut pivots[..sets], &mut scratch[..sets]);
-            for (matrix, &inverse) in cells.chunks_exact_mut(n * n).zip(&pivots) {
+            units.invert_all(&mut pivots[..sets], &mut scratch[..sets]);
+            for (matrix, &inverse) in cells.chunks_exact_mut(n * stride).zip(&pivots) {
                 for row in step + 1..n {
-                    matrix[row * n + step] = ring.centre(mul(self.sums, matrix[row * n + step], inverse));
+                    matrix[row * stride + step] = ring.centre(units.mul(matrix[row * stride + step], inverse));
                 }
             }
         }
@@ -77,41 +101,77 @@ impl<S: Simd> Batch<S> {
     }
 
     /// Copies out the factors of the last batch.
+    #[inline(always)]
     pub fn write_factors(&self, lu: &mut [u32], swaps: &mut [u32]) {
-        let (area, m) = (self.order * self.order, self.sums.ring.m);
-        for (index, matrix) in lu.chunks_exact_mut(area).enumerate() {
-            let set = &self.cells[index / S::LANES * S::LANES * area..];
-            for (entry, cell) in matrix.iter_mut().zip(set.chunks_exact(S::LANES)) {
-                let centred = cell[index % S::LANES];
-                *entry = centred.min(centred.wrapping_add(m));
+        let (n, stride, ring, s) = (self.order, Self::stride(self.order), self.sums.ring, self.sums.ring.simd);
+        let cells: &[S::Vector] = bytemuck::cast_slice(&self.cells);
+        for (set, matrices) in cells.chunks_exact(n * stride).zip(lu.chunks_mut(S::LANES * n * n)) {
+            for (row, cells) in set.chunks_exact(stride).enumerate() {
+                for first in (0..n).step_by(S::LANES) {
+                    let mut square = [s.splat(0); MAX_LANES];
+                    square[..S::LANES].copy_from_slice(&cells[first..][..S::LANES]);
+                    // What runs on past the end of a row is overwritten by the next.
+                    for (matrix, &centred) in matrices.chunks_exact_mut(n * n).zip(&s.transpose(square)[..S::LANES]) {
+                        s.store_clipped(ring.sub(centred, s.splat(0)), &mut matrix[row * n + first..]);
+                    }
+                }
             }
         }
         swaps.copy_from_slice(&self.swaps[..swaps.len()]);
     }
 }
 
-/// An entry, less the contributions of the first `step` columns of L and rows of U.
+/// Subtracts from each entry of a line the inner product of `fixed` with the entries before it, across the line.
 #[inline(always)]
-fn reduced_entry<S: Simd>(
+fn reduce_line<S: Simd>(sums: Accumulator<S>, matrix: &mut [S::Vector], fixed: &[S::Vector], line: Line) {
+    let mut done = 0;
+    while done + 4 <= line.count {
+        reduce_entries::<S, 4>(sums, matrix, fixed, line, line.first + done * line.gap);
+        done += 4;
+    }
+    for index in done..line.count {
+        reduce_entries::<S, 1>(sums, matrix, fixed, line, line.first + index * line.gap);
+    }
+}
+
+/// Part of a row or a column of a matrix.
+#[derive(Clone, Copy)]
+struct Line {
+    first: usize,
+    count: usize,
+    gap: usize,
+    /// The distance between neighbours in the other direction.
+    along: usize,
+}
+
+#[inline(always)]
+fn reduce_entries<S: Simd, const N: usize>(
     sums: Accumulator<S>,
-    matrix: &[S::Vector],
-    n: usize,
-    step: usize,
-    row: usize,
-    col: usize,
-) -> S::Vector {
-    if step == 0 {
-        return matrix[row * n + col];
-    }
-    let (mut sum, mut room) = (sums.start(), sums.interval);
-    for (k, &lower) in matrix[row * n..][..step].iter().enumerate() {
-        if room == 0 {
-            (sum, room) = (sums.fold(sum), sums.interval);
+    matrix: &mut [S::Vector],
+    fixed: &[S::Vector],
+    line: Line,
+    first: usize,
+) {
+    let mut totals = [sums.start(); N];
+    let mut at = first - fixed.len() * line.along;
+    for (run, fixed) in fixed.chunks(sums.interval).enumerate() {
+        if run > 0 {
+            for total in &mut totals {
+                *total = sums.fold(*total);
+            }
         }
-        sum = sums.add_product(sum, lower, matrix[k * n + col]);
-        room -= 1;
+        for &factor in fixed {
+            let others = &matrix[at..][..(N - 1) * line.gap + 1];
+            for (index, total) in totals.iter_mut().enumerate() {
+                *total = sums.add_product(*total, factor, others[index * line.gap]);
+            }
+            at += line.along;
+        }
     }
-    sums.ring.sub(matrix[row * n + col], sums.reduce(sum))
+    for (index, &total) in totals.iter().enumerate() {
+        let entry = &mut matrix[first + index * line.gap];
+        *entry = sums.ring.sub(*entry, sums.reduce(total));
+    }
 }
 
 /// Brings a non-zero entry to the diagonal in each lane that has one, negating that lane of `product`.
@@ -126,16 +186,17 @@ fn exchange_rows<S: Simd>(
     swaps: &mut [u32],
     product: &mut S::Vector,
 ) -> S::Vector {
+    let stride = matrix.len() / n;
     for lane in 0..S::LANES {
         swaps[lane * n + step] = step as u32;
     }
-    if S::lanes(&matrix[step * n + step]).iter().fold(true, |all, &pivot| all & (pivot != 0)) {
-        return matrix[step * n + step];
+    if S::lanes(&matrix[step * stride + step]).iter().fold(true, |all, &pivot| all & (pivot != 0)) {
+        return matrix[step * stride + step];
     }
     let words: &mut [u32] = bytemuck::cast_slice_mut(matrix);
     let mut pivots = ring.simd.splat(1);
     for lane in 0..S::LANES {
-        let at = |row: usize, col: usize| (row * n + col) * S::LANES + lane;
+        let at = |row: usize, col: usize| (row * stride + col) * S::LANES + lane;
         let Some(row) = (step..n).find(|&row| words[at(row, step)] != 0) else { continue };
         S::lanes_mut(&mut pivots)[lane] = words[at(row, step)];
         if row != step {
@@ -148,25 +209,39 @@ fn exchange_rows<S: Simd>(
     pivots
 }
 
-/// Residues are below 2^31, so one product of them fits an accumulator without centring.
-#[inline(always)]
-fn mul<S: Simd>(sums: Accumulator<S>, a: S::Vector, b: S::Vector) -> S::Vector {
-    sums.reduce(sums.add_product(sums.start(), a, b))
+/// Lane-by-lane products and inverses, with Montgomery's radix R; modulo 2, R is 1.
+#[derive(Clone, Copy)]
+struct Units<S> {
+    montgomery: Montgomery<S>,
+    modulus: Modulus,
+    radix: u64,
 }
 
-/// Montgomery's trick across the vectors, and then once more across the lanes.
-#[inline(always)]
-fn invert_all<S: Simd>(sums: Accumulator<S>, modulus: Modulus, values: &mut [S::Vector], before: &mut [S::Vector]) {
-    let mut product = values[0];
-    for (before, &value) in before.iter_mut().zip(&*values).skip(1) {
-        *before = product;
-        product = mul(sums, product, value);
+impl<S: Simd> Units<S> {
+    /// a b / R.
+    #[inline(always)]
+    fn mul(self, a: S::Vector, b: S::Vector) -> S::Vector {
+        let ring = self.montgomery.ring;
+        if ring.m == 2 { ring.simd.mul_low(a, b) } else { self.montgomery.mul(a, b) }
     }
-    let mut lanes: Vec<u64> = S::lanes(&product).iter().map(|&lane| lane.into()).collect();
-    modulus.invert_all(&mut lanes).expect("non-zero residues of a prime are units");
-    S::lanes_mut(&mut product).iter_mut().zip(lanes).for_each(|(lane, inverse)| *lane = inverse as u32);
-    for (&before, value) in before.iter().zip(&mut *values).skip(1).rev() {
-        (*value, product) = (mul(sums, product, before), mul(sums, product, *value));
+
+    /// Replaces each x by R / x, with one inversion: prefix products across the vectors, then across the lanes.
+    #[inline(always)]
+    fn invert_all(self, values: &mut [S::Vector], before: &mut [S::Vector]) {
+        let mut product = values[0];
+        for (before, &value) in before.iter_mut().zip(&*values).skip(1) {
+            *before = product;
+            product = self.mul(product, value);
+        }
+        let mut lanes = [0; MAX_LANES];
+        lanes.iter_mut().zip(S::lanes(&product)).for_each(|(wide, &lane)| *wide = lane.into());
+        self.modulus.invert_all(&mut lanes[..S::LANES]).expect("non-zero residues of a prime are units");
+        for (lane, inverse) in S::lanes_mut(&mut product).iter_mut().zip(lanes) {
+            *lane = self.modulus.mul(inverse, self.radix) as u32;
+        }
+        for (&before, value) in before.iter().zip(&mut *values).skip(1).rev() {
+            (*value, product) = (self.mul(product, before), self.mul(product, *value));
+        }
+        values[0] = product;
     }
-    values[0] = product;
 }

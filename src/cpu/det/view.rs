@@ -48,6 +48,14 @@ impl<'a, W: Word> Block<'a, W> {
         assert!(at <= self.cols);
         (Self { cols: at, ..self }, Self { first: self.first.wrapping_add(at), cols: self.cols - at, ..self })
     }
+
+    /// Top left, top right, bottom left, bottom right.
+    pub fn quadrants(self) -> [Self; 4] {
+        let (rows, cols) = (self.rows() / 2, self.cols() / 2);
+        let (top, bottom) = self.split_rows(rows);
+        let ((first, second), (third, fourth)) = (top.split_cols(cols), bottom.split_cols(cols));
+        [first, second, third, fourth]
+    }
 }
 
 pub struct BlockMut<'a, W>(Block<'a, W>);
@@ -94,5 +102,9 @@ impl<'a, W: Word> BlockMut<'a, W> {
     pub fn split_cols(self, at: usize) -> (Self, Self) {
         let (left, right) = self.0.split_cols(at);
         (Self(left), Self(right))
+    }
+
+    pub fn quadrants(self) -> [Self; 4] {
+        self.0.quadrants().map(Self)
     }
 }

@@ -61,6 +61,15 @@ impl<'a, S: Simd> Butterflies<'a, S> {
         }
     }
 
+    /// `down_twice` for a node whose upper half is zero, whatever it holds.
+    #[inline(always)]
+    pub fn down_twice_from_half(self, [q0, q1, q2, q3]: [&mut [S::Vector]; 4], node: usize) {
+        let roots = [self.twiddles.root(2 * node), self.twiddles.root(2 * node + 1)];
+        for (((x0, x1), x2), x3) in q0.iter_mut().zip(q1).zip(q2).zip(q3) {
+            ((*x0, *x1), (*x2, *x3)) = (self.down(*x0, *x1, roots[0]), self.down(*x0, *x1, roots[1]));
+        }
+    }
+
     /// Two levels up to `node`.
     #[inline(always)]
     pub fn up_twice(self, [q0, q1, q2, q3]: [&mut [S::Vector]; 4], node: usize) {

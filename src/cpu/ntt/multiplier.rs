@@ -166,7 +166,7 @@ fn load<S: Simd, W: Word>(
         } else {
             let (mut wide, prime) = (vec![W::zeroed(); coefficients.len()], Modulus::new(field.m.into()));
             source(first, &mut wide);
-            coefficients.iter_mut().zip(wide).for_each(|(out, word)| *out = prime.mul(word.into(), 1) as u32);
+            coefficients.iter_mut().zip(wide).for_each(|(out, word)| *out = prime.reduce(word.into()) as u32);
         }
         if let Some(scale) = scale {
             vectorized!(s, {

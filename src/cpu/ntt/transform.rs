@@ -54,9 +54,10 @@ impl<S: Simd> Butterflies<'_, S> {
     fn descend(self, data: &mut [S::Vector], node: usize, filled: usize, needed: usize, goal: Goal<S::Vector>) {
         let (len, half) = (data.len(), data.len() / 2);
         // A radix-2 level goes where it is cheapest: at the top, where padding makes much of it a copy.
-        if needed == len && len.ilog2().is_multiple_of(2) && (filled > half || len <= CACHED_LEN) {
-            data[filled..].fill(self.field.simd.splat(0));
-            return self.descend_whole(data, node, goal);
+        if needed == len && len.ilog2().is_multiple_of(2) {
+            let half_empty = filled <= half && len > CACHED_LEN;
+            data[filled..if half_empty { half } else { len }].fill(self.field.simd.splat(0));
+            return self.descend_whole(data, node, half_empty, goal);
         }
         let (left, right) = data.split_at_mut(half);
         let (paired, filled, root) = (filled.saturating_sub(half), filled.min(half), self.twiddles.root(node));
@@ -79,14 +80,19 @@ impl<S: Simd> Butterflies<'_, S> {
         }
     }
 
-    /// `descend` for a full node whose length is a power of four.
-    fn descend_whole(self, data: &mut [S::Vector], node: usize, goal: Goal<S::Vector>) {
+    /// `descend` for a node that is needed whole, and whose length is a power of four.
+    fn descend_whole(self, data: &mut [S::Vector], node: usize, half_empty: bool, goal: Goal<S::Vector>) {
         let (len, simd) = (data.len(), self.field.simd);
         if len <= CACHED_LEN {
             return vectorized!(simd, self.finish_in_cache(data, node, goal));
         }
-        let descend = |(index, quarter): (usize, &mut [S::Vector])| self.descend_whole(quarter, 4 * node + index, goal);
-        for_quarters(data, |parts| vectorized!(simd, self.down_twice(parts, node)));
+        let descend =
+            |(index, quarter): (usize, &mut [S::Vector])| self.descend_whole(quarter, 4 * node + index, false, goal);
+        if half_empty {
+            for_quarters(data, |parts| vectorized!(simd, self.down_twice_from_half(parts, node)));
+        } else {
+            for_quarters(data, |parts| vectorized!(simd, self.down_twice(parts, node)));
+        }
         if len / 4 >= TASK_LEN {
             quarters(data).into_par_iter().enumerate().for_each(descend);
         } else {

@@ -16,6 +16,11 @@ impl Simd for Avx2 {
     type Vector = Vector;
     type Wide = Wide;
 
+    #[inline(always)]
+    fn wide_position(lane: usize) -> usize {
+        lane % 2 * Self::LANES / 2 + lane / 2
+    }
+
     intrinsics! { Avx2;
         fn splat(x: u32) -> Vector { _mm256_set1_epi32(x as i32) }
         fn add(a: Vector, b: Vector) -> Vector { _mm256_add_epi32(a, b) }
@@ -24,6 +29,10 @@ impl Simd for Avx2 {
         fn min(a: Vector, b: Vector) -> Vector { _mm256_min_epu32(a, b) }
         fn mul_low(a: Vector, b: Vector) -> Vector { _mm256_mullo_epi32(a, b) }
         fn dot_halves(a: Vector, b: Vector) -> Vector { _mm256_madd_epi16(a, b) }
+        fn interleave(a: Vector, b: Vector) -> [Vector; 2] {
+            let (low, high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+            [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)]
+        }
         fn mul_wide(a: Vector, b: Vector) -> Wide {
             let odd = _mm256_mul_epu32(_mm256_shuffle_epi32::<ODD_TO_EVEN>(a), _mm256_shuffle_epi32::<ODD_TO_EVEN>(b));
             [_mm256_mul_epu32(a, b), odd]

@@ -16,6 +16,11 @@ impl Simd for Avx512 {
     type Vector = Vector;
     type Wide = Wide;
 
+    #[inline(always)]
+    fn wide_position(lane: usize) -> usize {
+        lane % 2 * Self::LANES / 2 + lane / 2
+    }
+
     intrinsics! { Avx512;
         fn splat(x: u32) -> Vector { _mm512_set1_epi32(x as i32) }
         fn add(a: Vector, b: Vector) -> Vector { _mm512_add_epi32(a, b) }
@@ -24,6 +29,11 @@ impl Simd for Avx512 {
         fn min(a: Vector, b: Vector) -> Vector { _mm512_min_epu32(a, b) }
         fn mul_low(a: Vector, b: Vector) -> Vector { _mm512_mullo_epi32(a, b) }
         fn dot_halves(a: Vector, b: Vector) -> Vector { _mm512_madd_epi16(a, b) }
+        fn interleave(a: Vector, b: Vector) -> [Vector; 2] {
+            let first = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+            let second = _mm512_add_epi32(first, _mm512_set1_epi32(8));
+            [_mm512_permutex2var_epi32(a, first, b), _mm512_permutex2var_epi32(a, second, b)]
+        }
         fn mul_wide(a: Vector, b: Vector) -> Wide {
             let odd = _mm512_mul_epu32(_mm512_shuffle_epi32::<ODD_TO_EVEN>(a), _mm512_shuffle_epi32::<ODD_TO_EVEN>(b));
             [_mm512_mul_epu32(a, b), odd]

@@ -43,7 +43,7 @@ pub trait Simd: Copy + Send + Sync {
     /// `LANES` values of 32 bits.
     type Vector: bytemuck::Pod + Send + Sync;
     /// `LANES` values of 64 bits, in whatever order suits the level.
-    type Wide: Copy;
+    type Wide: bytemuck::Pod;
 
     /// Calls `kernel` with this level's instructions enabled.
     fn run<R>(self, kernel: impl FnOnce() -> R) -> R;
@@ -57,6 +57,8 @@ pub trait Simd: Copy + Send + Sync {
     fn mul_low(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// In each lane, the inner product of its two signed 16-bit halves.
     fn dot_halves(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The lanes of both in turn, starting with `a`.
+    fn interleave(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
     fn mul_wide(self, a: Self::Vector, b: Self::Vector) -> Self::Wide;
     fn mul_wide_signed(self, a: Self::Vector, b: Self::Vector) -> Self::Wide;
     fn add_wide(self, a: Self::Wide, b: Self::Wide) -> Self::Wide;
@@ -64,6 +66,29 @@ pub trait Simd: Copy + Send + Sync {
     fn low(self, a: Self::Wide) -> Self::Vector;
     /// The signed high half times the signed `factor`, plus the unsigned low half.
     fn fold(self, a: Self::Wide, factor: u32) -> Self::Wide;
+
+    /// Transposes the square made by the first `LANES` vectors.
+    #[inline(always)]
+    fn transpose(self, mut square: [Self::Vector; MAX_LANES]) -> [Self::Vector; MAX_LANES] {
+        for _ in 0..Self::LANES.ilog2() {
+            let rows = square;
+            for row in 0..Self::LANES / 2 {
+                [square[2 * row], square[2 * row + 1]] = self.interleave(rows[row], rows[row + Self::LANES / 2]);
+            }
+        }
+        square
+    }
+
+    /// Where a lane lies among the words of a wide value.
+    #[inline(always)]
+    fn wide_position(lane: usize) -> usize {
+        lane
+    }
+
+    #[inline(always)]
+    fn wide_lane(wide: &Self::Wide, lane: usize) -> u64 {
+        bytemuck::cast_slice(std::slice::from_ref(wide))[Self::wide_position(lane)]
+    }
 
     /// The first `LANES` words.
     #[inline(always)]

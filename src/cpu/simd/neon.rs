@@ -26,6 +26,9 @@ impl Simd for Neon {
             };
             [half(a[0], b[0]), half(a[1], b[1])]
         }
+        fn interleave(a: Vector, b: Vector) -> [Vector; 2] {
+            [[vzip1q_u32(a[0], b[0]), vzip2q_u32(a[0], b[0])], [vzip1q_u32(a[1], b[1]), vzip2q_u32(a[1], b[1])]]
+        }
         fn mul_wide(a: Vector, b: Vector) -> Wide {
             let low = |a, b| vmull_u32(vget_low_u32(a), vget_low_u32(b));
             [low(a[0], b[0]), vmull_high_u32(a[0], b[0]), low(a[1], b[1]), vmull_high_u32(a[1], b[1])]

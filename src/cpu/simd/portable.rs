@@ -39,6 +39,11 @@ impl<const N: usize> Simd for Portable<N> {
         a.map(|x| ((x as i64 >> 32) * i64::from(factor as i32) + i64::from(x as u32)) as u64)
     }
 
+    #[inline(always)]
+    fn interleave(self, a: [u32; N], b: [u32; N]) -> [[u32; N]; 2] {
+        from_fn(|half| from_fn(|lane| [&a, &b][lane % 2][(half * N + lane) / 2]))
+    }
+
     lanewise! {
         fn add(a: u32, b: u32) -> u32 { a.wrapping_add(b) }
         fn sub(a: u32, b: u32) -> u32 { a.wrapping_sub(b) }

@@ -14,10 +14,16 @@ pub fn hold(request: &Det, found: &Determinants, random: &mut fastrand::Rng) -> 
 }
 
 fn stack_holds<W: Word>(request: &Det, entries: &[W], found: &Determinants, random: &mut fastrand::Rng) -> bool {
-    let Some(factors) = &found.factors else { return false };
     let (n, count, ring) = (request.order, request.count(), Ring(request.ring.modulus.get()));
-    if found.values.len() != count || factors.swaps.len() != count * n || factors.lu.len() != count * n * factors.stride
-    {
+    if found.values.len() != count {
+        return false;
+    }
+    let Some(factors) = &found.factors else {
+        let recomputed =
+            |index: usize| is_determinant(ring, n, &entries[index * n * n..][..n * n], found.values.get(index));
+        return request.is_recomputed() && every(count, n * n * n, recomputed);
+    };
+    if factors.swaps.len() != count * n || factors.lu.len() != count * n * factors.stride {
         return false;
     }
     // A non-zero row of P A - L U vanishes on r with probability at most 1/p.
@@ -35,6 +41,31 @@ fn stack_holds<W: Word>(request: &Det, entries: &[W], found: &Determinants, rand
         matrix.multiplies_back(&vectors) && matrix.determinant() == found.values.get(index)
     };
     every(count, n * n * rounds, matrix_holds)
+}
+
+/// Eliminates without dividing, over a field, and compares with `claimed` times the factors that this brought in.
+fn is_determinant<W: Word>(field: Ring, n: usize, matrix: &[W], claimed: u64) -> bool {
+    let mut rows = [[0; 8]; 8];
+    for (row, entries) in rows.iter_mut().zip(matrix.chunks(n)) {
+        row.iter_mut().zip(entries).for_each(|(x, &entry)| *x = entry.into());
+    }
+    let (mut expected, mut pivots) = (claimed, 1);
+    for step in 0..n {
+        let Some(chosen) = (step..n).find(|&row| rows[row][step] != 0) else { return claimed == 0 };
+        if chosen != step {
+            rows.swap(step, chosen);
+            expected = field.mul(expected, field.0 - 1);
+        }
+        let top = rows[step];
+        for row in &mut rows[step + 1..n] {
+            let negated = field.0 - row[step];
+            (step + 1..n).for_each(|col| row[col] = field.two_products(row[col], top[step], negated, top[col]));
+        }
+        // Each row has been multiplied by all the pivots above it.
+        expected = field.mul(expected, pivots);
+        pivots = field.mul(pivots, top[step]);
+    }
+    claimed < field.0 && expected == pivots
 }
 
 /// Whether `holds` for all indices, each costing about `entries`.

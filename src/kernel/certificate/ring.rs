@@ -27,6 +27,12 @@ impl Ring {
         self.mul_add(a, 1, b)
     }
 
+    /// a b + c d, for factors up to the modulus.
+    #[inline]
+    pub fn two_products(self, a: u64, b: u64, c: u64, d: u64) -> u64 {
+        if self.0 <= 1 << 31 { (a * b + c * d) % self.0 } else { self.mul_add(a, b, self.mul(c, d)) }
+    }
+
     pub fn neg(self, a: u64) -> u64 {
         (self.0 - a) % self.0
     }
