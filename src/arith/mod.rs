@@ -1,5 +1,6 @@
 //! Numbers: moduli, primes, arrays of residues and the Chinese remainder theorem.
 
+pub mod binomials;
 mod buffer;
 mod crt;
 mod modulus;

@@ -104,6 +104,14 @@ impl Modulus {
         factors.into_iter().fold(self.one(), |product, factor| self.mul(product, factor))
     }
 
+    pub fn dot(self, a: &[u64], b: &[u64]) -> u64 {
+        let pairs = a.iter().zip(b);
+        if self.is_narrow() {
+            return self.reduce_double(pairs.map(|(&a, &b)| u128::from(a * b)).sum());
+        }
+        pairs.fold(0, |sum, (&a, &b)| self.add(sum, self.mul(a, b)))
+    }
+
     pub fn pow(self, mut base: u64, mut exponent: u64) -> u64 {
         let mut power = self.one();
         while exponent > 0 {

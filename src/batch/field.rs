@@ -20,7 +20,15 @@ impl<'a> Input<'a> {
             Kind::Entries { min_rank, max_rank } => return array(min_rank, max_rank, job_modulus),
             Kind::Naturals => return array(1, 1, None),
             Kind::Modulus => Arg::Modulus(job_modulus.expect("this field gave it")),
-            Kind::Size => Arg::Natural(parse_size(&scalar_text(json)?)?),
+            Kind::Rows => return array(2, 2, None),
+            Kind::IntegerOr(word) => Arg::IntegerOrWord(match scalar_text(json)? {
+                text if text == word => None,
+                text => Some(
+                    parse_integer(&text)
+                        .map_err(|error| error.at(format_args!("expected an integer or \"{word}\"")))?,
+                ),
+            }),
+            Kind::Size | Kind::Natural => Arg::Natural(parse_size(&scalar_text(json)?)?),
             Kind::Integer => Arg::Integer(parse_integer(&scalar_text(json)?)?),
             Kind::Text => Arg::Text(string(json)?.into()),
             Kind::Texts => Arg::Texts(strings(json)?),
@@ -44,6 +52,7 @@ impl<'a> Input<'a> {
         match self {
             Self::Ready(arg) => Ok(arg),
             Self::Array(source) if kind == Kind::Naturals => naturals(source.load(memory)?).map(Arg::Naturals),
+            Self::Array(source) if kind == Kind::Rows => source.load_rows(memory).map(Arg::Rows),
             Self::Array(source) => source.load(memory).map(Arg::Array),
         }
     }

@@ -17,7 +17,7 @@ pub fn command(operation: &Operation) -> Command {
         let flag = Arg::new(field.name).long(field.name).help(field.help).required(field.required);
         match field.kind {
             Kind::Choice(choices) => flag.value_name("WORD").value_parser(choices.to_vec()),
-            Kind::Text => flag.value_name("TEXT"),
+            Kind::Text | Kind::IntegerOr(_) => flag.value_name("TEXT"),
             kind if kind.is_array() => flag.value_name("JSON|@FILE"),
             _ => flag.value_name("NUMBER").allow_negative_numbers(true),
         }

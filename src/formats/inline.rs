@@ -4,7 +4,7 @@ use super::collect::Collector;
 use super::json::scalar_text;
 use crate::arith::Modulus;
 use crate::error::{Error, Result, excerpt};
-use crate::ops::Array;
+use crate::ops::{Array, Entries};
 
 /// A piece of a JSON array.
 #[derive(Clone, Copy)]
@@ -50,19 +50,43 @@ pub fn place(path: &[usize]) -> String {
 
 /// Reads a rectangular array of up to `max_rank` axes.
 pub fn read(json: &str, max_rank: usize, modulus: Option<Modulus>) -> Result<Array> {
-    if !json.starts_with('[') {
-        return Err(Error::invalid(format!("expected an array, found `{}`", excerpt(json))));
-    }
     // The first brackets fix the rank, and the first list at each depth fixes its length.
     let rank = tokens(json).take_while(|token| matches!(token, Token::Open)).count();
     if rank > max_rank {
         return Err(Error::invalid(format!("the array has {rank} axes, and at most {max_rank} are possible here")));
     }
     let mut shape = vec![usize::MAX; rank];
+    let entries = walk(json, rank, modulus, |depth, len| match std::mem::replace(&mut shape[depth], len) {
+        first if first == usize::MAX || first == len => Ok(()),
+        first => Err(Error::invalid(format!("ragged: this row has length {len}, and the first has {first}"))),
+    })?;
+    Ok(Array { shape, entries })
+}
+
+/// Reads a list of lists of integers, and their lengths.
+pub fn read_rows(json: &str) -> Result<(Vec<usize>, Entries)> {
+    let mut lens = Vec::new();
+    let entries = walk(json, 2, None, |depth, len| {
+        lens.extend((depth == 1).then_some(len));
+        Ok(())
+    })?;
+    Ok((lens, entries))
+}
+
+/// Collects the numbers, which must all lie `rank` deep, and tells `end_list` each list's depth and length.
+fn walk(
+    json: &str,
+    rank: usize,
+    modulus: Option<Modulus>,
+    mut end_list: impl FnMut(usize, usize) -> Result<()>,
+) -> Result<Entries> {
+    if !json.starts_with('[') {
+        return Err(Error::invalid(format!("expected an array, found `{}`", excerpt(json))));
+    }
     let mut path: Vec<usize> = Vec::with_capacity(rank);
     let mut numbers = Collector::new(modulus);
     for token in tokens(json) {
-        let fault = match token {
+        let outcome = match token {
             Token::Open if path.len() < rank => {
                 path.push(0);
                 continue;
@@ -72,20 +96,12 @@ pub fn read(json: &str, max_rank: usize, modulus: Option<Modulus>) -> Result<Arr
                 scalar_text(json).and_then(|text| numbers.push(text.as_bytes()))
             }
             Token::Scalar(json) => Err(Error::invalid(format!("expected a list, found `{}`", excerpt(json)))),
-            Token::Close => {
-                let len = path.pop().unwrap_or(0);
-                match std::mem::replace(&mut shape[path.len()], len) {
-                    first if first == usize::MAX || first == len => Ok(()),
-                    first => {
-                        Err(Error::invalid(format!("ragged: this row has length {len}, and the first has {first}")))
-                    }
-                }
-            }
+            Token::Close => path.pop().map_or(Ok(()), |len| end_list(path.len(), len)),
         };
-        fault.map_err(|error| error.at(format_args!("at {}", place(&path))))?;
+        outcome.map_err(|error| error.at(format_args!("at {}", place(&path))))?;
         if let Some(index) = path.last_mut() {
             *index += 1;
         }
     }
-    Ok(Array { shape, entries: numbers.finish() })
+    Ok(numbers.finish())
 }

@@ -5,7 +5,7 @@ use super::random::Random;
 use super::{inline, text_file};
 use crate::arith::Modulus;
 use crate::error::{Error, Result};
-use crate::ops::{Array, MemoryLimit};
+use crate::ops::{Array, Entries, MemoryLimit, Rows};
 use std::path::{Path, PathBuf};
 
 /// What a field wants of an array.
@@ -63,6 +63,19 @@ impl<'a> ArraySource<'a> {
             Origin::File(path) => path.metadata().map_or(0, |file| file.len()) as f64 / 4.0,
             Origin::Random(random) => random.size(),
         })
+    }
+
+    /// Loads exact rows, which may differ in length.
+    pub fn load_rows(self, memory: MemoryLimit) -> Result<Rows> {
+        let (lens, entries) = match self.origin {
+            Origin::Inline(json) => inline::read_rows(json)?,
+            Origin::File(path) => text_file::read_rows(&path, self.target, memory, |_, _| Ok(()))?,
+            Origin::Random(_) => {
+                self.load(memory).map(|array| (vec![array.shape[1]; array.shape[0]], array.entries))?
+            }
+        };
+        let Entries::Exact(entries) = entries else { unreachable!("rows are not reduced") };
+        Ok(Rows { lens, entries })
     }
 
     pub fn load(self, memory: MemoryLimit) -> Result<Array> {

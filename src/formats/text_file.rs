@@ -3,15 +3,35 @@
 use super::collect::Collector;
 use super::source::Target;
 use crate::error::{Error, Result};
-use crate::ops::{Array, MemoryLimit};
+use crate::ops::{Array, Entries, MemoryLimit};
 use std::io::{BufRead, Read};
 use std::path::Path;
 
 pub fn read(path: &Path, target: Target, memory: MemoryLimit) -> Result<Array> {
+    let mut first_row = None;
+    let (lens, entries) =
+        read_rows(path, target, memory, |line_number, len| match *first_row.get_or_insert((line_number, len)) {
+            (first_line, cols) if cols != len => {
+                Err(Error::invalid(format!("ragged: {len} numbers, and line {first_line} has {cols}")))
+            }
+            _ => Ok(()),
+        })?;
+    let (rows, cols) = (lens.len(), lens.first().copied().unwrap_or(0));
+    let shape = if target.min_rank == 1 && rows.min(cols) <= 1 { vec![rows * cols] } else { vec![rows, cols] };
+    Ok(Array { shape, entries })
+}
+
+/// The length of each line that is not blank, and all the numbers. `check_row` sees each line's number and length.
+pub fn read_rows(
+    path: &Path,
+    target: Target,
+    memory: MemoryLimit,
+    mut check_row: impl FnMut(usize, usize) -> Result<()>,
+) -> Result<(Vec<usize>, Entries)> {
     let io_error = |cause| Error::io(path, cause);
     let mut reader = super::text_reader(std::fs::File::open(path).map_err(io_error)?);
     let mut numbers = Collector::new(target.modulus);
-    let (mut line, mut rows, mut first_row) = (Vec::new(), 0, None);
+    let (mut line, mut lens, mut total) = (Vec::new(), Vec::new(), 0);
     for line_number in 1.. {
         line.clear();
         if reader.by_ref().take(memory.0 / 4 + 1).read_until(b'\n', &mut line).map_err(io_error)? == 0 {
@@ -19,22 +39,18 @@ pub fn read(path: &Path, target: Target, memory: MemoryLimit) -> Result<Array> {
         }
         let at_line = |error: Error| error.at(format_args!("{}, line {line_number}", path.display()));
         memory.admit(4.0 * line.len() as f64, "the line").map_err(at_line)?;
-        let mut len = 0;
+        let before = total;
         for token in line.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()) {
             numbers.push(token).map_err(at_line)?;
-            len += 1;
+            total += 1;
+            if total % (1 << 16) == 0 {
+                memory.admit(target.footprint(total as f64), "the array").map_err(at_line)?;
+            }
         }
-        if len == 0 {
-            continue;
+        if total > before {
+            check_row(line_number, total - before).map_err(at_line)?;
+            lens.push(total - before);
         }
-        let (first_line, cols) = *first_row.get_or_insert((line_number, len));
-        if len != cols {
-            return Err(at_line(Error::invalid(format!("ragged: {len} numbers, and line {first_line} has {cols}"))));
-        }
-        rows += 1;
-        memory.admit(target.footprint((rows * cols) as f64), "the array").map_err(at_line)?;
     }
-    let cols = first_row.map_or(0, |(_, cols)| cols);
-    let shape = if target.min_rank == 1 && rows.min(cols) <= 1 { vec![rows * cols] } else { vec![rows, cols] };
-    Ok(Array { shape, entries: numbers.finish() })
+    Ok((lens, numbers.finish()))
 }

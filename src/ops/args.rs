@@ -33,6 +33,24 @@ impl Array {
     }
 }
 
+/// Rows of integers, which may differ in length.
+#[derive(Debug, Default)]
+pub struct Rows {
+    pub lens: Vec<usize>,
+    pub entries: Vec<IBig>,
+}
+
+impl Rows {
+    pub fn len(&self) -> usize {
+        self.lens.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[IBig]> {
+        let mut rest = self.entries.as_slice();
+        self.lens.iter().map_while(move |&len| rest.split_off(..len))
+    }
+}
+
 macro_rules! arguments {
     ($($variant:ident($type:ty),)*) => {
         /// The value of one field.
@@ -54,6 +72,8 @@ arguments! {
     Modulus(Modulus),
     Natural(u64),
     Integer(IBig),
+    IntegerOrWord(Option<IBig>),
+    Rows(Rows),
     Choice(&'static str),
     Text(String),
     Texts(Vec<String>),

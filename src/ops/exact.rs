@@ -31,20 +31,12 @@ impl Unknowns {
         usable: impl Fn(Modulus) -> bool,
         compute: impl Fn(Modulus) -> F,
     ) -> Result<Vec<IBig>> {
-        let too_long = || {
-            Error::limit(format!(
-                "the exact answer may have {} bits, and the limit is {MAX_BITS}; give `mod`",
-                self.bits
-            ))
-        };
         context.memory.admit(self.count as f64 * (self.bits as f64 / 2.0 + 64.0), "the exact answer")?;
-        if self.bits > MAX_BITS {
-            return Err(too_long());
-        }
+        admit_bits(self.bits)?;
         // One bit is for the sign. A spare prime makes a wrong residue, or a wrong bound, show.
         let adicity = self.product_len.div_ceil(8).next_power_of_two().ilog2().max(2);
-        let primes =
-            primes_for_bits(self.bits + 1, adicity, 1, |prime| usable(Modulus::new(prime))).ok_or_else(too_long)?;
+        let primes = primes_for_bits(self.bits + 1, adicity, 1, |prime| usable(Modulus::new(prime)));
+        let primes = primes.ok_or_else(|| Error::limit("too few primes suit this exact answer; give `mod`"))?;
         let primes: Vec<Modulus> = primes.into_iter().map(Modulus::new).collect();
         let mut residues = Vec::with_capacity(primes.len());
         for round in primes.chunks((ROUND_BYTES / (4 * self.input_len + 1024)).max(1)) {
@@ -59,6 +51,13 @@ impl Unknowns {
         }
         Ok(integers)
     }
+}
+
+pub fn admit_bits(bits: u64) -> Result<()> {
+    if bits <= MAX_BITS {
+        return Ok(());
+    }
+    Err(Error::limit(format!("the exact answer may have {bits} bits, and the limit is {MAX_BITS}; give `mod`")))
 }
 
 /// All magnitudes are below 2 to this power.

@@ -2,14 +2,17 @@
 
 mod args;
 mod context;
+mod counting;
 mod det;
 mod exact;
 mod games;
+mod graph;
+mod ring;
 mod sequences;
 mod spec;
 mod value;
 
-pub use args::{Arg, Args, Array, Entries};
+pub use args::{Arg, Args, Array, Entries, Rows};
 pub use context::{Context, MemoryLimit};
 pub use spec::{Field, Kind, Operation, Running};
 pub use value::Value;
@@ -19,6 +22,9 @@ use crate::error::{Error, Result};
 /// Every operation, in the order of the help.
 pub const OPERATIONS: &[&Operation] = &[
     &det::DET,
+    &counting::SPANNING_TREES,
+    &counting::LGV_GRID,
+    &counting::LGV_DAG,
     &sequences::BINOMIAL,
     &sequences::TAYLOR_SHIFT,
     &sequences::CONVOLVE,
@@ -28,9 +34,6 @@ pub const OPERATIONS: &[&Operation] = &[
 
 /// Names that are kept for operations to come.
 const RESERVED: &[&str] = &[
-    "lgv-grid",
-    "lgv-dag",
-    "spanning-trees",
     "sg-grid",
     "sg-graph",
     "game-sum",

@@ -29,8 +29,11 @@ pub enum Kind {
     Modulus,
     /// A natural number that the job's memory grows with.
     Size,
+    Natural,
     /// An integer of any size.
     Integer,
+    /// An integer, or this word.
+    IntegerOr(&'static str),
     Choice(&'static [&'static str]),
     /// A string that the operation parses.
     Text,
@@ -42,6 +45,8 @@ pub enum Kind {
     },
     /// A list of natural numbers.
     Naturals,
+    /// Rows of integers, which may differ in length. They are never reduced.
+    Rows,
 }
 
 impl Field {
@@ -65,6 +70,6 @@ impl Kind {
 
     /// Whether a flag gives this as JSON or `@FILE`, and not as a bare word.
     pub fn is_array(self) -> bool {
-        !matches!(self, Self::Modulus | Self::Size | Self::Integer | Self::Choice(_) | Self::Text)
+        matches!(self, Self::Texts | Self::Entries { .. } | Self::Naturals | Self::Rows)
     }
 }

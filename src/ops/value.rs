@@ -1,7 +1,7 @@
 //! What an operation returns.
 
 use super::Entries;
-use crate::arith::{Buffer, Modulus, Residues};
+use crate::arith::{Buffer, Modulus, Residues, residue};
 use dashu_int::IBig;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +21,13 @@ pub enum Value {
 }
 
 impl Value {
+    pub fn integer(integer: IBig, modulus: Option<Modulus>) -> Self {
+        match modulus {
+            Some(modulus) => Self::Residue(modulus, residue(&integer, modulus)),
+            None => Self::Exact(integer),
+        }
+    }
+
     /// The first of the entries.
     pub fn scalar(entries: Entries) -> Self {
         match entries {
