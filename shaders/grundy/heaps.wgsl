@@ -1,67 +1,37 @@
-// Extends each game's table over a range of heaps, one workgroup per game.
+// Adds a block of heaps to each game's table, in order, with one workgroup per game.
 
-// Offsets point into `takes`, where a game's three lists follow each other, and into `values`.
-struct Game {
-    leave_none_at: u32,
-    leave_one_at: u32,
-    leave_two_at: u32,
-    takes_end: u32,
-    unequal: u32,
-    values_at: u32,
-    known: u32,
-    len: u32,
-}
+// A sparse game first looks at this many splits, and at four times more whenever a rare value is still missing.
+const FIRST_SPLITS = 512u;
 
-struct Params {
-    groups: u32,
-    first_heap: u32,
-    end_heap: u32,
-}
-
-@group(0) @binding(1) var<storage, read_write> games: array<Game>;
-@group(0) @binding(2) var<storage, read_write> takes: array<u32>;
-@group(0) @binding(3) var<storage, read_write> values: array<u32>;
-
-// Options are collected for this many values at a time.
-const WINDOW = 32u * LANES;
-
-var<workgroup> seen: array<atomic<u32>, LANES>;
 var<workgroup> least_missing: atomic<u32>;
 var<workgroup> agreed: u32;
-var<workgroup> shared_game: Game;
 
-fn mark(offset: u32) {
-    let bit = 1u << (offset % 32u);
-    if offset < WINDOW && (atomicLoad(&seen[offset / 32u]) & bit) == 0u {
-        atomicOr(&seen[offset / 32u], bit);
-    }
+fn is_common(heap: u32, value: u32) -> bool {
+    return countOneBits(((value << 1u) | ((heap ^ game.take_parity) & 1u)) & game.mask) % 2u == 1u;
 }
 
-fn mark_options(game: Game, heap: u32, base: u32, lane: u32) {
+// Marks the moves that do not split, and the splits that have a rare part.
+fn mark_listed_options(heap: u32, base: u32, lane: u32) {
     for (var i = game.leave_none_at + lane; i < game.leave_two_at; i += LANES) {
         if i < game.leave_one_at && takes[i] == heap {
             mark(0u - base);
         } else if i >= game.leave_one_at && takes[i] < heap {
-            mark(values[game.values_at + heap - takes[i]] - base);
+            mark(value_of(heap - takes[i]) - base);
         }
     }
-    for (var i = game.leave_two_at; i < game.takes_end && takes[i] < heap; i++) {
-        let rest = heap - takes[i];
-        for (var part = 1u + lane; 2u * part + game.unequal <= rest; part += LANES) {
-            mark((values[game.values_at + part] ^ values[game.values_at + rest - part]) - base);
+    for (var r = game.rare_at + lane; r < game.rare_end; r += LANES) {
+        let rare = rare_heaps[r];
+        for (var i = game.leave_two_at; i < game.takes_end && takes[i] + rare < heap; i++) {
+            let other = heap - takes[i] - rare;
+            if other != rare || game.unequal == 0u {
+                mark((value_of(rare) ^ value_of(other)) - base);
+            }
         }
     }
 }
 
-// The offset of the least value from `base` on that no option has, or `WINDOW`.
-fn search_window(game: Game, heap: u32, base: u32, lane: u32) -> u32 {
-    atomicStore(&seen[lane], 0u);
-    if lane == 0u {
-        atomicStore(&least_missing, WINDOW);
-    }
-    storageBarrier();
-    workgroupBarrier();
-    mark_options(game, heap, base, lane);
+// The offset of the least unmarked value, or `WINDOW`; the same for every lane.
+fn first_unmarked(lane: u32) -> u32 {
     workgroupBarrier();
     let missing = ~atomicLoad(&seen[lane]);
     if missing != 0u && lane * 32u < atomicLoad(&least_missing) {
@@ -69,23 +39,65 @@ fn search_window(game: Game, heap: u32, base: u32, lane: u32) -> u32 {
     }
     workgroupBarrier();
     if lane == 0u {
-        agreed = atomicLoad(&least_missing);
+        agreed = atomicExchange(&least_missing, WINDOW);
     }
     return workgroupUniformLoad(&agreed);
 }
 
+// The offset of the least value from `base` on that no option has, or `WINDOW`.
+fn search_window(group: u32, heap: u32, base: u32, lane: u32) -> u32 {
+    var splits = heap / 2u + 1u;
+    var far = 0u;
+    if params.surveyed == 1u && game.rare_limit == 0u && base == 0u {
+        splits = first_far(heap);
+        far = far_sets[far_set_at(group, heap) + lane];
+    }
+    atomicStore(&seen[lane], far);
+    storageBarrier();
+    workgroupBarrier();
+    mark_listed_options(heap, base, lane);
+    var marked = 1u;
+    var goal = select(1u + FIRST_SPLITS, splits, game.mask == 0u);
+    var offset = 0u;
+    loop {
+        mark_splits(heap, marked, min(goal, splits), base, lane);
+        offset = first_unmarked(lane);
+        if goal >= splits || offset == WINDOW || is_common(heap, base + offset) {
+            break;
+        }
+        marked = goal;
+        goal *= 4u;
+    }
+    return offset;
+}
+
 fn run(group: u32, lane: u32) {
     if lane == 0u {
-        shared_game = games[group];
+        atomicStore(&least_missing, WINDOW);
     }
-    let game = workgroupUniformLoad(&shared_game);
+    enter_game(group, lane);
     for (var heap = max(params.first_heap, game.known); heap < min(params.end_heap, game.len); heap++) {
         var value = 0u;
         for (var offset = WINDOW; offset == WINDOW; value += offset) {
-            offset = search_window(game, heap, value, lane);
+            offset = search_window(group, heap, value, lane);
         }
         if lane == 0u {
             values[game.values_at + heap] = value;
         }
+        if game.mask != 0u && !is_common(heap, value) {
+            if game.rare_end == game.rare_limit {
+                // With no room for its rare heaps, the game goes on as a dense one.
+                game.mask = 0u;
+                game.rare_end = game.rare_at;
+            } else {
+                if lane == 0u {
+                    rare_heaps[game.rare_end] = heap;
+                }
+                game.rare_end++;
+            }
+        }
+    }
+    if lane == 0u {
+        games[group] = game;
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::arith::Modulus;
 use crate::error::{Error, Result, excerpt};
-use crate::formats::{ArraySource, Target, Token, parse_integer, parse_size, scalar_text, string, tokens};
+use crate::formats::{ArraySource, Target, Token, parse_integer, parse_size, read_moves, scalar_text, string, tokens};
 use crate::ops::{Arg, Array, Entries, Kind, MemoryLimit};
 use std::path::Path;
 
@@ -31,6 +31,7 @@ impl<'a> Input<'a> {
             Kind::Size | Kind::Natural => Arg::Natural(parse_size(&scalar_text(json)?)?),
             Kind::Integer => Arg::Integer(parse_integer(&scalar_text(json)?)?),
             Kind::Text => Arg::Text(string(json)?.into()),
+            Kind::Moves => Arg::Moves(read_moves(json)?),
             Kind::Texts => Arg::Texts(strings(json)?),
             Kind::Choice(choices) => {
                 let given = string(json)?;

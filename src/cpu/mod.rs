@@ -1,6 +1,7 @@
 //! The CPU backend: SIMD kernels on the current rayon pool.
 
 mod det;
+mod grid;
 mod grundy;
 mod narrow;
 mod ntt;
@@ -24,12 +25,13 @@ impl Cpu {
         Self { level, twiddles: ntt::TwiddleCache::default() }
     }
 
-    fn respond<S: Simd>(&self, simd: S, request: &Request, evidence: bool) -> Response {
+    fn respond<S: Simd>(&self, simd: S, request: &Request, evidence: bool, threads: usize) -> Response {
         match request {
             Request::Det(request) => Response::Determinants(det::determinants(simd, request, evidence)),
             Request::Convolve(request) => Response::Rows(ntt::convolve(simd, &self.twiddles, request)),
             Request::Shift(request) => Response::Rows(ntt::shift(simd, &self.twiddles, request)),
-            Request::Grundy(request) => Response::Table(grundy::extend(simd, request)),
+            Request::Grundy(request) => Response::Table(grundy::extend(simd, request, threads).into()),
+            Request::Grid(request) => Response::Table(grid::values(simd, request)),
         }
     }
 }
@@ -41,8 +43,10 @@ impl Backend for Cpu {
 
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         let started = Instant::now();
-        let respond = |request: &&Request| with_simd!(self.level, simd => self.respond(simd, request, evidence));
-        let responses = group.par_iter().map(respond).collect();
+        let threads = rayon::current_num_threads().div_ceil(group.len());
+        let respond =
+            |request: &&Request| with_simd!(self.level, simd => self.respond(simd, request, evidence, threads));
+        let responses = group.par_iter().with_max_len(group.len().div_ceil(256)).map(respond).collect();
         Ok(Completed { responses, elapsed: started.elapsed(), gpu: None })
     }
 }

@@ -2,9 +2,10 @@
 
 use super::collect::Collector;
 use super::json::scalar_text;
+use super::number::parse_size;
 use crate::arith::Modulus;
 use crate::error::{Error, Result, excerpt};
-use crate::ops::{Array, Entries};
+use crate::ops::{Array, Entries, Moves};
 
 /// A piece of a JSON array.
 #[derive(Clone, Copy)]
@@ -71,6 +72,37 @@ pub fn read_rows(json: &str) -> Result<(Vec<usize>, Entries)> {
         Ok(())
     })?;
     Ok((lens, entries))
+}
+
+/// Reads a list of states, each a list of options, each a number or a list of numbers.
+pub fn read_moves(json: &str) -> Result<Moves> {
+    if !json.starts_with('[') {
+        return Err(Error::invalid(format!("expected a list of states, written out; found `{}`", excerpt(json))));
+    }
+    let (mut moves, mut depth) = (Moves::new(), 0);
+    for token in tokens(json) {
+        let state = moves.states();
+        let at_state = |error: Error| error.at(format_args!("at [{state}]"));
+        match (token, depth) {
+            (Token::Open, ..3) => depth += 1,
+            (Token::Scalar(json), 2..) => {
+                moves.push_part(scalar_text(json).and_then(|text| parse_size(&text)).map_err(at_state)?);
+                if depth == 2 {
+                    moves.end_option();
+                }
+            }
+            (Token::Close, _) => {
+                match depth {
+                    3 => moves.end_option(),
+                    2 => moves.end_state(),
+                    _ => {}
+                }
+                depth -= 1;
+            }
+            _ => return Err(at_state(Error::invalid("expected a list of options, each a state or a list of states"))),
+        }
+    }
+    Ok(moves)
 }
 
 /// Collects the numbers, which must all lie `rank` deep, and tells `end_list` each list's depth and length.

@@ -9,7 +9,7 @@ mod source;
 mod text_file;
 mod write;
 
-pub use inline::{Token, tokens};
+pub use inline::{Token, read_moves, tokens};
 pub use json::{Object, scalar_text, string};
 pub use number::{parse_integer, parse_modulus, parse_size};
 pub use source::{ArraySource, Target};

@@ -3,6 +3,7 @@
 mod adapter;
 mod det;
 mod device;
+mod grid;
 mod grundy;
 mod ntt;
 mod program;
@@ -23,6 +24,7 @@ impl Backend for Gpu {
             Request::Convolve(request) => ntt::Product::from(request).fits(self.binding_bytes),
             Request::Shift(request) => ntt::Product::from(request).fits(self.binding_bytes),
             Request::Grundy(request) => grundy::fits(request, self.binding_bytes),
+            Request::Grid(request) => grid::fits(request, self.binding_bytes),
         }
     }
 
@@ -33,6 +35,11 @@ impl Backend for Gpu {
                 Request::Convolve(_) => wrap(ntt::convolve(recording, &of_kernel(group))?, Response::Rows),
                 Request::Shift(_) => wrap(ntt::shift(recording, &of_kernel(group))?, Response::Rows),
                 Request::Grundy(_) => wrap(grundy::run(recording, &of_kernel(group))?, Response::Table),
+                Request::Grid(_) => {
+                    let tables =
+                        of_kernel(group).into_iter().map(|grid| grid::run(recording, grid).map(Response::Table));
+                    tables.collect::<Result<_>>()?
+                }
             })
         })
     }

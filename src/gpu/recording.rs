@@ -11,6 +11,8 @@ use wgpu::BufferUsages;
 
 /// Invocations per workgroup, as in `entry.wgsl`.
 pub const LANES: usize = 256;
+/// Loop passes to plan for each invocation of a dispatch. Some drivers stop at 65535, so this leaves a wide margin.
+pub const PASS_BUDGET: usize = 16_000;
 const MAX_GRID_SIDE: u32 = 65535;
 /// `Status` in `entry.wgsl`, before any dispatch.
 const FRESH_STATUS: [u32; 4] = [0, 0, 2, 0];
@@ -66,6 +68,14 @@ impl<'a> Recording<'a> {
         let buffer = self.gpu.take_buffer(bytes, STORAGE);
         self.borrowed.push(buffer.clone());
         Storage { buffer, bytes }
+    }
+
+    pub fn zeroed(&mut self, bytes: usize) -> Storage {
+        let storage = self.allocate(bytes);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        encoder.clear_buffer(&storage.buffer, 0, None);
+        self.gpu.queue.submit([encoder.finish()]);
+        storage
     }
 
     /// Takes effect before any dispatch that has not been submitted.

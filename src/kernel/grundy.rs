@@ -1,6 +1,6 @@
-//! The Sprague-Grundy kernel.
+//! The Sprague-Grundy kernels.
 
-use crate::arith::Buffer;
+use std::sync::Arc;
 
 /// The moves of a heap game. Each list holds ascending numbers of stones that a move takes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,20 +15,81 @@ pub struct Rules {
     pub unequal: bool,
 }
 
-/// Extends a game's table of Grundy values to `len` heaps.
+impl Rules {
+    pub fn largest_take(&self) -> usize {
+        let lists = [&self.leave_none, &self.leave_one, &self.leave_two];
+        lists.iter().filter_map(|list| list.last()).max().map_or(0, |&take| take as usize)
+    }
+}
+
+/// The Grundy values of a game's heaps from the end of `known` up to `len`.
 #[derive(Debug)]
 pub struct Grundy {
-    pub rules: Rules,
-    /// The values of the first heaps, fewer than `len`.
-    pub known: Buffer<u32>,
+    pub rules: Arc<Rules>,
+    /// The values of the first heaps, fewer than `len`. None is above the number of its heap's options.
+    pub known: Arc<Vec<u32>>,
+    /// At most [`Grundy::MAX_LEN`].
     pub len: usize,
 }
 
 impl Grundy {
+    pub const MAX_LEN: usize = 1 << 30;
+
     /// About how many options the new heaps have in all.
     pub fn options(&self) -> f64 {
         let (from, to) = (self.known.len() as f64, self.len as f64);
         let splits = self.rules.leave_two.len() as f64 * (from + to) / 4.0;
         (to - from) * (64.0 + 16.0 * self.rules.leave_one.len() as f64 + splits)
+    }
+
+    /// The split of the values that leaves the fewest known heaps rare, if they are few enough to help.
+    pub fn sparsity(&self) -> Option<Sparsity> {
+        let take_parity = self.rules.leave_two.first()? % 2;
+        let bound = (*self.known.iter().max()? as usize + 1).next_power_of_two();
+        if self.known.len() < 16 * bound {
+            return None;
+        }
+        // A histogram of (value, parity), and its Walsh-Hadamard transform: for each mask, rare less common heaps.
+        let mut surplus = vec![0i64; 2 * bound];
+        for (heap, &value) in self.known.iter().enumerate() {
+            surplus[2 * value as usize + (heap + take_parity as usize) % 2] += 1;
+        }
+        for half in (0..surplus.len().ilog2()).map(|level| 1 << level) {
+            for (even, odd) in surplus.chunks_exact_mut(2 * half).map(|pair| pair.split_at_mut(half)) {
+                even.iter_mut().zip(odd).for_each(|(x, y)| (*x, *y) = (*x + *y, *x - *y));
+            }
+        }
+        let one_parity = self.rules.leave_two.iter().all(|take| take % 2 == take_parity);
+        let best = (0..surplus.len()).filter(|mask| one_parity || mask % 2 == 0).min_by_key(|&mask| surplus[mask])?;
+        let rare = (self.known.len() as i64 + surplus[best]) as usize / 2;
+        (rare <= self.known.len() / 16).then_some(Sparsity { mask: best as u32, take_parity })
+    }
+}
+
+/// Calls a heap rare or common by the parity of some bits of its value, and perhaps of its size.
+///
+/// If a value would make a heap common, then every split of that heap to that value has exactly one rare part.
+/// So a walk over the rare heaps finds all such options. This holds for any mask; a poor one is only slow.
+#[derive(Clone, Copy, Debug)]
+pub struct Sparsity {
+    /// Bit 0 selects the size, and the others the bits of the value.
+    pub mask: u32,
+    /// If the size is selected, the parity that all splitting takes share.
+    pub take_parity: u32,
+}
+
+impl Sparsity {
+    #[inline]
+    pub fn is_common(self, heap: usize, value: u32) -> bool {
+        ((value << 1 | (heap as u32 ^ self.take_parity) & 1) & self.mask).count_ones() % 2 == 1
+    }
+
+    /// The rare heaps among `values`, from heap 1.
+    pub fn rare_heaps(self, values: impl Iterator<Item = u32>) -> impl Iterator<Item = u32> {
+        values
+            .enumerate()
+            .skip(1)
+            .filter(move |&(heap, value)| !self.is_common(heap, value))
+            .map(|(heap, _)| heap as u32)
     }
 }

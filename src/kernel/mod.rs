@@ -2,11 +2,13 @@
 
 pub mod certificate;
 mod det;
+mod grid;
 mod grundy;
 mod product;
 
 pub use det::{Det, Determinants, Factors};
-pub use grundy::{Grundy, Rules};
+pub use grid::{Front, Grid, Move};
+pub use grundy::{Grundy, Rules, Sparsity};
 pub use product::{Convolve, Shift, TransformPrimes};
 
 use crate::arith::{Buffer, Residues};
@@ -20,6 +22,7 @@ pub enum Request {
     Convolve(Convolve),
     Shift(Shift),
     Grundy(Grundy),
+    Grid(Grid),
 }
 
 /// What a kernel gives back.
@@ -28,7 +31,7 @@ pub enum Response {
     Determinants(Determinants),
     /// The result of a [`Convolve`] or a [`Shift`], row after row.
     Rows(Residues),
-    /// Grundy values from heap 0.
+    /// Grundy values.
     Table(Buffer<u32>),
 }
 
@@ -39,6 +42,7 @@ pub enum Shape {
     Convolve { narrow: bool, log_len: u32, primes: usize },
     Shift { narrow: bool, transposed: bool, len: usize, primes: usize },
     Grundy,
+    Grid,
 }
 
 /// A kernel's request type, tied to the type of its answer.
@@ -79,6 +83,7 @@ kernels! {
     Convolve -> Rows(Residues);
     Shift -> Rows(Residues);
     Grundy -> Table(Buffer<u32>);
+    Grid -> Table(Buffer<u32>);
 }
 
 impl Request {
@@ -97,12 +102,17 @@ impl Request {
                 primes: shift.primes().as_slice().len(),
             },
             Self::Grundy(_) => Shape::Grundy,
+            Self::Grid(_) => Shape::Grid,
         }
     }
 
     /// Whether a group has enough parallel work to fill a GPU. A game's heaps come one after another.
     pub fn suit_gpu(group: &[&Self]) -> bool {
-        !matches!(group[0], Self::Grundy(_)) || group.len() >= 64
+        match group[0] {
+            Self::Grundy(_) => group.len() >= 64,
+            Self::Grid(grid) => grid.rows.min(grid.cols) >= 1024,
+            _ => true,
+        }
     }
 
     /// A rough estimate of the time on one CPU core, for routing and for sharing out a group's time.
@@ -119,6 +129,7 @@ impl Request {
                 Self::Convolve(product) => transforms(product.rows(), product.product_len(), product.primes()),
                 Self::Shift(shift) => transforms(shift.rows(), 2 * shift.len, shift.primes()),
                 Self::Grundy(game) => game.options() / 16.0,
+                Self::Grid(grid) => (grid.rows * grid.cols * (2 + grid.steps.len() + 8 * grid.rays.len())) as f64,
             }
     }
 }

@@ -51,6 +51,47 @@ impl Rows {
     }
 }
 
+/// For each state of a game its options, each a list of parts.
+#[derive(Debug)]
+pub struct Moves {
+    /// Where each state's options start in `option_starts`, and then their end.
+    state_starts: Vec<usize>,
+    option_starts: Vec<usize>,
+    parts: Vec<u64>,
+}
+
+impl Moves {
+    pub fn new() -> Self {
+        Self { state_starts: vec![0], option_starts: vec![0], parts: Vec::new() }
+    }
+
+    pub fn push_part(&mut self, part: u64) {
+        self.parts.push(part);
+    }
+
+    pub fn end_option(&mut self) {
+        self.option_starts.push(self.parts.len());
+    }
+
+    pub fn end_state(&mut self) {
+        self.state_starts.push(self.option_starts.len() - 1);
+    }
+
+    pub fn states(&self) -> usize {
+        self.state_starts.len() - 1
+    }
+
+    pub fn options(&self, state: usize) -> impl ExactSizeIterator<Item = &[u64]> + Clone {
+        let starts = &self.option_starts[self.state_starts[state]..=self.state_starts[state + 1]];
+        starts.windows(2).map(|ends| &self.parts[ends[0]..ends[1]])
+    }
+
+    /// The parts of all its options.
+    pub fn parts_mut(&mut self, state: usize) -> &mut [u64] {
+        &mut self.parts[self.option_starts[self.state_starts[state]]..self.option_starts[self.state_starts[state + 1]]]
+    }
+}
+
 macro_rules! arguments {
     ($($variant:ident($type:ty),)*) => {
         /// The value of one field.
@@ -74,6 +115,7 @@ arguments! {
     Integer(IBig),
     IntegerOrWord(Option<IBig>),
     Rows(Rows),
+    Moves(Moves),
     Choice(&'static str),
     Text(String),
     Texts(Vec<String>),

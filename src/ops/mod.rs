@@ -12,7 +12,7 @@ mod sequences;
 mod spec;
 mod value;
 
-pub use args::{Arg, Args, Array, Entries, Rows};
+pub use args::{Arg, Args, Array, Entries, Moves, Rows};
 pub use context::{Context, MemoryLimit};
 pub use spec::{Field, Kind, Operation, Running};
 pub use value::Value;
@@ -30,15 +30,15 @@ pub const OPERATIONS: &[&Operation] = &[
     &sequences::CONVOLVE,
     &games::SG_TABLE,
     &games::SG_SWEEP,
+    &games::SG_GRID,
+    &games::SG_GRAPH,
+    &games::GAME_SUM,
+    &games::NIM,
+    &games::HACKENBUSH,
 ];
 
 /// Names that are kept for operations to come.
 const RESERVED: &[&str] = &[
-    "sg-grid",
-    "sg-graph",
-    "game-sum",
-    "nim",
-    "hackenbush",
     "eval",
     "min-max",
     "collect",

@@ -47,6 +47,8 @@ pub enum Kind {
     Naturals,
     /// Rows of integers, which may differ in length. They are never reduced.
     Rows,
+    /// The options of each state of a game.
+    Moves,
 }
 
 impl Field {
@@ -70,6 +72,6 @@ impl Kind {
 
     /// Whether a flag gives this as JSON or `@FILE`, and not as a bare word.
     pub fn is_array(self) -> bool {
-        matches!(self, Self::Texts | Self::Entries { .. } | Self::Naturals | Self::Rows)
+        matches!(self, Self::Texts | Self::Entries { .. } | Self::Naturals | Self::Rows | Self::Moves)
     }
 }

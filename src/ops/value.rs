@@ -21,6 +21,11 @@ pub enum Value {
 }
 
 impl Value {
+    /// Past 64 bits it is written as a string either way.
+    pub fn natural(natural: u128) -> Self {
+        u64::try_from(natural).map_or_else(|_| Self::Exact(natural.into()), Self::Natural)
+    }
+
     pub fn integer(integer: IBig, modulus: Option<Modulus>) -> Self {
         match modulus {
             Some(modulus) => Self::Residue(modulus, residue(&integer, modulus)),
@@ -76,11 +81,5 @@ impl Value {
             Self::List(items) => Cow::Borrowed(&items[index]),
             _ => unreachable!("only lists have a length"),
         })
-    }
-}
-
-impl From<Option<usize>> for Value {
-    fn from(natural: Option<usize>) -> Self {
-        natural.map_or(Self::Null, |natural| Self::Natural(natural as u64))
     }
 }

@@ -1,83 +1,89 @@
-//! Grundy tables: a few options are marked one by one, and each value still missing is searched for with vectors.
+//! Grundy tables of heap games.
+//!
+//! Heaps go in blocks. First, in parallel, each finds the least value that its *far* options lack: those that lie
+//! wholly before the block. Then, in order, each adds its few *near* options, and searches on if they have that value.
+
+mod search;
+mod table;
 
 use super::simd::{Simd, vectorized};
-use crate::arith::{Buffer, Word};
-use crate::kernel::{Grundy, Rules};
-use std::ops::BitXor;
+use crate::kernel::Grundy;
+use rayon::prelude::*;
+use search::Effort;
+use table::{GROUP, Table, Value};
 
-/// Splits marked one by one, for each possible value.
-const MARKS_PER_VALUE: usize = 4;
+/// Before this heap, a block is too little work to share out.
+const FIRST_SHARED_HEAP: usize = 1 << 13;
+const MAX_BLOCK: usize = 1024;
 
-pub fn extend<S: Simd>(simd: S, request: &Grundy) -> Buffer<u32> {
-    let mut values = request.known.to_vec();
-    vectorized!(simd, extend_while_fitting::<u8>(&request.rules, &mut values, request.len));
-    vectorized!(simd, extend_while_fitting::<u16>(&request.rules, &mut values, request.len));
-    vectorized!(simd, extend_while_fitting::<u32>(&request.rules, &mut values, request.len));
-    values.into()
+/// The new values, found by up to `threads` threads.
+pub fn extend<S: Simd>(simd: S, request: &Grundy, threads: usize) -> Vec<u32> {
+    let mut found = Vec::with_capacity(request.len - request.known.len());
+    extend_while_fitting::<S, u8>(simd, request, threads, &mut found);
+    extend_while_fitting::<S, u16>(simd, request, threads, &mut found);
+    extend_while_fitting::<S, u32>(simd, request, threads, &mut found);
+    found
 }
 
-#[inline(always)]
-fn extend_while_fitting<W: Word + BitXor<Output = W>>(rules: &Rules, values: &mut Vec<u32>, len: usize) {
-    // Every option is below this power of two.
-    let mut bound = (values.iter().max().map_or(0, |&max| max as usize) + 1).next_power_of_two();
-    let fits = |bound: usize| (bound as u64 - 1) >> (8 * size_of::<W>()) == 0;
-    if values.len() == len || !fits(bound) {
+/// The working memory for `GROUP` consecutive heaps.
+struct Group {
+    /// For each heap, a byte for each value that an option is known to have.
+    seen: Vec<u8>,
+    /// For each heap, the least value that no far option has.
+    missing: [usize; GROUP],
+    effort: Effort,
+}
+
+fn extend_while_fitting<S: Simd, V: Value>(simd: S, request: &Grundy, threads: usize, found: &mut Vec<u32>) {
+    if request.known.len() + found.len() == request.len {
         return;
     }
-    let (mut forward, mut backward) = (vec![W::zeroed(); len], vec![W::zeroed(); len]);
-    for (heap, &value) in values.iter().enumerate() {
-        (forward[heap], backward[len - 1 - heap]) = (W::truncate(value.into()), W::truncate(value.into()));
-    }
-    let mut seen = Vec::new();
-    while values.len() < len && fits(bound) {
-        let heap = values.len();
-        seen.clear();
-        seen.resize(bound, false);
-        seen[0] = rules.leave_none.binary_search(&(heap as u32)).is_ok();
-        for &take in rules.leave_one.iter().take_while(|&&take| (take as usize) < heap) {
-            seen[values[heap - take as usize] as usize] = true;
+    let Some(mut table) = Table::<V>::new(request, found) else { return };
+    let has_far_work = !request.rules.leave_two.is_empty() || request.rules.leave_one.len() >= 512;
+    let mut groups: Vec<Group> = Vec::new();
+    while table.known < request.len {
+        let shared = threads > 1 && has_far_work && table.known >= FIRST_SHARED_HEAP;
+        let block = if shared { (64 * threads).min(MAX_BLOCK) } else { GROUP }.min(request.len - table.known);
+        let empty = || Group { seen: Vec::new(), missing: [0; GROUP], effort: Effort::default() };
+        groups.resize_with(block.div_ceil(GROUP), empty);
+        let (start, bound) = (table.known, table.bound);
+        let survey = |(index, group): (usize, &mut Group)| {
+            let first = start + index * GROUP;
+            vectorized!(simd, {
+                table.mark_far(start, first, &mut group.seen);
+                let rows = group.seen.chunks_exact_mut(table.row_len());
+                for ((row, missing), heap) in rows.zip(&mut group.missing).zip(first..request.len) {
+                    *missing = table.least_missing(start, heap, row, 0, &mut group.effort);
+                }
+            })
+        };
+        if shared {
+            groups.par_iter_mut().enumerate().with_max_len(1).for_each(survey);
+        } else {
+            groups.iter_mut().enumerate().for_each(survey);
         }
-        let mut unmarked = Vec::new();
-        for &take in rules.leave_two.iter().take_while(|&&take| (take as usize) < heap) {
-            let rest = heap - take as usize;
-            let splits = (rest - usize::from(rules.unequal)) / 2;
-            let (small, large) = (&forward[1..][..splits], &backward[len - rest..][..splits]);
-            let marked = splits.min(MARKS_PER_VALUE * bound);
-            for (&a, &b) in small[..marked].iter().zip(large) {
-                seen[(a ^ b).into() as usize] = true;
-            }
-            unmarked.push((&small[marked..], &large[marked..]));
-        }
-        let mut value = 0;
-        'candidates: while value < bound {
-            value += 1;
-            if seen[value - 1] {
-                continue;
-            }
-            for &(small, large) in &unmarked {
-                if has_xor(small, large, W::truncate(value as u64 - 1)) {
-                    continue 'candidates;
+
+        let fits = vectorized!(simd, 'block: {
+            // A larger bound outdates the marks of the heaps after it.
+            while table.known < start + block && table.bound == bound {
+                let (heap, lane) = (table.known, (table.known - start) % GROUP);
+                let group = &mut groups[(heap - start) / GROUP];
+                let (row, mut value) =
+                    (&mut group.seen[lane * table.row_len()..][..table.row_len()], group.missing[lane]);
+                table.mark_near(start, heap, row);
+                if value < bound && row[value] != 0 {
+                    value = table.least_missing(start, heap, row, value, &mut group.effort);
+                }
+                found.push(value as u32);
+                if !table.push(value as u32) {
+                    break 'block false;
                 }
             }
-            value -= 1;
-            break;
+            true
+        });
+        if !fits {
+            return;
         }
-        values.push(value as u32);
-        (forward[heap], backward[len - 1 - heap]) = (W::truncate(value as u64), W::truncate(value as u64));
-        bound = bound.max((value + 1).next_power_of_two());
+        table.retune(groups.iter_mut().map(|group| std::mem::take(&mut group.effort).tiles).sum(), block);
     }
-}
-
-#[inline(always)]
-fn has_xor<W: Word + BitXor<Output = W>>(a: &[W], b: &[W], target: W) -> bool {
-    for (a, b) in a.chunks(256).zip(b.chunks(256)) {
-        let mut least = W::truncate(u64::MAX);
-        for (&a, &b) in a.iter().zip(b) {
-            least = least.min(a ^ b ^ target);
-        }
-        if least == W::zeroed() {
-            return true;
-        }
-    }
-    false
 }

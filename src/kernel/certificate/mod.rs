@@ -13,7 +13,7 @@ const SECURITY_BITS: f64 = 40.0;
 
 /// Whether responses to this request can be certified. Grundy tables can only be recomputed.
 pub fn exists(request: &Request) -> bool {
-    !matches!(request, Request::Grundy(_))
+    !matches!(request, Request::Grundy(_) | Request::Grid(_))
 }
 
 /// Checks a response that was computed with evidence. `random` must be independent of the input.

@@ -1,39 +1,166 @@
-//! Games on heaps, by name.
+//! Games on heaps, piles and coins, by name.
 
 use crate::error::{Error, Result, excerpt};
-use crate::kernel::Rules;
+use crate::kernel::{Grundy, Rules};
+use std::sync::Arc;
 
 /// The most games that one sweep may name.
-pub const MAX_GAMES: usize = 1 << 21;
+const MAX_GAMES: usize = 1 << 21;
+const MAX_DIGITS: usize = 1000;
 
-/// The rules of an octal code such as `0.77`, `.77` or `4.3`.
-pub fn parse(code: &str) -> Result<Rules> {
-    let invalid = |cause: &str| Error::invalid(format!("`{}` is not an octal code: {cause}", excerpt(code)));
-    let (first, digits) = code.trim().split_once('.').ok_or_else(|| invalid("it has no point"))?;
-    let mut rules = Rules::default();
-    match first {
-        "" | "0" => {}
-        "4" => rules.leave_two.push(0),
-        _ => return Err(invalid("only 0 or 4 may stand before the point")),
-    }
-    for (digit, take) in digits.chars().zip(1..) {
-        let digit = digit.to_digit(8).ok_or_else(|| invalid("its digits must be 0 to 7"))?;
-        for (bit, list) in [&mut rules.leave_none, &mut rules.leave_one, &mut rules.leave_two].into_iter().enumerate() {
-            list.extend((digit >> bit & 1 == 1).then_some(take));
-        }
-    }
-    Ok(rules)
+#[derive(Clone, Debug)]
+pub enum Game {
+    /// An octal code or a subtraction set: the games whose periods can be proved.
+    Octal(Arc<Rules>),
+    /// With the takes that may leave three heaps.
+    Hexadecimal(Arc<Rules>, Vec<u32>),
+    Grundy,
+    Squares,
+    Nim,
+    TakeAway(u64),
+    Lasker,
+    TakeAndBreak,
+    /// The most coins that a move turns.
+    Coins(u64),
+    Ruler,
+    /// Sets of distances, each descending.
+    CoinOffsets(Vec<Vec<u32>>),
 }
 
-/// The names that a pattern stands for.
-pub fn expand(pattern: &str) -> Result<Vec<String>> {
-    let wildcards = pattern.matches('?').count() as u32;
-    let count = 8usize.checked_pow(wildcards).filter(|&count| count <= MAX_GAMES);
-    let count =
-        count.ok_or_else(|| Error::limit(format!("`{}` names more than {MAX_GAMES} games", excerpt(pattern))))?;
-    let name = |index: usize| {
-        let mut digits = (0..wildcards).rev().map(|place| char::from(b'0' + (index >> (3 * place) & 7) as u8));
-        pattern.chars().map(|letter| if letter == '?' { digits.next().unwrap_or(letter) } else { letter }).collect()
+impl Game {
+    pub fn parse(text: &str) -> Result<Self> {
+        const NAMES: [&str; 10] = [
+            "nim",
+            "squares",
+            "grundy",
+            "lasker",
+            "take-and-break",
+            "ruler",
+            "take-away",
+            "subtract",
+            "coins",
+            "coin-offsets",
+        ];
+        let text = text.trim();
+        if text.starts_with(|first: char| first == '.' || first.is_ascii_digit()) || text.get(1..2) == Some(".") {
+            return parse_code(text).map_err(|error| error.at(format_args!("`{}`", excerpt(text))));
+        }
+        let (name, argument) =
+            text.split_once(':').map_or((text, None), |(name, argument)| (name.trim(), Some(argument)));
+        let game = match (name, argument) {
+            ("nim", None) => Ok(Self::Nim),
+            ("squares", None) => Ok(Self::Squares),
+            ("grundy", None) => Ok(Self::Grundy),
+            ("lasker", None) => Ok(Self::Lasker),
+            ("take-and-break", None) => Ok(Self::TakeAndBreak),
+            ("ruler", None) => Ok(Self::Ruler),
+            ("take-away", Some(most)) => positive(most).map(Self::TakeAway),
+            ("coins", Some(most)) => positive(most).map(Self::Coins),
+            ("subtract", Some(takes)) => ascending_set(takes).map(|takes| Self::Octal(subtraction(takes))),
+            ("coin-offsets", Some(sets)) => {
+                let descending = |set| Ok(ascending_set(set)?.into_iter().rev().collect());
+                sets.split('/').map(descending).collect::<Result<_>>().map(Self::CoinOffsets)
+            }
+            (_, None) if NAMES.contains(&name) => Err(Error::invalid("a colon and numbers must follow the name")),
+            _ if NAMES.contains(&name) => Err(Error::invalid("nothing may follow the name")),
+            _ => return Err(Error::unknown("game", name, NAMES)),
+        };
+        game.map_err(|error| error.at(format_args!("`{}`", excerpt(text))))
+    }
+
+    /// Its moves on heaps below `len`, if the Grundy kernel plays it.
+    pub fn kernel_rules(&self, len: usize) -> Option<Arc<Rules>> {
+        match self {
+            Self::Octal(rules) => Some(rules.clone()),
+            Self::Grundy => Some(Rules { leave_two: vec![0], unequal: true, ..Rules::default() }.into()),
+            Self::Squares => {
+                Some(subtraction((1..=len.min(Grundy::MAX_LEN).isqrt() as u32).map(|root| root * root).collect()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether some move leaves two or more components.
+    pub fn can_split(&self) -> bool {
+        match self {
+            Self::Octal(rules) => !rules.leave_two.is_empty(),
+            Self::Squares | Self::Nim | Self::TakeAway(_) | Self::Coins(1 | 2) => false,
+            Self::CoinOffsets(sets) => sets.iter().any(|set| set.len() > 1),
+            Self::Hexadecimal(..) | Self::Grundy | Self::Lasker | Self::TakeAndBreak | Self::Coins(_) | Self::Ruler => {
+                true
+            }
+        }
+    }
+}
+
+fn positive(text: &str) -> Result<u64> {
+    let number = text.trim().parse().ok().filter(|&number| number > 0);
+    number.ok_or_else(|| Error::invalid(format!("`{}` is not a positive integer below 2^64", excerpt(text))))
+}
+
+fn ascending_set(list: &str) -> Result<Vec<u32>> {
+    let short = |text| match positive(text)? {
+        number if number <= Grundy::MAX_LEN as u64 => Ok(number as u32),
+        number => Err(Error::limit(format!("{number} is above the limit of 2^30"))),
     };
-    Ok((0..count).map(name).collect())
+    let mut set = list.split(',').map(short).collect::<Result<Vec<_>>>()?;
+    set.sort_unstable();
+    set.dedup();
+    Ok(set)
+}
+
+fn subtraction(takes: Vec<u32>) -> Arc<Rules> {
+    Rules { leave_none: takes.clone(), leave_one: takes, ..Rules::default() }.into()
+}
+
+/// Bit k of digit t allows taking t stones and leaving k heaps.
+fn parse_code(code: &str) -> Result<Game> {
+    let (first, digits) = code.split_once('.').ok_or_else(|| Error::invalid("a code has a point, as in 0.77"))?;
+    if !["", "0", "4", "8", "C", "c"].contains(&first) {
+        return Err(Error::invalid("only 0, 4, 8 or C may stand before the point, since a move must change the heap"));
+    }
+    if digits.len() > MAX_DIGITS {
+        return Err(Error::limit(format!("a code has at most {MAX_DIGITS} digits")));
+    }
+    let mut lists: [Vec<u32>; 4] = Default::default();
+    for (letter, take) in [first.chars().next().unwrap_or('0')].into_iter().chain(digits.chars()).zip(0..) {
+        let digit = letter
+            .to_digit(16)
+            .ok_or_else(|| Error::invalid(format!("{letter:?} is not an octal or hexadecimal digit")))?;
+        lists.iter_mut().enumerate().filter(|(bit, _)| digit >> bit & 1 == 1).for_each(|(_, list)| list.push(take));
+    }
+    let [leave_none, leave_one, leave_two, leave_three] = lists;
+    let rules = Rules { leave_none, leave_one, leave_two, unequal: false }.into();
+    Ok(if leave_three.is_empty() { Game::Octal(rules) } else { Game::Hexadecimal(rules, leave_three) })
+}
+
+/// The names of the games that a sweep's patterns stand for.
+pub fn expand(patterns: &[String]) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for pattern in patterns {
+        let within = pattern.trim().strip_prefix("subtract-within:").map(positive).transpose()?;
+        let wildcards = pattern.matches('?').count();
+        let bits = within.unwrap_or(3 * wildcards as u64);
+        if bits > MAX_GAMES.ilog2().into() || names.len() + (1 << bits) > MAX_GAMES {
+            return Err(Error::limit(format!("a sweep takes at most {MAX_GAMES} games")));
+        }
+        if let Some(largest) = within {
+            let takes =
+                |mask: u64| (1..=largest).filter(move |take| mask >> (take - 1) & 1 == 1).map(|take| take.to_string());
+            names.extend(
+                (1..1 << largest).map(|mask| format!("subtract:{}", takes(mask).collect::<Vec<_>>().join(","))),
+            );
+            continue;
+        }
+        // One name is checked before there are many.
+        Game::parse(&pattern.replace('?', "0"))?;
+        names.extend((0..1usize << bits).map(|index| {
+            let mut digits = (0..wildcards).rev().map(|place| char::from(b'0' + (index >> (3 * place) & 7) as u8));
+            pattern
+                .chars()
+                .map(|letter| if letter == '?' { digits.next().unwrap_or(letter) } else { letter })
+                .collect::<String>()
+        }));
+    }
+    Ok(names)
 }

@@ -1,7 +1,45 @@
 //! Impartial games.
 
+mod coins;
+mod every;
 mod game;
+mod graph;
+mod grid;
+mod hackenbush;
+mod moves;
+mod nim;
 mod period;
+mod solution;
+mod sum;
 mod tables;
+#[cfg(test)]
+mod tests;
 
+pub use graph::SG_GRAPH;
+pub use grid::SG_GRID;
+pub use hackenbush::HACKENBUSH;
+pub use nim::NIM;
+pub use sum::GAME_SUM;
 pub use tables::{SG_SWEEP, SG_TABLE};
+
+use super::Value;
+
+fn winner(first_wins: bool) -> (&'static str, Value) {
+    ("winner", Value::Text(if first_wins { "first" } else { "second" }.into()))
+}
+
+/// Finds the least natural number that is not among some options, reusing its memory.
+#[derive(Default)]
+struct Mex {
+    seen: Vec<bool>,
+}
+
+impl Mex {
+    /// `count` is at least the number of distinct options.
+    fn of(&mut self, count: usize, options: impl IntoIterator<Item = u32>) -> u32 {
+        self.seen.clear();
+        self.seen.resize(count + 1, false);
+        options.into_iter().for_each(|option| self.seen[count.min(option as usize)] |= (option as usize) < count);
+        self.seen.iter().take_while(|&&seen| seen).count() as u32
+    }
+}

@@ -12,8 +12,7 @@ pub struct Period {
 /// The least period, if `values` prove it.
 pub fn prove(rules: &Rules, values: &[u32]) -> Option<Period> {
     let len = values.len();
-    let lists = [&rules.leave_none, &rules.leave_one, &rules.leave_two];
-    let take = lists.iter().filter_map(|list| list.last()).max().map_or(0, |&take| take as usize);
+    let take = rules.largest_take();
     // The test is that max(start, 1) + length is at most this.
     let reach = if rules.leave_two.is_empty() { len.checked_sub(take)? } else { (len + 1).checked_sub(take)? / 2 };
 

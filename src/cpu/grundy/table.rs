@@ -1,0 +1,209 @@
+//! A table under construction, and the marking of its heaps' options.
+//!
+//! `start` is always the first heap of the current block. A split is named by its smaller part.
+
+use super::search::TILE;
+use crate::arith::Word;
+use crate::kernel::{Grundy, Rules, Sparsity};
+use std::ops::{BitXor, Range};
+
+/// Heaps that mark their options together: the other parts of their splits are then neighbours.
+pub const GROUP: usize = 8;
+
+/// A type that holds Grundy values. The narrower, the more of them a vector compares.
+pub trait Value: Word + BitXor<Output = Self> {
+    #[inline(always)]
+    fn index(self) -> usize {
+        self.into() as usize
+    }
+}
+impl<W: Word + BitXor<Output = W>> Value for W {}
+
+pub struct Table<'a, V> {
+    pub rules: &'a Rules,
+    pub values: Vec<V>,
+    /// The heaps that can be a smaller part, last first, so that splits are two runs in the same direction.
+    pub reversed: Vec<V>,
+    pub known: usize,
+    /// A power of two above every value, and so above every option.
+    pub bound: usize,
+    pub sparsity: Option<Sparsity>,
+    rare: Vec<(u32, V)>,
+    /// How many far splits of each take are marked one by one. The rest are searched.
+    marks: usize,
+}
+
+/// The splits that one take allows a heap.
+pub struct Splits {
+    /// The two parts' sum.
+    pub rest: usize,
+    pub near: Range<usize>,
+    /// Marked for the whole group at once.
+    pub marked: Range<usize>,
+    /// Marked for this heap alone: too few for a tile.
+    pub loose: Range<usize>,
+    pub searched: Range<usize>,
+}
+
+impl<'a, V: Value> Table<'a, V> {
+    /// `None` if a value does not fit.
+    pub fn new(request: &'a Grundy, found: &[u32]) -> Option<Self> {
+        let known = || request.known.iter().chain(found).copied();
+        if known().any(|value| V::truncate(value.into()).index() != value as usize) {
+            return None;
+        }
+        let mut table = Self {
+            rules: &request.rules,
+            values: vec![V::zeroed(); request.len + GROUP],
+            reversed: vec![V::zeroed(); if request.rules.leave_two.is_empty() { 0 } else { request.len / 2 + 1 }],
+            known: 0,
+            bound: 1,
+            sparsity: request.sparsity(),
+            rare: Vec::new(),
+            marks: 0,
+        };
+        known().for_each(|value| _ = table.push(value));
+        table.marks = table.bound;
+        Some(table)
+    }
+
+    /// Appends the next heap's value, if it fits.
+    #[inline(always)]
+    pub fn push(&mut self, value: u32) -> bool {
+        let (heap, stored) = (self.known, V::truncate(value.into()));
+        self.values[heap] = stored;
+        if let Some(mirrored) = self.reversed.len().checked_sub(heap + 1) {
+            self.reversed[mirrored] = stored;
+        }
+        if heap > 0 && self.sparsity.is_some_and(|sparsity| !sparsity.is_common(heap, value)) {
+            self.rare.push((heap as u32, stored));
+        }
+        self.known += 1;
+        self.bound = self.bound.max((value as usize + 1).next_power_of_two());
+        stored.index() == value as usize
+    }
+
+    /// Moves `marks` towards where marking and searching cost about the same, given the tiles that a block wasted.
+    pub fn retune(&mut self, tiles: usize, heaps: usize) {
+        const MARKS_PER_TILE: usize = 40;
+        let marked = self.marks * heaps * self.rules.leave_two.len();
+        let more = tiles * MARKS_PER_TILE * size_of::<V>() > marked;
+        self.marks = if more { self.marks + self.marks / 16 + 1 } else { self.marks - self.marks / 16 };
+    }
+
+    /// Bytes from one heap's marks to the next one's. Room for every narrow value spares the bounds checks.
+    #[inline(always)]
+    pub fn row_len(&self) -> usize {
+        64 + if size_of::<V>() < 4 { 1 << (8 * size_of::<V>()) } else { self.bound }
+    }
+
+    /// The take must be less than the heap.
+    #[inline(always)]
+    pub fn splits(&self, start: usize, heap: usize, take: usize) -> Splits {
+        let rest = heap - take;
+        let end = (rest - usize::from(self.rules.unequal)) / 2 + 1;
+        let least_rest = rest.saturating_sub((heap - start) % GROUP);
+        let first_far = GROUP.max((least_rest + GROUP).saturating_sub(start));
+        if least_rest <= 2 * first_far {
+            return Splits { rest, near: 1..end, marked: 0..0, loose: 0..0, searched: 0..0 };
+        }
+        let unmarked = (first_far + self.marks).min(least_rest.div_ceil(2));
+        // A last tile is moved back to end with the splits, and must still be far.
+        let first_searched = if end - first_far < TILE || end - unmarked <= GROUP { end } else { unmarked };
+        Splits {
+            rest,
+            near: 1..first_far,
+            marked: first_far..unmarked,
+            loose: unmarked..first_searched,
+            searched: first_searched..end,
+        }
+    }
+
+    #[inline(always)]
+    pub fn splitting_takes(&self, heap: usize) -> impl Iterator<Item = usize> {
+        self.rules.leave_two.iter().map(|&take| take as usize).take_while(move |&take| take < heap)
+    }
+
+    /// The takes to one heap that are far for the whole group from `first`, as a range of `leave_one`.
+    #[inline(always)]
+    fn far_takes(&self, start: usize, first: usize) -> Range<usize> {
+        let below = |limit: usize| self.rules.leave_one.partition_point(|&take| (take as usize) < limit);
+        let end = below(first);
+        below(first + GROUP - start).min(end)..end
+    }
+
+    /// Marks, for the group from heap `first`: far moves to one heap, far splits with a rare part, and some others.
+    #[inline(always)]
+    pub fn mark_far(&self, start: usize, first: usize, seen: &mut Vec<u8>) {
+        let row_len = self.row_len();
+        if seen.len() != GROUP * row_len {
+            *seen = vec![0; GROUP * row_len];
+        }
+        let (seen, values) = (&mut seen[..GROUP * row_len], self.values.as_slice());
+        seen.chunks_exact_mut(row_len).for_each(|row| row[..self.bound].fill(0));
+        for &take in &self.rules.leave_one[self.far_takes(start, first)] {
+            mark_group(seen, row_len, &values[first - take as usize..][..GROUP], V::zeroed());
+        }
+        for take in self.splitting_takes(first) {
+            let Splits { rest, marked, .. } = self.splits(start, first, take);
+            if marked.start == 0 {
+                continue;
+            }
+            let others = values[rest + 1 - marked.end..rest + GROUP - marked.start].windows(GROUP);
+            for (others, &value) in others.rev().zip(&values[marked.clone()]) {
+                mark_group(seen, row_len, others, value);
+            }
+            // A rare part from `rest` on has a near one beside it.
+            let from = |heap: usize| self.rare.partition_point(|&(rare, _)| (rare as usize) < heap);
+            let halves = if self.rules.unequal {
+                from(rest.div_ceil(2))..from((rest + GROUP).div_ceil(2))
+            } else {
+                from(rest)..from(rest)
+            };
+            for run in [from(marked.end)..halves.start, halves.end..from(rest)] {
+                for &(rare, value) in &self.rare[run] {
+                    mark_group(seen, row_len, &values[rest - rare as usize..][..GROUP], value);
+                }
+            }
+            for &(rare, value) in &self.rare[halves] {
+                for lane in (0..GROUP).filter(|lane| rest + lane != 2 * rare as usize) {
+                    seen[lane * row_len + (values[rest + lane - rare as usize] ^ value).index()] = 1;
+                }
+            }
+        }
+    }
+
+    /// Marks every option that is not far.
+    #[inline(always)]
+    pub fn mark_near(&self, start: usize, heap: usize, row: &mut [u8]) {
+        row[0] |= u8::from(self.rules.leave_none.binary_search(&(heap as u32)).is_ok());
+        let far = self.far_takes(start, heap - (heap - start) % GROUP);
+        for takes in [&self.rules.leave_one[..far.start], &self.rules.leave_one[far.end..]] {
+            for &take in takes.iter().take_while(|&&take| (take as usize) < heap) {
+                row[self.values[heap - take as usize].index()] = 1;
+            }
+        }
+        for take in self.splitting_takes(heap) {
+            let splits = self.splits(start, heap, take);
+            self.mark_splits(splits.rest, splits.near, row);
+        }
+    }
+
+    #[inline(always)]
+    pub fn mark_splits(&self, rest: usize, parts: Range<usize>, row: &mut [u8]) {
+        if parts.is_empty() {
+            return;
+        }
+        let (row, larger) = (&mut row[..self.row_len()], &self.values[rest + 1 - parts.end..=rest - parts.start]);
+        for (&smaller, &larger) in self.values[parts].iter().zip(larger.iter().rev()) {
+            row[(smaller ^ larger).index()] = 1;
+        }
+    }
+}
+
+#[inline(always)]
+fn mark_group<V: Value>(seen: &mut [u8], row_len: usize, others: &[V], value: V) {
+    for (lane, &other) in others[..GROUP].iter().enumerate() {
+        seen[lane * row_len + (other ^ value).index()] = 1;
+    }
+}

@@ -1,0 +1,89 @@
+//! Games in which one piece moves across a board.
+
+use crate::error::{Error, Result};
+use crate::kernel::{Grid, Move};
+use crate::ops::{Args, Context, Field, Kind, Operation, Rows, Value};
+use dashu_base::Gcd;
+use dashu_int::IBig;
+
+/// A ray that fits at most this often is cheaper as so many steps.
+const SHORT_RAY: usize = 16;
+const MAX_MOVES: usize = 10_000;
+const MAX_WEIGHT: i64 = 64;
+
+pub const SG_GRID: Operation = Operation {
+    name: "sg-grid",
+    summary: "The Grundy value of each square of a board",
+    example: "--shape '[6,6]' --rays '[[1,0],[0,1],[1,1]]'",
+    fields: &[
+        Field::required("shape", Kind::Naturals, "[rows, columns]"),
+        Field::optional("steps", Kind::Rows, "Moves [a, b], from (i, j) to (i-a, j-b)"),
+        Field::optional("rays", Kind::Rows, "Moves that may be made any positive number of times"),
+    ],
+    start: |context, args| Box::pin(sg_grid(context, args)),
+};
+
+async fn sg_grid(context: Context, mut args: Args) -> Result<Value> {
+    let [rows, cols] = args.required::<Vec<u64>>("shape")[..] else {
+        return Err(Error::invalid("shape must be [rows, columns]"));
+    };
+    context.memory.admit(rows as f64 * (8.0 * cols as f64 + 128.0), "shape")?;
+    if rows.saturating_mul(cols) > Grid::MAX_SQUARES as u64 {
+        return Err(Error::limit("shape: a board has at most 2^30 squares"));
+    }
+    let (rows, cols) = (rows as usize, cols as usize);
+    let mut read =
+        |field| read_moves(&args.optional(field).unwrap_or_default(), rows, cols).map_err(|error| error.at(field));
+    let (steps, rays) = (read("steps")?, read("rays")?);
+    if rows * cols == 0 {
+        return Ok(Value::List(vec![Value::List(Vec::new()); rows]));
+    }
+    let weights = level_weights(&[&steps[..], &rays].concat())?;
+    let mut grid = Grid { rows, cols, steps, rays: Vec::new(), weights };
+    for ray in rays {
+        match grid.reach(ray) {
+            reach @ ..=SHORT_RAY => {
+                grid.steps.extend((1..=reach as i32).map(|k| Move { down: k * ray.down, left: k * ray.left }))
+            }
+            _ => grid.rays.push(ray),
+        }
+    }
+    context.memory.admit(grid.set_bytes() as f64 + 8.0 * (rows * cols) as f64, "a board with these rays")?;
+    let values = context.run(grid).await?;
+    Ok(Value::List(values.chunks(cols).map(|row| Value::Table(row.to_vec().into())).collect()))
+}
+
+/// The distinct moves that fit on the board.
+fn read_moves(given: &Rows, rows: usize, cols: usize) -> Result<Vec<Move>> {
+    if given.len() > MAX_MOVES {
+        return Err(Error::limit(format!("there are {} moves, and the limit is {MAX_MOVES}", given.len())));
+    }
+    let within = |offset: &IBig, side: usize| {
+        i32::try_from(offset).ok().filter(|offset| (offset.unsigned_abs() as usize) < side)
+    };
+    let mut moves = Vec::new();
+    for (at, row) in given.iter().enumerate() {
+        match row {
+            [a, b] if a.is_zero() && b.is_zero() => {
+                return Err(Error::invalid(format!("at [{at}]: [0, 0] makes a cycle")));
+            }
+            [a, b] => moves.extend(within(a, rows).zip(within(b, cols)).map(|(down, left)| Move { down, left })),
+            _ => return Err(Error::invalid(format!("at [{at}]: a move has 2 numbers, not {}", row.len()))),
+        }
+    }
+    moves.sort_unstable();
+    moves.dedup();
+    Ok(moves)
+}
+
+/// The smallest weights that prove that play ends.
+fn level_weights(moves: &[Move]) -> Result<[usize; 2]> {
+    let pairs = (2..=2 * MAX_WEIGHT).flat_map(|sum| (1..sum).map(move |p| (p, sum - p)));
+    let lowers =
+        |&(p, q): &(i64, i64)| moves.iter().all(|step| p * i64::from(step.down) + q * i64::from(step.left) > 0);
+    let found = pairs.filter(|&(p, q)| p.max(q) <= MAX_WEIGHT && (p as u64).gcd(q as u64) == 1).find(lowers);
+    found.map(|(p, q)| [p as usize, q as usize]).ok_or_else(|| {
+        let rule = format!("all must lower p i + q j for some p and q from 1 to {MAX_WEIGHT}");
+        Error::invalid(format!("steps and rays may make a cycle: {rule}"))
+    })
+}

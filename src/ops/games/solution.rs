@@ -1,0 +1,170 @@
+//! A game's Grundy values: from a closed form, from a table, or from a table and its period.
+
+use super::game::Game;
+use super::period::{self, Period};
+use super::{Mex, coins};
+use crate::error::{Error, Result};
+use crate::kernel::{Grundy, Rules};
+use crate::ops::{Context, MemoryLimit};
+use std::sync::Arc;
+
+pub enum Solution {
+    Formula(Formula),
+    /// With a period, the table may end as soon as it proves it.
+    Table(Vec<u32>, Option<Period>),
+}
+
+/// Positions go up to 2^64 - 1, and their values to twice that.
+#[derive(Clone, Copy)]
+pub enum Formula {
+    /// The position plus a constant.
+    Linear(u8),
+    /// The position modulo one more than this.
+    Cyclic(u64),
+    One,
+    Lasker,
+    /// The numbers with an odd count of 1 bits, after so many zeros.
+    Odious(u8),
+    LowestBit,
+}
+
+impl Formula {
+    fn of(game: &Game) -> Option<Self> {
+        Some(match *game {
+            Game::Nim => Self::Linear(0),
+            Game::TakeAway(most) => Self::Cyclic(most),
+            Game::Lasker => Self::Lasker,
+            Game::TakeAndBreak => Self::Odious(1),
+            Game::Coins(1) => Self::One,
+            Game::Coins(2) => Self::Linear(1),
+            Game::Coins(3) => Self::Odious(0),
+            Game::Ruler => Self::LowestBit,
+            _ => return None,
+        })
+    }
+
+    pub fn value(self, n: u128) -> u128 {
+        match self {
+            Self::Linear(offset) => n + u128::from(offset),
+            Self::Cyclic(most) => n % (u128::from(most) + 1),
+            Self::One => 1,
+            Self::Lasker => [n.saturating_sub(1), n, n, n + 1][(n % 4) as usize],
+            Self::Odious(zeros) => {
+                n.checked_sub(zeros.into()).map_or(0, |k| 2 * k + u128::from(1 - k.count_ones() % 2))
+            }
+            Self::LowestBit => 1 << n.trailing_ones(),
+        }
+    }
+}
+
+/// How far a table goes.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub len: u64,
+    /// It may stop early once it has a value above this.
+    pub largest_value: u32,
+}
+
+impl Solution {
+    /// Finds the values of the first positions, going on from those that are `known`.
+    pub async fn find(context: &Context, game: &Game, known: Vec<u32>, extent: Extent) -> Result<Self> {
+        if let Some(formula) = Formula::of(game) {
+            return Ok(Self::Formula(formula));
+        }
+        let len = extent.len.try_into().unwrap_or(usize::MAX);
+        if !matches!(game, Game::Octal(_)) {
+            admit_table(context.memory, len)?;
+        }
+        if let Some(rules) = game.kernel_rules(len) {
+            return grow(context, rules, matches!(game, Game::Octal(_)), known, extent).await;
+        }
+        let values = match game {
+            Game::Hexadecimal(rules, leave_three) => hexadecimal(rules, leave_three, known, len, context.memory)?,
+            Game::Coins(most) => coins::values(*most, len, context.memory)?,
+            Game::CoinOffsets(sets) => coins::offset_values(sets, known, len),
+            _ => unreachable!("the others have a formula or a kernel"),
+        };
+        Ok(Self::Table(values, None))
+    }
+
+    pub fn value(&self, position: u64) -> u128 {
+        match self {
+            Self::Formula(formula) => formula.value(position.into()),
+            Self::Table(values, Some(Period { start, length })) if position >= values.len() as u64 => {
+                values[start + ((position - *start as u64) % *length as u64) as usize].into()
+            }
+            Self::Table(values, _) => values[position as usize].into(),
+        }
+    }
+}
+
+pub fn admit_table(memory: MemoryLimit, len: usize) -> Result<()> {
+    memory.admit(10.0 * len as f64, format_args!("a table of {len} values"))?;
+    if len > Grundy::MAX_LEN {
+        Err(Error::limit(format!("a table has at most 2^30 values, not {len}")))
+    } else {
+        Ok(())
+    }
+}
+
+/// Extends the table in steps, so that a game is dropped soon after its period is proved.
+async fn grow(
+    context: &Context,
+    rules: Arc<Rules>,
+    provable: bool,
+    known: Vec<u32>,
+    extent: Extent,
+) -> Result<Solution> {
+    let (mut values, mut largest) = (Arc::new(known), 0);
+    loop {
+        let period = provable.then(|| period::prove(&rules, &values)).flatten();
+        if period.is_some() || values.len() as u64 >= extent.len || largest > extent.largest_value {
+            return Ok(Solution::Table(Arc::unwrap_or_clone(values), period));
+        }
+        let step = if values.len() < 1 << 16 { values.len() / 2 } else { values.len() / 4 };
+        let len = extent.len.min((values.len() + step.max(128)) as u64) as usize;
+        admit_table(context.memory, len)?;
+        let found = context.run(Grundy { rules: rules.clone(), known: values.clone(), len }).await?;
+        largest = found.iter().copied().fold(largest, u32::max);
+        let values = Arc::make_mut(&mut values);
+        values.reserve_exact(found.len());
+        values.extend_from_slice(&found);
+    }
+}
+
+/// Three heaps are one heap, the smallest, and a pair whose distinct values are remembered by their sum.
+fn hexadecimal(
+    rules: &Rules,
+    leave_three: &[u32],
+    mut values: Vec<u32>,
+    len: usize,
+    memory: MemoryLimit,
+) -> Result<Vec<u32>> {
+    let (mut pairs, mut stored, mut mex) = (Vec::<Vec<u32>>::new(), 0, Mex::default());
+    let mut bound = 1;
+    for heap in 0..len {
+        let mut distinct: Vec<u32> = (1..=heap / 2).map(|part| values[part] ^ values[heap - part]).collect();
+        distinct.sort_unstable();
+        distinct.dedup();
+        distinct.shrink_to_fit();
+        stored += distinct.len();
+        memory.admit(4.0 * stored as f64, "a hexadecimal game of this length")?;
+        pairs.push(distinct);
+        if heap == values.len() {
+            let rests = |takes: &[u32]| -> Vec<usize> {
+                takes.iter().filter(|&&take| (take as usize) < heap).map(|&take| heap - take as usize).collect()
+            };
+            let (known, pairs) = (&values, &pairs);
+            let triples = |rest: usize| {
+                (1..=rest / 3).flat_map(move |part| pairs[rest - part].iter().map(move |pair| pair ^ known[part]))
+            };
+            let options = (rules.leave_none.contains(&(heap as u32)).then_some(0).into_iter())
+                .chain(rests(&rules.leave_one).into_iter().map(|rest| known[rest]))
+                .chain(rests(&rules.leave_two).into_iter().flat_map(|rest| pairs[rest].iter().copied()))
+                .chain(rests(leave_three).into_iter().flat_map(triples));
+            values.push(mex.of(bound, options));
+        }
+        bound = bound.max((values[heap] as usize + 1).next_power_of_two());
+    }
+    Ok(values)
+}
