@@ -20,8 +20,11 @@ impl<V: Value> Table<'_, V> {
         let (mut all_tiles, mut takes) = (0, 0);
         for take in self.splitting_takes(heap) {
             let splits = self.splits(start, heap, take);
-            self.mark_splits(splits.rest, splits.loose, row);
-            (all_tiles, takes) = (all_tiles + splits.searched.len().div_ceil(TILE), takes + 1);
+            takes += 1;
+            match splits.far.len() {
+                ..TILE => self.mark_splits(splits.rest, splits.far, row),
+                len => all_tiles += len.div_ceil(TILE),
+            }
         }
         if all_tiles == 0 {
             return first_unmarked(row, from, self.bound);
@@ -47,7 +50,12 @@ impl<V: Value> Table<'_, V> {
                     (targets[slot], tiles_left[slot], next) = (V::truncate(next as u64), all_tiles, next + 1);
                 }
             }
-            let patience = tiles_left.into_iter().filter(|&left| left > 0).min().unwrap_or(0);
+            // An empty slot wraps round to the largest value.
+            let patience = tiles_left
+                .map(|left: usize| left.wrapping_sub(1))
+                .into_iter()
+                .fold(usize::MAX, usize::min)
+                .wrapping_add(1);
             if patience == 0 {
                 effort.tiles += visited - needed;
                 return least;
@@ -57,8 +65,9 @@ impl<V: Value> Table<'_, V> {
                 while parts.start >= parts.end {
                     take_index = if take_index + 1 == takes { 0 } else { take_index + 1 };
                     let splits = self.splits(start, heap, self.rules.leave_two[take_index] as usize);
-                    (rest, parts) = (splits.rest, splits.searched);
+                    (rest, parts) = (splits.rest, if splits.far.len() < TILE { 0..0 } else { splits.far });
                 }
+                // The last tile is moved back to end with the splits.
                 parts.start = parts.end.min(parts.start + TILE);
                 let smaller = &self.reversed[self.reversed.len() - parts.start..];
                 hits = find(&smaller[..TILE], &self.values[rest + 1 - parts.start..][..TILE], targets);

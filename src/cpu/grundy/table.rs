@@ -29,7 +29,8 @@ pub struct Table<'a, V> {
     pub bound: usize,
     pub sparsity: Option<Sparsity>,
     rare: Vec<(u32, V)>,
-    /// How many far splits of each take are marked one by one. The rest are searched.
+    /// Smaller parts whose splits are marked one by one, and how many of them are in use.
+    witnesses: Vec<(u32, V)>,
     marks: usize,
 }
 
@@ -38,11 +39,8 @@ pub struct Splits {
     /// The two parts' sum.
     pub rest: usize,
     pub near: Range<usize>,
-    /// Marked for the whole group at once.
-    pub marked: Range<usize>,
-    /// Marked for this heap alone: too few for a tile.
-    pub loose: Range<usize>,
-    pub searched: Range<usize>,
+    /// Empty for all heaps of a group, or for none.
+    pub far: Range<usize>,
 }
 
 impl<'a, V: Value> Table<'a, V> {
@@ -60,11 +58,30 @@ impl<'a, V: Value> Table<'a, V> {
             bound: 1,
             sparsity: request.sparsity(),
             rare: Vec::new(),
+            witnesses: Vec::new(),
             marks: 0,
         };
         known().for_each(|value| _ = table.push(value));
-        table.marks = table.bound;
+        table.choose_witnesses();
         Some(table)
+    }
+
+    /// Takes heaps value by value in turn. Splits at random would find the same few options over and over.
+    fn choose_witnesses(&mut self) {
+        let Some(&take) = self.rules.leave_two.last() else { return };
+        let (mut occurrences, turns) = (vec![0u32; self.bound], 64);
+        let mut ranked = Vec::new();
+        for (heap, &value) in self.values[..self.known.saturating_sub(take as usize) / 2].iter().enumerate().skip(GROUP)
+        {
+            let rank = &mut occurrences[value.index()];
+            if *rank < turns && self.sparsity.is_none_or(|sparsity| sparsity.is_common(heap, value.index() as u32)) {
+                ranked.push((*rank, heap as u32, value));
+                *rank += 1;
+            }
+        }
+        ranked.sort_unstable();
+        self.witnesses = ranked.into_iter().map(|(_, heap, value)| (heap, value)).collect();
+        self.marks = self.witnesses.len().min(self.bound);
     }
 
     /// Appends the next heap's value, if it fits.
@@ -85,10 +102,11 @@ impl<'a, V: Value> Table<'a, V> {
 
     /// Moves `marks` towards where marking and searching cost about the same, given the tiles that a block wasted.
     pub fn retune(&mut self, tiles: usize, heaps: usize) {
-        const MARKS_PER_TILE: usize = 40;
+        const MARKS_PER_TILE: usize = 120;
         let marked = self.marks * heaps * self.rules.leave_two.len();
-        let more = tiles * MARKS_PER_TILE * size_of::<V>() > marked;
-        self.marks = if more { self.marks + self.marks / 16 + 1 } else { self.marks - self.marks / 16 };
+        let more = tiles * MARKS_PER_TILE > marked;
+        let step = self.marks / 16 + 1;
+        self.marks = if more { self.witnesses.len().min(self.marks + step) } else { self.marks.saturating_sub(step) };
     }
 
     /// Bytes from one heap's marks to the next one's. Room for every narrow value spares the bounds checks.
@@ -104,19 +122,8 @@ impl<'a, V: Value> Table<'a, V> {
         let end = (rest - usize::from(self.rules.unequal)) / 2 + 1;
         let least_rest = rest.saturating_sub((heap - start) % GROUP);
         let first_far = GROUP.max((least_rest + GROUP).saturating_sub(start));
-        if least_rest <= 2 * first_far {
-            return Splits { rest, near: 1..end, marked: 0..0, loose: 0..0, searched: 0..0 };
-        }
-        let unmarked = (first_far + self.marks).min(least_rest.div_ceil(2));
-        // A last tile is moved back to end with the splits, and must still be far.
-        let first_searched = if end - first_far < TILE || end - unmarked <= GROUP { end } else { unmarked };
-        Splits {
-            rest,
-            near: 1..first_far,
-            marked: first_far..unmarked,
-            loose: unmarked..first_searched,
-            searched: first_searched..end,
-        }
+        let first_far = if least_rest <= 2 * (first_far + 1) { end } else { first_far };
+        Splits { rest, near: 1..first_far, far: first_far..end }
     }
 
     #[inline(always)]
@@ -145,13 +152,15 @@ impl<'a, V: Value> Table<'a, V> {
             mark_group(seen, row_len, &values[first - take as usize..][..GROUP], V::zeroed());
         }
         for take in self.splitting_takes(first) {
-            let Splits { rest, marked, .. } = self.splits(start, first, take);
-            if marked.start == 0 {
+            let Splits { rest, far, .. } = self.splits(start, first, take);
+            // Fewer than a tile are all marked later.
+            if far.len() + GROUP < TILE {
                 continue;
             }
-            let others = values[rest + 1 - marked.end..rest + GROUP - marked.start].windows(GROUP);
-            for (others, &value) in others.rev().zip(&values[marked.clone()]) {
-                mark_group(seen, row_len, others, value);
+            for &(witness, value) in
+                self.witnesses[..self.marks].iter().filter(|(witness, _)| *witness as usize >= far.start)
+            {
+                mark_group(seen, row_len, &values[rest - witness as usize..][..GROUP], value);
             }
             // A rare part from `rest` on has a near one beside it.
             let from = |heap: usize| self.rare.partition_point(|&(rare, _)| (rare as usize) < heap);
@@ -160,7 +169,7 @@ impl<'a, V: Value> Table<'a, V> {
             } else {
                 from(rest)..from(rest)
             };
-            for run in [from(marked.end)..halves.start, halves.end..from(rest)] {
+            for run in [from(far.start)..halves.start, halves.end..from(rest)] {
                 for &(rare, value) in &self.rare[run] {
                     mark_group(seen, row_len, &values[rest - rare as usize..][..GROUP], value);
                 }
@@ -201,9 +210,16 @@ impl<'a, V: Value> Table<'a, V> {
     }
 }
 
+/// Works on whole machine words: taking lanes out of a vector would cost more than the stores.
 #[inline(always)]
 fn mark_group<V: Value>(seen: &mut [u8], row_len: usize, others: &[V], value: V) {
-    for (lane, &other) in others[..GROUP].iter().enumerate() {
-        seen[lane * row_len + (other ^ value).index()] = 1;
+    let (bits, per_word) = (8 * size_of::<V>(), 8 / size_of::<V>());
+    let repeated = value.into() * (u64::MAX / V::truncate(u64::MAX).into());
+    for (word, others) in others[..GROUP].chunks_exact(per_word).enumerate() {
+        let options = bytemuck::pod_read_unaligned::<u64>(bytemuck::cast_slice(others)) ^ repeated;
+        for place in 0..per_word {
+            let lane = word * per_word + if cfg!(target_endian = "little") { place } else { per_word - 1 - place };
+            seen[lane * row_len + V::truncate(options >> (place * bits)).index()] = 1;
+        }
     }
 }
