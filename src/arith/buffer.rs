@@ -41,6 +41,8 @@ pub struct Buffer<W: Word> {
     block: Vec<W>,
     start: usize,
     len: usize,
+    /// A block taken over from a `Vec` is of a size that will hardly be asked for again.
+    pooled: bool,
 }
 
 impl<W: Word> Buffer<W> {
@@ -49,7 +51,7 @@ impl<W: Word> Buffer<W> {
         let needed = len + CACHE_LINE / size_of::<W>();
         let block = take_pooled::<W>(needed).unwrap_or_else(|| fresh_block(needed));
         let start = block.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<W>();
-        Self { block, start, len }
+        Self { block, start, len, pooled: true }
     }
 
     pub fn zeroed(len: usize) -> Self {
@@ -62,12 +64,6 @@ impl<W: Word> Buffer<W> {
         let mut buffer = Self::scratch(words.len());
         buffer.copy_from_slice(words);
         buffer
-    }
-
-    /// Keeps the first `len` words.
-    pub fn truncated(mut self, len: usize) -> Self {
-        self.len = self.len.min(len);
-        self
     }
 }
 
@@ -106,7 +102,7 @@ fn fresh_block<W: Word>(len: usize) -> Vec<W> {
 impl<W: Word> Drop for Buffer<W> {
     fn drop(&mut self) {
         let bytes = |block: &Vec<W>| block.capacity() * size_of::<W>();
-        if (SMALLEST_POOLED_BYTES..=POOL_BYTES / 2).contains(&bytes(&self.block)) {
+        if self.pooled && (SMALLEST_POOLED_BYTES..=POOL_BYTES / 2).contains(&bytes(&self.block)) {
             let mut pool = W::pool();
             pool.push(std::mem::take(&mut self.block));
             while pool.len() > POOL_BLOCKS || pool.iter().map(bytes).sum::<usize>() > POOL_BYTES {
@@ -118,7 +114,7 @@ impl<W: Word> Drop for Buffer<W> {
 
 impl<W: Word> From<Vec<W>> for Buffer<W> {
     fn from(block: Vec<W>) -> Self {
-        Self { start: 0, len: block.len(), block }
+        Self { start: 0, len: block.len(), block, pooled: false }
     }
 }
 

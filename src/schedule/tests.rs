@@ -95,7 +95,7 @@ fn certifiable() -> Vec<Request> {
 
 fn kayles() -> Request {
     let rules = Rules { leave_none: vec![1, 2], leave_one: vec![1, 2], leave_two: vec![1, 2], ..Rules::default() };
-    Grundy { rules, known: Vec::new().into(), len: 100 }.into()
+    Grundy { rules: rules.into(), known: Vec::new().into(), len: 100 }.into()
 }
 
 /// Large enough for `auto` to start the GPU.

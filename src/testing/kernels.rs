@@ -5,7 +5,7 @@
 use super::{naive, open_gpu, random_residues};
 use crate::arith::{Modulus, Residues, factorize};
 use crate::cpu::{Cpu, Level};
-use crate::kernel::{Backend, Convolve, Det, Grundy, Request, Response, Rules, Shift, certificate};
+use crate::kernel::{Backend, Convolve, Det, Grid, Grundy, Move, Request, Response, Rules, Shift, certificate};
 use fastrand::Rng;
 use rayon::prelude::*;
 
@@ -240,7 +240,7 @@ fn octal(digits: &[u32]) -> Rules {
 }
 
 fn grundy(rules: Rules, known: Vec<u32>, len: usize) -> Request {
-    Grundy { rules, known: known.into(), len }.into()
+    Grundy { rules: rules.into(), known: known.into(), len }.into()
 }
 
 #[test]
@@ -253,10 +253,57 @@ fn grundy_tables_of_random_codes() {
     assert_all_backends(&(0..40).map(random_game).collect::<Vec<_>>(), 32 << 10);
 }
 
+/// Each goes on from a known prefix, which is what makes the kernels choose a mask and witnesses.
 #[test]
 fn long_grundy_tables() {
-    let games = [&[0, 6][..], &[0, 0, 0, 7], &[0, 1, 6], &[0, 1, 0, 6]];
-    assert_all_backends(&games.map(|digits| grundy(octal(digits), Vec::new(), 6000)), 1 << 20);
+    let squares: Vec<u32> = (1..100).map(|root| root * root).collect();
+    let games = [
+        (octal(&[0, 1, 6]), true),
+        (octal(&[0, 3, 5, 4]), true),
+        // Sparse only by the parity of the heap.
+        (octal(&[0, 1, 0, 6]), true),
+        (octal(&[0, 0, 0, 7]), false),
+        (Rules { unequal: true, ..octal(&[4]) }, false),
+        (Rules { unequal: true, ..octal(&[0, 1, 6]) }, true),
+        (Rules { leave_none: squares.clone(), leave_one: squares, ..Rules::default() }, false),
+    ];
+    let resumed = |(rules, is_sparse): (Rules, bool)| {
+        let prefix = naive::grundy(&Grundy { rules: rules.clone().into(), known: Default::default(), len: 7777 });
+        let request = Grundy { rules: rules.into(), known: prefix.into(), len: 9501 };
+        assert!(!is_sparse || request.rules.unequal || request.sparsity().is_some(), "{:?}", request.rules);
+        Request::from(request)
+    };
+    for request in games.map(resumed) {
+        assert_all_backends(&[request], 1 << 20);
+    }
+}
+
+/// The prefix is made up, so that the mask is soon a bad one and rare heaps outrun their room.
+#[test]
+fn grundy_tables_survive_a_misleading_prefix() {
+    let mut random = Rng::with_seed(12);
+    let mut game = |digits: &[u32], unequal| {
+        let prefix =
+            (0..1500).map(|_| if random.u8(..50) == 0 { 3 } else { [1, 2, 4, 7][random.usize(..4)] }).collect();
+        grundy(Rules { unequal, ..octal(digits) }, prefix, 3300)
+    };
+    assert_all_backends(&[game(&[4], true), game(&[0, 7, 7], false), game(&[0, 6, 0, 4], true)], 1 << 20);
+}
+
+#[test]
+fn boards_with_steps_and_rays() {
+    let board = |rows, cols, steps: &[[i32; 2]], rays: &[[i32; 2]], weights| {
+        let moves = |moves: &[[i32; 2]]| moves.iter().map(|&[down, left]| Move { down, left }).collect();
+        Request::from(Grid { rows, cols, steps: moves(steps), rays: moves(rays), weights })
+    };
+    let requests = [
+        board(1, 1, &[], &[], [1, 1]),
+        board(270, 300, &[], &[[1, 0], [0, 1], [1, 1]], [1, 1]),
+        board(3, 1100, &[[1, 0], [2, 3]], &[[0, 1]], [1, 1]),
+        board(40, 33, &[[2, -1], [2, 1], [-1, 2], [1, 2]], &[], [1, 1]),
+        board(50, 61, &[[0, 1]], &[[1, -1], [2, 3], [-1, 2], [3, 0]], [3, 2]),
+    ];
+    assert_all_backends(&requests, 1 << 20);
 }
 
 #[test]

@@ -1,14 +1,15 @@
 //! The kernels' answers from their definitions, with plain remainders.
 
 use crate::arith::Residues;
-use crate::kernel::{Convolve, Det, Determinants, Grundy, Request, Response, Shift};
+use crate::kernel::{Convolve, Det, Determinants, Grid, Grundy, Request, Response, Shift};
 
 pub fn respond(request: &Request) -> Response {
     match request {
         Request::Det(request) => Response::Determinants(Determinants { values: determinants(request), factors: None }),
         Request::Convolve(request) => Response::Rows(convolve(request)),
         Request::Shift(request) => Response::Rows(shift(request)),
-        Request::Grundy(request) => Response::Table(grundy(request).into()),
+        Request::Grundy(request) => Response::Table(grundy(request).split_off(request.known.len()).into()),
+        Request::Grid(request) => Response::Table(grid(request).into()),
     }
 }
 
@@ -91,7 +92,23 @@ pub fn grundy(request: &Grundy) -> Vec<u32> {
     values
 }
 
-pub fn mex(options: Vec<u32>) -> u32 {
+fn grid(grid: &Grid) -> Vec<u32> {
+    let mut squares: Vec<(usize, usize)> = (0..grid.rows).flat_map(|i| (0..grid.cols).map(move |j| (i, j))).collect();
+    squares.sort_by_key(|&(i, j)| grid.weights[0] * i + grid.weights[1] * j);
+    let mut values = vec![0; squares.len()];
+    for (i, j) in squares {
+        let moves = grid.steps.iter().map(|step| (step, 1)).chain(grid.rays.iter().map(|ray| (ray, i32::MAX)));
+        let reached = moves.flat_map(|(step, most)| {
+            let after =
+                move |times: i32| ((i as i32 - times * step.down) as usize, (j as i32 - times * step.left) as usize);
+            (1..=most).map(after).take_while(|&(i, j)| i < grid.rows && j < grid.cols)
+        });
+        values[i * grid.cols + j] = mex(reached.map(|(i, j)| values[i * grid.cols + j]).collect());
+    }
+    values
+}
+
+fn mex(options: Vec<u32>) -> u32 {
     let mut seen = vec![false; options.len() + 1];
     for option in options {
         if let Some(seen) = seen.get_mut(option as usize) {

@@ -254,9 +254,11 @@ impl<S: Simd> Scheme for Limbs<S> {
             }
             *pass = sums;
         }
-        for row in 0..ROWS {
+        let [first, second, third] = &passes;
+        for (row, ((first, second), third)) in first.iter().zip(second).zip(third).enumerate() {
             for (col, c) in c.row(row)[..Self::TILE_COLS].iter_mut().enumerate() {
-                let sum = |limb: usize, half: usize| u128::from(S::wide_lane(&passes[limb][row], 2 * col + half));
+                let sum =
+                    |limb: usize, half: usize| u128::from(S::wide_lane([first, second, third][limb], 2 * col + half));
                 let shifted =
                     |limb: usize, half: usize| sum(limb, half) << (limb as u32 * LIMB_BITS + half as u32 * 32);
                 // The last sum is below 2^60, and the others total less than 2^56 times the modulus.

@@ -79,7 +79,7 @@ impl<'a, V: Value> Table<'a, V> {
                 *rank += 1;
             }
         }
-        ranked.sort_unstable();
+        ranked.sort_by_key(|&(rank, ..)| rank);
         self.witnesses = ranked.into_iter().map(|(_, heap, value)| (heap, value)).collect();
         self.marks = self.witnesses.len().min(self.bound);
     }
@@ -103,8 +103,7 @@ impl<'a, V: Value> Table<'a, V> {
     /// Moves `marks` towards where marking and searching cost about the same, given the tiles that a block wasted.
     pub fn retune(&mut self, tiles: usize, heaps: usize) {
         const MARKS_PER_TILE: usize = 120;
-        let marked = self.marks * heaps * self.rules.leave_two.len();
-        let more = tiles * MARKS_PER_TILE > marked;
+        let more = tiles * MARKS_PER_TILE > self.marks * heaps;
         let step = self.marks / 16 + 1;
         self.marks = if more { self.witnesses.len().min(self.marks + step) } else { self.marks.saturating_sub(step) };
     }
@@ -148,6 +147,7 @@ impl<'a, V: Value> Table<'a, V> {
         }
         let (seen, values) = (&mut seen[..GROUP * row_len], self.values.as_slice());
         seen.chunks_exact_mut(row_len).for_each(|row| row[..self.bound].fill(0));
+        self.mark_witnesses(start, first, seen);
         for &take in &self.rules.leave_one[self.far_takes(start, first)] {
             mark_group(seen, row_len, &values[first - take as usize..][..GROUP], V::zeroed());
         }
@@ -157,11 +157,7 @@ impl<'a, V: Value> Table<'a, V> {
             if far.len() + GROUP < TILE {
                 continue;
             }
-            for &(witness, value) in
-                self.witnesses[..self.marks].iter().filter(|(witness, _)| *witness as usize >= far.start)
-            {
-                mark_group(seen, row_len, &values[rest - witness as usize..][..GROUP], value);
-            }
+
             // A rare part from `rest` on has a near one beside it.
             let from = |heap: usize| self.rare.partition_point(|&(rare, _)| (rare as usize) < heap);
             let halves = if self.rules.unequal {
@@ -177,6 +173,30 @@ impl<'a, V: Value> Table<'a, V> {
             for &(rare, value) in &self.rare[halves] {
                 for lane in (0..GROUP).filter(|lane| rest + lane != 2 * rare as usize) {
                     seen[lane * row_len + (values[rest + lane - rare as usize] ^ value).index()] = 1;
+                }
+            }
+        }
+    }
+
+    /// Marks the splits of the least take in empty rows. A larger take makes the same splits of a larger heap.
+    #[inline(always)]
+    fn mark_witnesses(&self, start: usize, first: usize, seen: &mut [u8]) {
+        let (row_len, values) = (self.row_len(), self.values.as_slice());
+        let Some(least) = self.splitting_takes(first).next() else { return };
+        let Splits { rest, far, .. } = self.splits(start, first, least);
+        if far.len() < TILE {
+            return;
+        }
+        for &(witness, value) in
+            self.witnesses[..self.marks].iter().filter(|(witness, _)| *witness as usize >= far.start)
+        {
+            mark_group(seen, row_len, &values[rest - witness as usize..][..GROUP], value);
+        }
+        for lane in (1..GROUP).rev() {
+            let (earlier, row) = seen.split_at_mut(lane * row_len);
+            for take in self.splitting_takes(least + lane + 1).skip(1) {
+                for (mark, other) in row[..self.bound].iter_mut().zip(&earlier[(lane + least - take) * row_len..]) {
+                    *mark |= other;
                 }
             }
         }

@@ -12,8 +12,6 @@ mod period;
 mod solution;
 mod sum;
 mod tables;
-#[cfg(test)]
-mod tests;
 
 pub use graph::SG_GRAPH;
 pub use grid::SG_GRID;
