@@ -1,19 +1,14 @@
 //! The games against their rules, played out by minimax.
 
+mod common;
+
+use common::{ask, engine};
 use fastrand::Rng;
-use modmill::{Engine, ErrorKind, Options};
+use modmill::ErrorKind;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
 type Position = Vec<u64>;
-
-fn engine() -> Engine {
-    Engine::new(Options::default()).unwrap()
-}
-
-fn ask(engine: &mut Engine, job: &Value) -> Value {
-    serde_json::from_str(&engine.run(&job.to_string()).unwrap_or_else(|error| panic!("{job}: {error}")).json()).unwrap()
-}
 
 /// Decides positions from the moves alone.
 struct Minimax<F> {

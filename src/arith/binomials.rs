@@ -53,7 +53,7 @@ pub fn diagonal(top: u64, ks: &[u64]) -> Vec<UBig> {
 }
 
 /// By halves, so that the long multiplications are balanced.
-fn range_product(factors: Range<u64>) -> UBig {
+pub fn range_product(factors: Range<u64>) -> UBig {
     if factors.end - factors.start <= 16 {
         return factors.map(UBig::from).product();
     }

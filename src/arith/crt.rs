@@ -1,6 +1,6 @@
 //! Between big integers and their residues.
 
-use super::Modulus;
+use super::{Modulus, PrimePower, Residues};
 use dashu_base::{Sign, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 
@@ -10,6 +10,20 @@ pub fn residue(value: &IBig, modulus: Modulus) -> u64 {
     let shift_in = |rest, &word| modulus.reduce_double(u128::from(rest) << dashu_int::Word::BITS | u128::from(word));
     let magnitude = words.iter().rev().fold(0, shift_in);
     if sign == Sign::Negative { modulus.neg(magnitude) } else { magnitude }
+}
+
+/// The `len` residues that are `parts` modulo the prime powers of `modulus`.
+pub fn join_prime_powers(modulus: Modulus, powers: &[PrimePower], parts: &[Residues], len: usize) -> Residues {
+    // Each of these is 1 modulo its own prime power, and 0 modulo the others.
+    let idempotent = |power: Modulus| {
+        let others = modulus.get() / power.get();
+        modulus.mul(others, power.inverse(power.reduce(others)).expect("prime powers are coprime"))
+    };
+    let idempotents: Vec<u64> = powers.iter().map(|power| idempotent(power.modulus)).collect();
+    Residues::from_fn(modulus, len, |index| {
+        let terms = parts.iter().zip(&idempotents).map(|(part, &unit)| modulus.mul(unit, part.get(index)));
+        terms.fold(0, |sum, term| modulus.add(sum, term))
+    })
 }
 
 /// Rebuilds integers from their residues by pairwise coprime moduli, along a product tree.

@@ -9,7 +9,7 @@ mod random;
 mod residues;
 
 pub use buffer::{Buffer, Word};
-pub use crt::{Crt, residue};
+pub use crt::{Crt, join_prime_powers, residue};
 pub use modulus::{Modulus, inverse_mod_word};
 pub use primes::{PrimePower, factorize, primes_for_bits, root_of_unity, two_adicity};
 pub use random::SplitMix64;

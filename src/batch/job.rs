@@ -57,7 +57,7 @@ impl<'a> Job<'a> {
     pub fn start(self, context: Context) -> Result<Running> {
         let mut args = Args::default();
         for (field, input) in self.inputs {
-            args.insert(field.name, input.load(field.kind, context.memory).map_err(|error| error.at(field.name))?);
+            args.insert(field.name, input.load(context.memory).map_err(|error| error.at(field.name))?);
         }
         Ok((self.operation.start)(context, args))
     }

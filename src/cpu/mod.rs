@@ -6,6 +6,7 @@ mod grundy;
 mod narrow;
 mod ntt;
 mod simd;
+mod subsets;
 
 pub use simd::Level;
 
@@ -31,6 +32,8 @@ impl Cpu {
             Request::Convolve(request) => Response::Rows(ntt::convolve(simd, &self.twiddles, request)),
             Request::Shift(request) => Response::Rows(ntt::shift(simd, &self.twiddles, request)),
             Request::Grundy(request) => Response::Table(grundy::extend(simd, request, threads).into()),
+            Request::Solve(request) => Response::Rows(det::solve(simd, request, threads)),
+            Request::SubsetTransform(request) => Response::Rows(subsets::sums(simd, request)),
             Request::Grid(request) => Response::Table(grid::values(simd, request)),
         }
     }

@@ -3,9 +3,8 @@
 use super::collect::Collector;
 use super::json::scalar_text;
 use super::number::parse_size;
-use crate::arith::Modulus;
 use crate::error::{Error, Result, excerpt};
-use crate::ops::{Array, Entries, Moves};
+use crate::ops::Moves;
 
 /// A piece of a JSON array.
 #[derive(Clone, Copy)]
@@ -49,29 +48,29 @@ pub fn place(path: &[usize]) -> String {
     path.iter().map(|index| format!("[{index}]")).collect()
 }
 
-/// Reads a rectangular array of up to `max_rank` axes.
-pub fn read(json: &str, max_rank: usize, modulus: Option<Modulus>) -> Result<Array> {
+/// Reads a rectangular array of up to `max_rank` axes, and returns its shape.
+pub fn read(json: &str, max_rank: usize, numbers: &mut impl Collector) -> Result<Vec<usize>> {
     // The first brackets fix the rank, and the first list at each depth fixes its length.
     let rank = tokens(json).take_while(|token| matches!(token, Token::Open)).count();
     if rank > max_rank {
         return Err(Error::invalid(format!("the array has {rank} axes, and at most {max_rank} are possible here")));
     }
     let mut shape = vec![usize::MAX; rank];
-    let entries = walk(json, rank, modulus, |depth, len| match std::mem::replace(&mut shape[depth], len) {
+    walk(json, rank, numbers, |depth, len| match std::mem::replace(&mut shape[depth], len) {
         first if first == usize::MAX || first == len => Ok(()),
         first => Err(Error::invalid(format!("ragged: this row has length {len}, and the first has {first}"))),
     })?;
-    Ok(Array { shape, entries })
+    Ok(shape)
 }
 
-/// Reads a list of lists of integers, and their lengths.
-pub fn read_rows(json: &str) -> Result<(Vec<usize>, Entries)> {
+/// Reads a list of lists, and returns their lengths.
+pub fn read_rows(json: &str, numbers: &mut impl Collector) -> Result<Vec<usize>> {
     let mut lens = Vec::new();
-    let entries = walk(json, 2, None, |depth, len| {
+    walk(json, 2, numbers, |depth, len| {
         lens.extend((depth == 1).then_some(len));
         Ok(())
     })?;
-    Ok((lens, entries))
+    Ok(lens)
 }
 
 /// Reads a list of states, each a list of options, each a number or a list of numbers.
@@ -109,14 +108,13 @@ pub fn read_moves(json: &str) -> Result<Moves> {
 fn walk(
     json: &str,
     rank: usize,
-    modulus: Option<Modulus>,
+    numbers: &mut impl Collector,
     mut end_list: impl FnMut(usize, usize) -> Result<()>,
-) -> Result<Entries> {
+) -> Result<()> {
     if !json.starts_with('[') {
         return Err(Error::invalid(format!("expected an array, found `{}`", excerpt(json))));
     }
     let mut path: Vec<usize> = Vec::with_capacity(rank);
-    let mut numbers = Collector::new(modulus);
     for token in tokens(json) {
         let outcome = match token {
             Token::Open if path.len() < rank => {
@@ -135,5 +133,5 @@ fn walk(
             *index += 1;
         }
     }
-    Ok(numbers.finish())
+    Ok(())
 }

@@ -9,9 +9,10 @@ mod source;
 mod text_file;
 mod write;
 
+pub use collect::InRing;
 pub use inline::{Token, read_moves, tokens};
 pub use json::{Object, scalar_text, string};
-pub use number::{parse_integer, parse_modulus, parse_size};
+pub use number::{parse_fraction, parse_integer, parse_modulus, parse_size};
 pub use source::{ArraySource, Target};
 pub use write::{write_json, write_plain, write_string};
 

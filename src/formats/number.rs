@@ -1,9 +1,10 @@
 //! Numbers as people write them, read exactly.
 
 use crate::arith::Modulus;
-use crate::error::{Error, Result, excerpt};
-use dashu_base::{BitTest, DivRem};
+use crate::error::{Error, ErrorKind, Result, excerpt};
+use dashu_base::BitTest;
 use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
 
 /// The largest power of ten in a number such as `1e100`.
 const MAX_EXPONENT: u64 = 10_000;
@@ -19,33 +20,54 @@ pub fn parse_short(token: &[u8]) -> Option<(bool, u64)> {
     Some((negative, digits.iter().try_fold(0, push)?))
 }
 
-/// An integer of any size. It may have a point or an exponent, as in `2.0` or `1e9`, if its value is whole.
-pub fn parse_integer(text: &str) -> Result<IBig> {
-    let not_integer = || Error::invalid(format!("`{}` is not an integer", excerpt(text)));
+/// A decimal of any size, with an optional point and exponent. `what` names the number that was expected.
+fn parse_decimal(text: &str, what: &str) -> Result<RBig> {
+    if let Some((false, value)) = parse_short(text.as_bytes()) {
+        return Ok(value.into());
+    }
+    let malformed = || Error::invalid(format!("`{}` is not {what}", excerpt(text)));
     let trimmed = text.trim();
     let unsigned = trimmed.strip_prefix(['-', '+']).unwrap_or(trimmed);
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = [whole, decimals].concat();
     if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_digit()) {
-        return Err(not_integer());
+        return Err(malformed());
     }
-    let exponent: i64 = exponent.parse().map_err(|_| not_integer())?;
+    let exponent: i64 = exponent.parse().map_err(|_| malformed())?;
     if exponent.unsigned_abs() > MAX_EXPONENT {
         return Err(Error::limit(format!("`{}` has an exponent beyond {MAX_EXPONENT}", excerpt(text))));
     }
-    let (digits, scale) = (digits.parse::<UBig>().map_err(|_| not_integer())?, exponent - decimals.len() as i64);
+    let (digits, scale) = (digits.parse::<IBig>().map_err(|_| malformed())?, exponent - decimals.len() as i64);
     let power = UBig::from(10u8).pow(scale.unsigned_abs() as usize);
-    let (magnitude, rest) = if scale >= 0 { (digits * power, UBig::ZERO) } else { digits.div_rem(power) };
-    if !rest.is_zero() {
-        return Err(not_integer());
-    }
+    let magnitude = if scale >= 0 { RBig::from(digits * power) } else { RBig::from_parts(digits, power) };
     // Programs print large floats this way, with the last digits already rounded away.
-    if !decimals.is_empty() && unsigned != mantissa && magnitude.bit_len() > 53 {
+    if !decimals.is_empty() && unsigned != mantissa && magnitude > RBig::from(1u64 << 53) {
         let cause = "looks like a float that has lost digits; write the integer in full";
         return Err(Error::invalid(format!("`{}` {cause}", excerpt(text))));
     }
-    Ok(if trimmed.starts_with('-') { -IBig::from(magnitude) } else { magnitude.into() })
+    Ok(if trimmed.starts_with('-') { -magnitude } else { magnitude })
+}
+
+/// An integer of any size. It may have a point or an exponent, as in `2.0` or `1e9`, if its value is whole.
+pub fn parse_integer(text: &str) -> Result<IBig> {
+    let (numerator, denominator) = parse_decimal(text, "an integer")?.into_parts();
+    if denominator.is_one() {
+        Ok(numerator)
+    } else {
+        Err(Error::invalid(format!("`{}` is not an integer", excerpt(text))))
+    }
+}
+
+/// As in `3`, `0.25` or `1/6`.
+pub fn parse_fraction(text: &str) -> Result<RBig> {
+    let Some((numerator, denominator)) = text.split_once('/') else { return parse_decimal(text, "a number") };
+    match (parse_decimal(numerator, "a number")?, parse_decimal(denominator, "a number")?) {
+        (_, denominator) if denominator.is_zero() => {
+            Err(Error::new(ErrorKind::Undefined, format!("`{}` is a division by zero", excerpt(text))))
+        }
+        (numerator, denominator) => Ok(numerator / denominator),
+    }
 }
 
 /// A sum of integers and powers, as in `1e9+7`, `2^61-1` or `119*2^23+1`.

@@ -5,7 +5,6 @@ use super::json::{Object, scalar_text};
 use super::number::{parse_integer, parse_size};
 use crate::arith::{Modulus, Residues, SplitMix64, residue};
 use crate::error::{Error, Result};
-use crate::ops::{Array, Entries};
 use dashu_int::IBig;
 
 pub struct Random {
@@ -50,24 +49,19 @@ impl Random {
         self.shape.iter().map(|&len| len.max(1) as f64).product()
     }
 
-    pub fn generate(self, modulus: Option<Modulus>) -> Array {
-        let len = self.shape.iter().product();
-        let offset = |index| self.span.map_or(self.stream.at(index), |span| span.reduce(self.stream.at(index)));
-        let entries = match modulus {
-            Some(modulus) if self.min.is_zero() && self.span == Some(modulus) => {
-                let stream = self.stream;
-                Entries::Reduced(
-                    modulus,
-                    Residues::from_fn(modulus, len, move |index| modulus.reduce(stream.at(index))),
-                )
-            }
-            Some(modulus) => {
-                let min = residue(&self.min, modulus);
-                let entry = |index| modulus.add(min, modulus.reduce(offset(index)));
-                Entries::Reduced(modulus, Residues::from_fn(modulus, len, entry))
-            }
-            None => Entries::Exact((0..len).map(|index| &self.min + offset(index)).collect()),
-        };
-        Array { shape: self.shape, entries }
+    fn offset(&self, index: usize) -> u64 {
+        self.span.map_or(self.stream.at(index), |span| span.reduce(self.stream.at(index)))
+    }
+
+    pub fn integers(&self) -> impl Iterator<Item = IBig> {
+        (0..self.shape.iter().product()).map(|index| &self.min + self.offset(index))
+    }
+
+    pub fn residues(&self, modulus: Modulus) -> Residues {
+        let (len, min, stream) = (self.shape.iter().product(), residue(&self.min, modulus), self.stream);
+        if min == 0 && self.span == Some(modulus) {
+            return Residues::from_fn(modulus, len, move |index| modulus.reduce(stream.at(index)));
+        }
+        Residues::from_fn(modulus, len, |index| modulus.add(min, modulus.reduce(self.offset(index))))
     }
 }

@@ -1,11 +1,12 @@
 //! The ways to give an array. Its size can be estimated before it is loaded.
 
+use super::collect::Collector;
 use super::json::{Object, string};
 use super::random::Random;
 use super::{inline, text_file};
 use crate::arith::Modulus;
 use crate::error::{Error, Result};
-use crate::ops::{Array, Entries, MemoryLimit, Rows};
+use crate::ops::{Array, MemoryLimit, Rows};
 use std::path::{Path, PathBuf};
 
 /// What a field wants of an array.
@@ -13,14 +14,13 @@ use std::path::{Path, PathBuf};
 pub struct Target {
     pub min_rank: usize,
     pub max_rank: usize,
-    /// Entries are reduced by this.
-    pub modulus: Option<Modulus>,
+    pub entry_bytes: usize,
 }
 
 impl Target {
     /// The least memory for a job with so many entries: themselves, and a working copy or a result.
     pub(super) fn footprint(self, entries: f64) -> f64 {
-        2.0 * entries * self.modulus.map_or(size_of::<dashu_int::IBig>(), Modulus::word_bytes) as f64
+        2.0 * entries * self.entry_bytes as f64
     }
 }
 
@@ -65,20 +65,24 @@ impl<'a> ArraySource<'a> {
         })
     }
 
-    /// Loads exact rows, which may differ in length.
-    pub fn load_rows(self, memory: MemoryLimit) -> Result<Rows> {
-        let (lens, entries) = match self.origin {
-            Origin::Inline(json) => inline::read_rows(json)?,
-            Origin::File(path) => text_file::read_rows(&path, self.target, memory, |_, _| Ok(()))?,
+    /// Loads rows that may differ in length.
+    pub fn load_rows<T>(self, memory: MemoryLimit) -> Result<Rows<T>>
+    where
+        Vec<T>: Collector<Output = Vec<T>>,
+    {
+        let mut entries = Vec::new();
+        let lens = match self.origin {
+            Origin::Inline(json) => inline::read_rows(json, &mut entries)?,
+            Origin::File(path) => text_file::read_rows(&path, self.target, memory, &mut entries, |_, _| Ok(()))?,
             Origin::Random(_) => {
-                self.load(memory).map(|array| (vec![array.shape[1]; array.shape[0]], array.entries))?
+                let Array { shape, entries } = self.load(entries, memory)?;
+                return Ok(Rows { lens: vec![shape[1]; shape[0]], entries });
             }
         };
-        let Entries::Exact(entries) = entries else { unreachable!("rows are not reduced") };
         Ok(Rows { lens, entries })
     }
 
-    pub fn load(self, memory: MemoryLimit) -> Result<Array> {
+    pub fn load<C: Collector>(self, mut numbers: C, memory: MemoryLimit) -> Result<Array<C::Output>> {
         let (target, weight) = (self.target, self.weight());
         let check_rank = |shape: &[usize]| {
             if (target.min_rank..=target.max_rank).contains(&shape.len()) {
@@ -90,19 +94,21 @@ impl<'a> ArraySource<'a> {
                 Array::describe_shape(shape)
             )))
         };
-        let mut array = match self.origin {
-            Origin::Inline(json) => inline::read(json, target.max_rank, target.modulus)?,
-            Origin::File(path) => text_file::read(&path, target, memory)?,
+        let mut shape = match self.origin {
+            Origin::Inline(json) => inline::read(json, target.max_rank, &mut numbers)?,
+            Origin::File(path) => text_file::read(&path, target, memory, &mut numbers)?,
             Origin::Random(random) => {
                 check_rank(&random.shape)?;
-                memory.admit(weight, format_args!("an array of {}", Array::describe_shape(&random.shape)))?;
-                random.generate(target.modulus)
+                // An empty array still has a result for each of its rows.
+                let bytes = if random.shape.contains(&0) { 64.0 * random.size() } else { weight };
+                memory.admit(bytes, format_args!("an array of {}", Array::describe_shape(&random.shape)))?;
+                return Ok(Array { entries: numbers.generate(&random), shape: random.shape });
             }
         };
-        if array.shape == [0] {
-            array.shape.resize(target.min_rank, 0);
+        if shape == [0] {
+            shape.resize(target.min_rank, 0);
         }
-        check_rank(&array.shape)?;
-        Ok(array)
+        check_rank(&shape)?;
+        Ok(Array { shape, entries: numbers.finish() })
     }
 }

@@ -3,34 +3,35 @@
 use super::collect::Collector;
 use super::source::Target;
 use crate::error::{Error, Result};
-use crate::ops::{Array, Entries, MemoryLimit};
+use crate::ops::MemoryLimit;
 use std::io::{BufRead, Read};
 use std::path::Path;
 
-pub fn read(path: &Path, target: Target, memory: MemoryLimit) -> Result<Array> {
+/// Reads a rectangular array, and returns its shape.
+pub fn read(path: &Path, target: Target, memory: MemoryLimit, numbers: &mut impl Collector) -> Result<Vec<usize>> {
     let mut first_row = None;
-    let (lens, entries) =
-        read_rows(path, target, memory, |line_number, len| match *first_row.get_or_insert((line_number, len)) {
+    let lens = read_rows(path, target, memory, numbers, |line_number, len| {
+        match *first_row.get_or_insert((line_number, len)) {
             (first_line, cols) if cols != len => {
                 Err(Error::invalid(format!("ragged: {len} numbers, and line {first_line} has {cols}")))
             }
             _ => Ok(()),
-        })?;
+        }
+    })?;
     let (rows, cols) = (lens.len(), lens.first().copied().unwrap_or(0));
-    let shape = if target.min_rank == 1 && rows.min(cols) <= 1 { vec![rows * cols] } else { vec![rows, cols] };
-    Ok(Array { shape, entries })
+    Ok(if target.min_rank == 1 && rows.min(cols) <= 1 { vec![rows * cols] } else { vec![rows, cols] })
 }
 
-/// The length of each line that is not blank, and all the numbers. `check_row` sees each line's number and length.
+/// Returns the length of each line that is not blank. `check_row` sees each line's number and length.
 pub fn read_rows(
     path: &Path,
     target: Target,
     memory: MemoryLimit,
+    numbers: &mut impl Collector,
     mut check_row: impl FnMut(usize, usize) -> Result<()>,
-) -> Result<(Vec<usize>, Entries)> {
+) -> Result<Vec<usize>> {
     let io_error = |cause| Error::io(path, cause);
     let mut reader = super::text_reader(std::fs::File::open(path).map_err(io_error)?);
-    let mut numbers = Collector::new(target.modulus);
     let (mut line, mut lens, mut total) = (Vec::new(), Vec::new(), 0);
     for line_number in 1.. {
         line.clear();
@@ -52,5 +53,5 @@ pub fn read_rows(
             lens.push(total - before);
         }
     }
-    Ok((lens, numbers.finish()))
+    Ok(lens)
 }

@@ -38,6 +38,7 @@ pub fn write_json<W: Write>(out: &mut W, value: &Value) -> Result<()> {
         Value::Natural(natural) => return write_word(out, *natural, *natural > LARGEST_BARE),
         Value::Residue(modulus, residue) => return write_word(out, *residue, modulus.get() > LARGEST_BARE),
         Value::Exact(integer) => return write!(out, "\"{integer}\""),
+        Value::Fraction(fraction) => return write!(out, "\"{fraction}\""),
         Value::Text(text) => return write_string(out, text),
         Value::Object(members) => {
             out.write_all(b"{")?;
@@ -122,6 +123,7 @@ fn write_bare(out: &mut impl Write, scalar: &Value) -> Result<()> {
     match scalar {
         Value::Natural(word) | Value::Residue(_, word) => write_word(out, *word, false),
         Value::Exact(integer) => write!(out, "{integer}"),
+        Value::Fraction(fraction) => write!(out, "{fraction}"),
         Value::Text(text) => out.write_all(text.as_bytes()),
         _ => write_json(out, scalar),
     }

@@ -5,6 +5,7 @@ mod det;
 mod device;
 mod grid;
 mod grundy;
+mod linear;
 mod ntt;
 mod program;
 mod recording;
@@ -24,6 +25,8 @@ impl Backend for Gpu {
             Request::Convolve(request) => ntt::Product::from(request).fits(self.binding_bytes),
             Request::Shift(request) => ntt::Product::from(request).fits(self.binding_bytes),
             Request::Grundy(request) => grundy::fits(request, self.binding_bytes),
+            Request::Solve(solve) => solve.lower.bytes().len().max(solve.sides.bytes().len()) <= self.binding_bytes,
+            Request::SubsetTransform(sums) => sums.values.bytes().len() <= self.binding_bytes,
             Request::Grid(request) => grid::fits(request, self.binding_bytes),
         }
     }
@@ -35,6 +38,8 @@ impl Backend for Gpu {
                 Request::Convolve(_) => wrap(ntt::convolve(recording, &of_kernel(group))?, Response::Rows),
                 Request::Shift(_) => wrap(ntt::shift(recording, &of_kernel(group))?, Response::Rows),
                 Request::Grundy(_) => wrap(grundy::run(recording, &of_kernel(group))?, Response::Table),
+                Request::Solve(_) => wrap(linear::solve(recording, &of_kernel(group))?, Response::Rows),
+                Request::SubsetTransform(_) => wrap(linear::subset_sums(recording, &of_kernel(group))?, Response::Rows),
                 Request::Grid(_) => {
                     let tables =
                         of_kernel(group).into_iter().map(|grid| grid::run(recording, grid).map(Response::Table));

@@ -4,11 +4,13 @@ pub mod certificate;
 mod det;
 mod grid;
 mod grundy;
+mod linear;
 mod product;
 
 pub use det::{Det, Determinants, Factors};
 pub use grid::{Front, Grid, Move};
 pub use grundy::{Grundy, Rules, Sparsity};
+pub use linear::{Solve, SubsetTransform};
 pub use product::{Convolve, Shift, TransformPrimes};
 
 use crate::arith::{Buffer, Residues};
@@ -23,13 +25,15 @@ pub enum Request {
     Shift(Shift),
     Grundy(Grundy),
     Grid(Grid),
+    Solve(Solve),
+    SubsetTransform(SubsetTransform),
 }
 
 /// What a kernel gives back.
 #[derive(Debug)]
 pub enum Response {
     Determinants(Determinants),
-    /// The result of a [`Convolve`] or a [`Shift`], row after row.
+    /// Residues, row after row.
     Rows(Residues),
     /// Grundy values.
     Table(Buffer<u32>),
@@ -43,6 +47,8 @@ pub enum Shape {
     Shift { narrow: bool, transposed: bool, len: usize, primes: usize },
     Grundy,
     Grid,
+    Solve { narrow: bool, order: usize, cols: usize },
+    SubsetTransform { narrow: bool, len: usize },
 }
 
 /// A kernel's request type, tied to the type of its answer.
@@ -84,6 +90,8 @@ kernels! {
     Shift -> Rows(Residues);
     Grundy -> Table(Buffer<u32>);
     Grid -> Table(Buffer<u32>);
+    Solve -> Rows(Residues);
+    SubsetTransform -> Rows(Residues);
 }
 
 impl Request {
@@ -103,6 +111,12 @@ impl Request {
             },
             Self::Grundy(_) => Shape::Grundy,
             Self::Grid(_) => Shape::Grid,
+            Self::Solve(solve) => {
+                Shape::Solve { narrow: solve.modulus.is_narrow(), order: solve.order, cols: solve.cols() }
+            }
+            Self::SubsetTransform(sums) => {
+                Shape::SubsetTransform { narrow: sums.modulus.is_narrow(), len: sums.values.len() }
+            }
         }
     }
 
@@ -129,6 +143,8 @@ impl Request {
                 Self::Convolve(product) => transforms(product.rows(), product.product_len(), product.primes()),
                 Self::Shift(shift) => transforms(shift.rows(), 2 * shift.len, shift.primes()),
                 Self::Grundy(game) => game.options() / 16.0,
+                Self::Solve(solve) => solve.lower.len() as f64 * (solve.cols() + 16) as f64 * 0.03,
+                Self::SubsetTransform(sums) => sums.values.len() as f64 * 4.0,
                 Self::Grid(grid) => (grid.rows * grid.cols * (2 + grid.steps.len() + 8 * grid.rays.len())) as f64,
             }
     }

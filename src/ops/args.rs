@@ -2,9 +2,10 @@
 
 use crate::arith::{Modulus, Residues};
 use dashu_int::IBig;
+use dashu_ratio::RBig;
 
 /// Integers in the ring of a job.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Entries {
     Reduced(Modulus, Residues),
     Exact(Vec<IBig>),
@@ -21,10 +22,13 @@ impl Entries {
 
 /// A rectangular array, row-major.
 #[derive(Debug)]
-pub struct Array {
+pub struct Array<T = Entries> {
     pub shape: Vec<usize>,
-    pub entries: Entries,
+    pub entries: T,
 }
+
+pub type Fractions = Array<Vec<RBig>>;
+pub type FractionRows = Rows<RBig>;
 
 impl Array {
     /// As in `2 x 3`.
@@ -33,19 +37,19 @@ impl Array {
     }
 }
 
-/// Rows of integers, which may differ in length.
+/// Rows of numbers, which may differ in length.
 #[derive(Debug, Default)]
-pub struct Rows {
+pub struct Rows<T = IBig> {
     pub lens: Vec<usize>,
-    pub entries: Vec<IBig>,
+    pub entries: Vec<T>,
 }
 
-impl Rows {
+impl<T> Rows<T> {
     pub fn len(&self) -> usize {
         self.lens.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &[IBig]> {
+    pub fn iter(&self) -> impl Iterator<Item = &[T]> {
         let mut rest = self.entries.as_slice();
         self.lens.iter().map_while(move |&len| rest.split_off(..len))
     }
@@ -115,6 +119,9 @@ arguments! {
     Integer(IBig),
     IntegerOrWord(Option<IBig>),
     Rows(Rows),
+    Fraction(RBig),
+    Fractions(Fractions),
+    FractionRows(FractionRows),
     Moves(Moves),
     Choice(&'static str),
     Text(String),
@@ -132,9 +139,18 @@ impl Args {
         self.0.push((name, arg));
     }
 
-    pub fn optional<T: TryFrom<Arg, Error = Arg>>(&mut self, name: &str) -> Option<T> {
+    fn take(&mut self, name: &str) -> Option<Arg> {
         let index = self.0.iter().position(|&(given, _)| given == name)?;
-        Some(T::try_from(self.0.swap_remove(index).1).expect("the field's kind gives this type"))
+        Some(self.0.swap_remove(index).1)
+    }
+
+    pub fn optional<T: TryFrom<Arg, Error = Arg>>(&mut self, name: &str) -> Option<T> {
+        Some(T::try_from(self.take(name)?).expect("the field's kind gives this type"))
+    }
+
+    /// A required field whose kind allows two types.
+    pub fn either(&mut self, name: &str) -> Arg {
+        self.take(name).expect("the field is defined as required")
     }
 
     pub fn required<T: TryFrom<Arg, Error = Arg>>(&mut self, name: &str) -> T {

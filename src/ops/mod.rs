@@ -5,14 +5,17 @@ mod context;
 mod counting;
 mod det;
 mod exact;
+mod expectation;
 mod games;
 mod graph;
+mod groups;
 mod ring;
 mod sequences;
+mod solve;
 mod spec;
 mod value;
 
-pub use args::{Arg, Args, Array, Entries, Moves, Rows};
+pub use args::{Arg, Args, Array, Entries, FractionRows, Fractions, Moves, Rows};
 pub use context::{Context, MemoryLimit};
 pub use spec::{Field, Kind, Operation, Running};
 pub use value::Value;
@@ -28,6 +31,18 @@ pub const OPERATIONS: &[&Operation] = &[
     &sequences::BINOMIAL,
     &sequences::TAYLOR_SHIFT,
     &sequences::CONVOLVE,
+    &expectation::MIN_MAX,
+    &expectation::COLLECT,
+    &expectation::COVER,
+    &expectation::PGF,
+    &expectation::CONDITIONAL,
+    &expectation::GEOMETRIC,
+    &expectation::ORDER_STATISTIC,
+    &expectation::PATTERN_RACE,
+    &expectation::MARKOV,
+    &groups::ORBITS,
+    &groups::POLYA,
+    &groups::CYCLE_INDEX,
     &games::SG_TABLE,
     &games::SG_SWEEP,
     &games::SG_GRID,
@@ -37,29 +52,10 @@ pub const OPERATIONS: &[&Operation] = &[
     &games::HACKENBUSH,
 ];
 
-/// Names that are kept for operations to come.
-const RESERVED: &[&str] = &[
-    "eval",
-    "min-max",
-    "collect",
-    "cover",
-    "pgf",
-    "conditional",
-    "geometric",
-    "order-statistic",
-    "pattern-race",
-    "markov",
-    "orbits",
-    "polya",
-    "cycle-index",
-];
-
 pub fn find(name: &str) -> Result<&'static Operation> {
-    if let Some(operation) = OPERATIONS.iter().find(|operation| operation.name == name) {
-        return Ok(operation);
+    match OPERATIONS.iter().find(|operation| operation.name == name) {
+        Some(operation) => Ok(operation),
+        None if name == "eval" => Err(Error::invalid("op `eval` is not supported in this version")),
+        None => Err(Error::unknown("op", name, OPERATIONS.iter().map(|operation| operation.name))),
     }
-    if RESERVED.contains(&name) {
-        return Err(Error::invalid(format!("op `{name}` is not supported in this version")));
-    }
-    Err(Error::unknown("op", name, OPERATIONS.iter().map(|operation| operation.name).chain(RESERVED.iter().copied())))
 }

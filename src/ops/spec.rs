@@ -49,6 +49,14 @@ pub enum Kind {
     Rows,
     /// The options of each state of a game.
     Moves,
+    /// An exact number, as in 0.25 or "1/6".
+    Fraction,
+    Fractions {
+        rank: usize,
+    },
+    FractionRows,
+    CountOrFractions,
+    TextsOrRows,
 }
 
 impl Field {
@@ -72,6 +80,16 @@ impl Kind {
 
     /// Whether a flag gives this as JSON or `@FILE`, and not as a bare word.
     pub fn is_array(self) -> bool {
-        matches!(self, Self::Texts | Self::Entries { .. } | Self::Naturals | Self::Rows | Self::Moves)
+        !matches!(
+            self,
+            Self::Modulus
+                | Self::Size
+                | Self::Natural
+                | Self::Integer
+                | Self::IntegerOr(_)
+                | Self::Fraction
+                | Self::Choice(_)
+                | Self::Text
+        )
     }
 }

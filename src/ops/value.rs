@@ -3,6 +3,7 @@
 use super::Entries;
 use crate::arith::{Buffer, Modulus, Residues, residue};
 use dashu_int::IBig;
+use dashu_ratio::RBig;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -11,6 +12,8 @@ pub enum Value {
     Natural(u64),
     Residue(Modulus, u64),
     Exact(IBig),
+    /// Not an integer.
+    Fraction(RBig),
     Text(String),
     /// A list of residues.
     Residues(Modulus, Residues),
@@ -24,6 +27,10 @@ impl Value {
     /// Past 64 bits it is written as a string either way.
     pub fn natural(natural: u128) -> Self {
         u64::try_from(natural).map_or_else(|_| Self::Exact(natural.into()), Self::Natural)
+    }
+
+    pub fn fraction(fraction: RBig) -> Self {
+        if fraction.denominator().is_one() { Self::Exact(fraction.into_parts().0) } else { Self::Fraction(fraction) }
     }
 
     pub fn integer(integer: IBig, modulus: Option<Modulus>) -> Self {

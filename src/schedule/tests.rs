@@ -3,7 +3,7 @@
 use super::*;
 use crate::arith::{Modulus, factorize, with_words};
 use crate::cpu::{Cpu, Level};
-use crate::kernel::{Convolve, Det, Grundy, Rules, Shift};
+use crate::kernel::{Convolve, Det, Grundy, Rules, Shift, Solve, SubsetTransform};
 use crate::testing::{naive, random_residues};
 use std::sync::{Arc, Mutex};
 
@@ -82,6 +82,8 @@ fn certifiable() -> Vec<Request> {
     let mut requests = vec![det(2, 3), det(998_244_353, 8), det(2, 9), det(1 << 40, 20), det(998_244_353, 70)];
     for modulus in [2, 65537, 998_244_353, 1_000_000_000, u64::MAX].map(Modulus::new) {
         let mut residues = |len| random_residues(modulus, len, &mut random);
+        requests.push(Solve { modulus, order: 9, lower: residues(81), sides: residues(27) }.into());
+        requests.push(SubsetTransform { modulus, values: residues(64) }.into());
         for len in [3, 500] {
             requests.push(Convolve { modulus, a: residues(2 * len), a_len: len, b: residues(len) }.into());
             let len = len.min(Shift::max_len(modulus));

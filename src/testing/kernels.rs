@@ -5,7 +5,9 @@
 use super::{naive, open_gpu, random_residues};
 use crate::arith::{Modulus, Residues, factorize};
 use crate::cpu::{Cpu, Level};
-use crate::kernel::{Backend, Convolve, Det, Grid, Grundy, Move, Request, Response, Rules, Shift, certificate};
+use crate::kernel::{
+    Backend, Convolve, Det, Grid, Grundy, Move, Request, Response, Rules, Shift, Solve, SubsetTransform, certificate,
+};
 use fastrand::Rng;
 use rayon::prelude::*;
 
@@ -153,6 +155,20 @@ fn a_determinant_stays_on_the_device() {
     let counters = open_gpu().run(&[&det(P, 1024, 1, |_, _| random.u64(..))], false).unwrap().gpu.unwrap();
     assert!(counters.dispatches <= 512 && counters.readbacks == 1 && counters.bytes_down < 64, "{counters:?}");
     assert!((4 << 20..(4 << 20) + 1024).contains(&counters.bytes_up), "{counters:?}");
+}
+
+#[test]
+fn triangular_systems_and_subset_sums() {
+    let (mut random, mut requests) = (Rng::with_seed(13), Vec::new());
+    for modulus in [2, 1000, P, 1 << 31, u64::MAX].map(Modulus::new) {
+        let mut residues = |len| random_residues(modulus, len, &mut random);
+        for (order, cols) in [(1, 1), (16, 17), (33, 1), (70, 300), (129, 5)] {
+            requests
+                .push(Solve { modulus, order, lower: residues(order * order), sides: residues(order * cols) }.into());
+        }
+        requests.extend([0, 1, 4, 5, 13].map(|bits| SubsetTransform { modulus, values: residues(1 << bits) }.into()));
+    }
+    assert_all_backends(&requests, 200 << 10);
 }
 
 fn convolve(m: u64, rows: usize, a_len: usize, b_len: usize, random: &mut Rng) -> Request {

@@ -1,7 +1,7 @@
 //! The kernels' answers from their definitions, with plain remainders.
 
 use crate::arith::Residues;
-use crate::kernel::{Convolve, Det, Determinants, Grid, Grundy, Request, Response, Shift};
+use crate::kernel::{Convolve, Det, Determinants, Grid, Grundy, Request, Response, Shift, Solve, SubsetTransform};
 
 pub fn respond(request: &Request) -> Response {
     match request {
@@ -9,6 +9,8 @@ pub fn respond(request: &Request) -> Response {
         Request::Convolve(request) => Response::Rows(convolve(request)),
         Request::Shift(request) => Response::Rows(shift(request)),
         Request::Grundy(request) => Response::Table(grundy(request).split_off(request.known.len()).into()),
+        Request::Solve(request) => Response::Rows(solve(request)),
+        Request::SubsetTransform(request) => Response::Rows(subset_sums(request)),
         Request::Grid(request) => Response::Table(grid(request).into()),
     }
 }
@@ -41,6 +43,23 @@ fn determinants(request: &Det) -> Residues {
         product
     };
     Residues::collect(request.ring.modulus, entries.chunks(n * n).map(determinant))
+}
+
+fn solve(request: &Solve) -> Residues {
+    let (n, cols, m) = (request.order, request.cols(), request.modulus.get());
+    let mut x: Vec<u64> = request.sides.iter().collect();
+    for (index, k) in (0..x.len()).flat_map(|index| (0..index / cols).map(move |k| (index, k))) {
+        x[index] = mul_add(m - request.lower.get(index / cols * n + k), x[k * cols + index % cols], x[index], m);
+    }
+    Residues::collect(request.modulus, x)
+}
+
+fn subset_sums(request: &SubsetTransform) -> Residues {
+    let sum = |mask: usize| {
+        let submasks = std::iter::successors(Some(mask), |&submask| Some(submask.checked_sub(1)? & mask));
+        submasks.fold(0, |sum, submask| mul_add(request.values.get(submask), 1, sum, request.modulus.get()))
+    };
+    Residues::collect(request.modulus, (0..request.values.len()).map(sum))
 }
 
 pub fn convolve(request: &Convolve) -> Residues {

@@ -118,7 +118,7 @@ fn choose_pivot<W: Word>(ring: PrimePower, column: &[W]) -> (usize, u64) {
 }
 
 /// Replaces B by the solution of L X = B, where L is the unit lower triangle of `lower`.
-fn solve_lower<P: Scheme>(scheme: P, lower: Block<P::Word>, mut b: BlockMut<P::Word>, tasks: usize) {
+pub fn solve_lower<P: Scheme>(scheme: P, lower: Block<P::Word>, mut b: BlockMut<P::Word>, tasks: usize) {
     const TASK_COLS: usize = 128;
     let order = lower.rows();
     if tasks > 1 && b.cols() >= 2 * TASK_COLS {

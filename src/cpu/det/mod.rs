@@ -1,4 +1,4 @@
-//! Determinants: chooses the method by modulus, order and count.
+//! Determinants and triangular systems: chooses the method by modulus, order and count.
 
 mod lu;
 mod product;
@@ -10,26 +10,52 @@ mod view;
 use super::narrow::Narrow;
 use super::simd::{Simd, vectorized};
 use crate::arith::{Buffer, Residues, Word};
-use crate::kernel::{Det, Determinants, Factors};
+use crate::kernel::{Det, Determinants, Factors, Solve};
 use lu::Elimination;
-use product::Scheme;
+use product::{ALIGN, Scheme};
 use rayon::prelude::*;
 use schemes::{Bytes, Centred, Limbs};
 use stack::Batch;
+use view::{Block, BlockMut};
+
+/// Evaluates an expression with the product scheme for a modulus, and the constructor of its residues.
+macro_rules! with_scheme {
+    ($simd:expr, $modulus:expr, |$scheme:ident, $wrap:ident| $body:expr) => {
+        if !$modulus.is_narrow() {
+            let ($scheme, $wrap) = (Limbs::new($simd, $modulus), Residues::Wide);
+            $body
+        } else if $modulus.get() <= Bytes::<S>::MAX_MODULUS {
+            let ($scheme, $wrap) = (Bytes::new(Narrow::new($simd, $modulus)), Residues::Narrow);
+            $body
+        } else {
+            let ($scheme, $wrap) = (Centred::new(Narrow::new($simd, $modulus)), Residues::Narrow);
+            $body
+        }
+    };
+}
 
 pub fn determinants<S: Simd>(simd: S, request: &Det, evidence: bool) -> Determinants {
     let (modulus, keep) = (request.ring.modulus, request.needs_factors(evidence));
-    if !modulus.is_narrow() {
-        return one_at_a_time(Limbs::new(simd, modulus), request, keep, Residues::Wide);
+    let suits_lanes = request.ring.is_prime() && request.order <= stack::MAX_ORDER && request.count() >= S::LANES;
+    if suits_lanes && modulus.is_narrow() {
+        return one_per_lane(Narrow::new(simd, modulus), request, keep);
     }
-    let ring = Narrow::new(simd, modulus);
-    if request.ring.is_prime() && request.order <= stack::MAX_ORDER && request.count() >= S::LANES {
-        one_per_lane(ring, request, keep)
-    } else if modulus.get() <= Bytes::<S>::MAX_MODULUS {
-        one_at_a_time(Bytes::new(ring), request, keep, Residues::Narrow)
-    } else {
-        one_at_a_time(Centred::new(ring), request, keep, Residues::Narrow)
+    with_scheme!(simd, modulus, |scheme, wrap| one_at_a_time(scheme, request, keep, wrap))
+}
+
+pub fn solve<S: Simd>(simd: S, request: &Solve, threads: usize) -> Residues {
+    fn solve<P: Scheme>(scheme: P, request: &Solve, threads: usize) -> Buffer<P::Word> {
+        let (cols, stride) = (request.cols(), request.cols().next_multiple_of(ALIGN));
+        let mut padded = Buffer::zeroed(request.order * stride);
+        padded
+            .chunks_mut(stride)
+            .zip(request.sides.words().chunks(cols))
+            .for_each(|(row, side)| row[..cols].copy_from_slice(side));
+        let lower = Block::new(request.lower.words(), request.order);
+        lu::solve_lower(scheme, lower, BlockMut::new(&mut padded, stride, stride), threads);
+        padded.chunks(stride).flat_map(|row| &row[..cols]).copied().collect()
     }
+    with_scheme!(simd, request.modulus, |scheme, wrap| wrap(solve(scheme, request, threads)))
 }
 
 fn one_at_a_time<P: Scheme>(

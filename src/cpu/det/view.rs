@@ -21,6 +21,11 @@ unsafe impl<W: Word> Send for Block<'_, W> {}
 unsafe impl<W: Word> Sync for Block<'_, W> {}
 
 impl<'a, W: Word> Block<'a, W> {
+    /// Rows of `cols` words, with no gaps.
+    pub fn new(words: &'a [W], cols: usize) -> Self {
+        Self { first: words.as_ptr().cast_mut(), rows: words.len() / cols, cols, stride: cols, borrow: PhantomData }
+    }
+
     pub fn rows(self) -> usize {
         self.rows
     }

@@ -1,6 +1,5 @@
 //! Certifies determinants: P A r = L (U r) for random vectors r, then the sign and the diagonal.
 
-use super::SECURITY_BITS;
 use super::ring::Ring;
 use crate::arith::{Word, with_words};
 use crate::kernel::{Det, Determinants};
@@ -26,8 +25,7 @@ fn stack_holds<W: Word>(request: &Det, entries: &[W], found: &Determinants, rand
     if factors.swaps.len() != count * n || factors.lu.len() != count * n * factors.stride {
         return false;
     }
-    // A non-zero row of P A - L U vanishes on r with probability at most 1/p.
-    let rounds = (SECURITY_BITS / (request.ring.prime as f64).log2()) as usize + 1;
+    let rounds = super::rounds(request.ring.prime);
     let vectors: Vec<W> = (0..rounds * n).map(|_| W::truncate(random.u64(..ring.0))).collect();
     let lu: &[W] = factors.lu.words();
     let matrix_holds = |index: usize| {

@@ -110,7 +110,7 @@ async fn lgv_dag(context: Context, mut args: Args) -> Result<Value> {
         None => {
             let threads = rayon::current_num_threads().min(sources.len());
             context.memory.admit(path_bits(&graph) / 8.0 * threads as f64, "the exact path sums")?;
-            path_sums(Integers, &graph, &sources, &sinks)
+            path_sums(Integers::default(), &graph, &sources, &sinks)
         }
     };
     Ok(Value::scalar(determinants(&context, 1, sources.len(), matrix).await?))

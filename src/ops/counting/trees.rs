@@ -68,7 +68,7 @@ async fn spanning_trees(context: Context, mut args: Args) -> Result<Value> {
     if let Some(power @ 1..) = power {
         return Ok(Value::integer(power_sum::compute(&context, trees, power, modulus).await?, modulus));
     }
-    let matrix = modulus.map_or_else(|| trees.weighted(Integers), |modulus| trees.weighted(modulus));
+    let matrix = modulus.map_or_else(|| trees.weighted(Integers::default()), |modulus| trees.weighted(modulus));
     Ok(Value::scalar(determinants(&context, 1, trees.order(), matrix).await?))
 }
 

@@ -31,7 +31,8 @@ pub async fn find(context: &Context, order: usize, matrix: &[IBig]) -> Result<IB
     let Some(factors) = found.factors.filter(|_| found.values.get(0) != 0) else { return Ok(IBig::ONE) };
 
     // By Cramer's rule, with b of 0s and 1s, this bounds the numerator; the determinant is smaller.
-    let bits = hadamard_bits(order, matrix, 1) + log_order + u64::from(WEIGHT_BITS);
+    let side = [IBig::ONE];
+    let bits = hadamard_bits(matrix.chunks(order).map(|row| (row, &side[..]))) + log_order + u64::from(WEIGHT_BITS);
     let digits = (2 * bits + 1).div_ceil(PRIME.ilog2().into()) as usize;
     let entries = matrix.iter().map(|entry| i64::try_from(entry).expect("the entries are short"));
     let mut lifting = Lifting::new(ring.modulus, &factors, entries.collect(), residual_bits);

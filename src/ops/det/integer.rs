@@ -28,7 +28,11 @@ pub async fn determinants(context: &Context, order: usize, entries: &[IBig]) -> 
 
 /// The determinants over a positive `divisor` of them all.
 async fn quotients(context: &Context, order: usize, entries: &[IBig], divisor: IBig) -> Result<Vec<IBig>> {
-    let bits = entries.par_chunks(order * order).map(|matrix| hadamard_bits(order, matrix, 0)).max().unwrap_or(0);
+    let bits = entries
+        .par_chunks(order * order)
+        .map(|matrix| hadamard_bits(matrix.chunks(order).map(|row| (row, &[][..]))))
+        .max()
+        .unwrap_or(0);
     let unknowns = Unknowns {
         count: entries.len() / (order * order),
         bits: (bits + 1).saturating_sub(divisor.bit_len() as u64),
@@ -45,8 +49,8 @@ async fn quotients(context: &Context, order: usize, entries: &[IBig], divisor: I
     unknowns.solve(context, |prime| inverse(prime).is_some(), quotient).await
 }
 
-/// The product of the rows' lengths is below 2 to this power, with `extra` added to each length's square.
-pub fn hadamard_bits(order: usize, matrix: &[IBig], extra: u8) -> u64 {
-    let squared_length = |row: &[IBig]| row.iter().map(IBig::sqr).sum::<UBig>() + extra;
-    (matrix.chunks(order).map(squared_length).product::<UBig>().bit_len() as u64).div_ceil(2)
+/// The product of the rows' lengths is below 2 to this power. Each row comes in two parts.
+pub fn hadamard_bits<'a>(rows: impl Iterator<Item = (&'a [IBig], &'a [IBig])>) -> u64 {
+    let squared_length = |(left, right): (&[IBig], &[IBig])| left.iter().chain(right).map(IBig::sqr).sum::<UBig>();
+    (rows.map(squared_length).product::<UBig>().bit_len() as u64).div_ceil(2)
 }

@@ -1,10 +1,10 @@
 //! Determinants for any modulus, and exact ones.
 
 mod divisor;
-mod integer;
+pub mod integer;
 
 use super::{Args, Array, Context, Entries, Field, Kind, Operation, Value};
-use crate::arith::{Modulus, Residues, factorize};
+use crate::arith::{Modulus, Residues, factorize, join_prime_powers};
 use crate::error::{Error, Result};
 use crate::kernel::Det;
 
@@ -60,15 +60,6 @@ pub async fn modular(
     context.memory.admit(entries.len() as f64 * 2.0 * reduced_bytes as f64, "matrix")?;
     let requests: Vec<_> = powers.iter().map(|&ring| request(ring, entries.reduced(ring.modulus))).collect();
     drop(entries);
-    let parts = context.all(requests).await?;
-    // Each of these is 1 modulo its own prime power, and 0 modulo the others.
-    let idempotent = |power: Modulus| {
-        let others = modulus.get() / power.get();
-        modulus.mul(others, power.inverse(power.reduce(others)).expect("prime powers are coprime"))
-    };
-    let idempotents: Vec<u64> = powers.iter().map(|power| idempotent(power.modulus)).collect();
-    Ok(Residues::from_fn(modulus, count, |index| {
-        let terms = parts.iter().zip(&idempotents).map(|(part, &unit)| modulus.mul(unit, part.values.get(index)));
-        terms.fold(0, |sum, term| modulus.add(sum, term))
-    }))
+    let parts: Vec<Residues> = context.all(requests).await?.into_iter().map(|part| part.values).collect();
+    Ok(join_prime_powers(modulus, &powers, &parts, count))
 }

@@ -60,19 +60,25 @@ async fn convolve(context: Context, mut args: Args) -> Result<Value> {
     if a_len == 0 || b_len == 0 {
         return Ok(Value::List(Vec::new()));
     }
-    Ok(Value::list(match (a.entries, b.entries) {
+    Ok(Value::list(multiply_entries(&context, a.entries, b.entries).await?))
+}
+
+/// The product of two polynomials that are not empty.
+pub async fn multiply_entries(context: &Context, a: Entries, b: Entries) -> Result<Entries> {
+    let (a_len, b_len) = (a.len(), b.len());
+    Ok(match (a, b) {
         (Entries::Reduced(modulus, a), Entries::Reduced(_, b)) => {
-            Entries::Reduced(modulus, product::multiply(&context, modulus, a, a_len, b).await?)
+            Entries::Reduced(modulus, product::multiply(context, modulus, a, a_len, b).await?)
         }
         (Entries::Exact(a), Entries::Exact(b)) => {
             let bits = bit_length(&a) + bit_length(&b) + u64::from(a_len.min(b_len).next_power_of_two().ilog2());
             let count = a_len + b_len - 1;
             let unknowns = Unknowns { count, bits, input_len: 2 * count, product_len: count };
-            let multiply = |prime| product::multiply(&context, prime, reduce(&a, prime), a_len, reduce(&b, prime));
-            Entries::Exact(unknowns.solve(&context, |_| true, multiply).await?)
+            let multiply = |prime| product::multiply(context, prime, reduce(&a, prime), a_len, reduce(&b, prime));
+            Entries::Exact(unknowns.solve(context, |_| true, multiply).await?)
         }
         _ => unreachable!("a job has one ring"),
-    }))
+    })
 }
 
 async fn taylor_shift(context: Context, mut args: Args) -> Result<Value> {

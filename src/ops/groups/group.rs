@@ -1,0 +1,101 @@
+//! A group, named or generated.
+
+use super::CycleType;
+use super::chain::{Chain, Permutation};
+use super::named::Named;
+use crate::error::{Error, Result};
+use crate::ops::graph::Numbering;
+use crate::ops::{Args, MemoryLimit, Rows};
+use dashu_int::{IBig, UBig};
+
+/// Is given a cycle type and how many elements have it. A type may come more than once.
+pub type Visitor<'a> = dyn FnMut(&CycleType, &UBig) -> Result<()> + 'a;
+
+pub enum Group {
+    Named(Named),
+    Generated(Vec<Permutation>, Chain),
+}
+
+impl Group {
+    /// Also returns the number of the first point.
+    pub fn read(args: &mut Args, memory: MemoryLimit) -> Result<(Self, u64)> {
+        let generators = args.optional::<Rows>("generators");
+        let points =
+            Numbering::new(args, generators.as_ref().and_then(|rows| rows.lens.first().copied()).unwrap_or(0))?;
+        let group = match (args.optional::<String>("group"), generators) {
+            (Some(name), None) => Self::Named(Named::parse(&name).map_err(|error| error.at("group"))?),
+            (None, Some(rows)) => {
+                let read = |(at, row)| {
+                    permutation(row, points)
+                        .map_err(|error| error.at(format_args!("generators: at [{at}]: not a permutation")))
+                };
+                let generators = rows.iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
+                let chain = Chain::new(points.count, &generators, memory)?;
+                Self::Generated(generators, chain)
+            }
+            _ => return Err(Error::invalid("give either group or generators")),
+        };
+        Ok((group, points.base))
+    }
+
+    /// The number of points.
+    pub fn degree(&self) -> u64 {
+        match self {
+            Self::Named(named) => named.degree(),
+            Self::Generated(_, chain) => chain.degree as u64,
+        }
+    }
+
+    pub fn order(&self) -> Result<UBig> {
+        match self {
+            Self::Named(named) => named.order(),
+            Self::Generated(_, chain) => Ok(chain.order()),
+        }
+    }
+
+    /// Each sorted, and in the order of their least points.
+    pub fn orbits(&self) -> Vec<Vec<usize>> {
+        let degree = self.degree() as usize;
+        let Self::Generated(generators, _) = self else {
+            return Vec::from_iter((degree > 0).then(|| (0..degree).collect()));
+        };
+        let (mut seen, mut orbits) = (vec![false; degree], Vec::new());
+        for least in 0..degree {
+            let (mut orbit, mut waiting) = (Vec::new(), vec![least]);
+            while let Some(point) = waiting.pop() {
+                if !std::mem::replace(&mut seen[point], true) {
+                    orbit.push(point);
+                    waiting.extend(generators.iter().map(|generator| generator[point] as usize));
+                }
+            }
+            orbit.sort_unstable();
+            orbits.extend((!orbit.is_empty()).then_some(orbit));
+        }
+        orbits
+    }
+
+    pub fn for_each_class(&self, visit: &mut Visitor) -> Result<()> {
+        match self {
+            Self::Named(named) => named.for_each_class(visit),
+            Self::Generated(_, chain) => {
+                chain.cycle_types()?.iter().try_for_each(|(cycles, &count)| visit(cycles, &count.into()))
+            }
+        }
+    }
+}
+
+fn permutation(images: &[IBig], points: Numbering) -> Result<Permutation> {
+    if images.len() != points.count {
+        return Err(Error::invalid(format!("it has {} images, and the first has {}", images.len(), points.count)));
+    }
+    let mut seen = vec![false; points.count];
+    let image = |given: &IBig| {
+        let point = points.index(given)?;
+        if std::mem::replace(&mut seen[point], true) {
+            Err(Error::invalid(format!("{given} is there twice")))
+        } else {
+            Ok(point as u32)
+        }
+    };
+    images.iter().map(image).collect()
+}

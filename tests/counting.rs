@@ -1,0 +1,333 @@
+//! Counts and expectations against enumeration, exactly and for awkward moduli.
+
+mod common;
+
+use common::{ask, engine};
+use dashu_base::RemEuclid;
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+use fastrand::Rng;
+use modmill::{Engine, ErrorKind};
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+
+const MODULI: [u64; 8] = [1, 2, 9, 12, 101, 998_244_353, 1 << 40, u64::MAX];
+
+fn ratio(numerator: impl Into<IBig>, denominator: impl Into<IBig>) -> RBig {
+    RBig::from_parts_signed(numerator.into(), denominator.into())
+}
+
+fn sum(terms: impl IntoIterator<Item = RBig>) -> RBig {
+    terms.into_iter().fold(RBig::ZERO, |sum, term| sum + term)
+}
+
+fn numbers(value: &Value) -> Vec<RBig> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(numbers).collect(),
+        Value::Object(members) => members.values().flat_map(numbers).collect(),
+        scalar => vec![scalar.to_string().trim_matches('"').parse().unwrap()],
+    }
+}
+
+/// `expected` is all numbers of the value, with an object's keys in alphabetical order.
+fn assert_answer(engine: &mut Engine, mut job: Value, expected: &[RBig]) {
+    assert_eq!(numbers(&ask(engine, &job)), expected, "{job}");
+    for m in MODULI {
+        job["mod"] = m.into();
+        if expected.iter().any(|x| !dashu_base::Gcd::gcd(x.denominator(), dashu_int::UBig::from(m)).is_one()) {
+            let error = engine.run(&job.to_string()).unwrap_err();
+            assert!(error.kind() == ErrorKind::Undefined && error.to_string().contains("invert"), "{job}: {error}");
+            continue;
+        }
+        let found = numbers(&ask(engine, &job));
+        let congruent = |(residue, x): (&RBig, &RBig)| {
+            (residue.numerator() * x.denominator() - x.numerator()).rem_euclid(IBig::from(m)).is_zero()
+        };
+        assert!(found.len() == expected.len() && found.iter().zip(expected).all(congruent), "{job}");
+    }
+}
+
+/// Every list of `len` digits below `radix`.
+fn words(radix: usize, len: usize) -> impl Iterator<Item = Vec<usize>> {
+    (0..radix.pow(len as u32)).map(move |code| (0..len).map(|place| code / radix.pow(place as u32) % radix).collect())
+}
+
+fn random_chances(len: usize, random: &mut Rng) -> Vec<RBig> {
+    let weights: Vec<u64> = (0..len).map(|_| random.u64(1..6)).collect();
+    weights.iter().map(|&weight| ratio(weight, weights.iter().sum::<u64>())).collect()
+}
+
+fn texts(fractions: &[RBig]) -> Vec<String> {
+    fractions.iter().map(RBig::to_string).collect()
+}
+
+/// Gauss-Jordan on (I - Q) X = [1 | R]: for each transient state, its steps and then its chance of each end.
+fn absorb(transitions: &[Vec<RBig>], ends: usize) -> Vec<Vec<RBig>> {
+    let n = transitions.len();
+    let equation = |(i, row): (usize, &Vec<RBig>)| {
+        let left = (0..n).map(|j| RBig::from(u8::from(i == j)) - &row[j]);
+        left.chain([RBig::ONE]).chain(row[n..n + ends].iter().cloned()).collect()
+    };
+    let mut rows: Vec<Vec<RBig>> = transitions.iter().enumerate().map(equation).collect();
+    for step in 0..n {
+        let pivot: Vec<RBig> = rows[step].iter().map(|x| x / &rows[step][step]).collect();
+        for row in &mut rows {
+            let factor = row[step].clone();
+            row.iter_mut().zip(&pivot).for_each(|(x, y)| *x -= &factor * y);
+        }
+        rows[step] = pivot;
+    }
+    rows.into_iter().map(|row| row[n..].to_vec()).collect()
+}
+
+#[test]
+fn tree_sums_agree_with_listing_the_trees() {
+    let (mut engine, mut random) = (engine(), Rng::with_seed(1));
+    for round in 0..40 {
+        let (n, power) = (random.usize(1..5), round % 4);
+        let edges: Vec<(usize, usize, i64)> =
+            (0..8).map(|_| (random.usize(..n), random.usize(..n), random.i64(-3..4))).collect();
+        // Each vertex chooses an edge out of it, or to be the root; in a tree, all reach the one root.
+        let tree_weights = |choice: Vec<usize>| {
+            let parent = |vertex: usize| edges.get(choice[vertex]).map_or(vertex, |edge| edge.1);
+            let root = (0..n).find(|&vertex| choice[vertex] == edges.len())?;
+            let leaves = |vertex: usize| edges.get(choice[vertex]).is_none_or(|edge| edge.0 == vertex);
+            let is_tree = (0..n).all(|vertex| leaves(vertex) && (0..n).fold(vertex, |at, _| parent(at)) == root);
+            is_tree.then(|| choice.iter().filter_map(|&edge| Some(edges.get(edge)?.2)).collect::<Vec<_>>())
+        };
+        let trees: Vec<Vec<i64>> = words(edges.len() + 1, n).filter_map(tree_weights).collect();
+        let mut job = json!({"op": "spanning-trees", "n": n, "edges": edges, "kind": "in", "root": "all"});
+        assert_answer(
+            &mut engine,
+            job.clone(),
+            &[trees.iter().map(|tree| tree.iter().product::<i64>()).sum::<i64>().into()],
+        );
+        job["power"] = power.into();
+        assert_answer(
+            &mut engine,
+            job,
+            &[trees.iter().map(|tree| tree.iter().sum::<i64>().pow(power)).sum::<i64>().into()],
+        );
+    }
+}
+
+/// The matrix is L U, so its determinant is the product of a diagonal. The orders reach the p-adic divisor.
+#[test]
+fn exact_determinants_of_known_products() {
+    let (mut engine, mut random) = (engine(), Rng::with_seed(2));
+    for (n, largest, last_pivot) in [(39, 9, 5), (40, 9, -7), (64, 1000, 268_435_399), (45, 9, 0), (41, 1 << 40, 3)] {
+        let mut triangle = || -> Vec<Vec<i128>> {
+            (0..n).map(|i| (0..=i).map(|_| random.i128(1..=largest) * [1, -1][random.usize(..2)]).collect()).collect()
+        };
+        let (mut lower, upper) = (triangle(), triangle());
+        lower[n - 1][n - 1] = last_pivot;
+        let entry = |i: usize, j: usize| lower[i].iter().zip(&upper[j]).map(|(a, b)| a * b).sum::<i128>().to_string();
+        let matrix: Vec<Vec<String>> = (0..n).map(|i| (0..n).map(|j| entry(i, j)).collect()).collect();
+        let product: IBig = (0..n).map(|i| IBig::from(lower[i][i]) * upper[i][i]).product();
+        assert_answer(&mut engine, json!({"op": "det", "matrix": matrix}), &[product.into()]);
+    }
+}
+
+#[test]
+fn shifts_longer_than_the_least_prime() {
+    let (mut engine, mut random) = (engine(), Rng::with_seed(3));
+    for len in [33, 64, 65, 102, 300] {
+        let values: Vec<i64> = (0..len).map(|_| random.i64(..)).collect();
+        let (mut binomials, mut at_most, mut at_least) = (vec![IBig::ONE], Vec::new(), vec![IBig::ZERO; len]);
+        for &value in &values {
+            at_most.push(binomials.iter().zip(&values).map(|(ways, &x)| ways * x).sum::<IBig>());
+            at_least.iter_mut().zip(&binomials).for_each(|(total, ways)| *total += ways * value);
+            binomials.push(IBig::ZERO);
+            (1..binomials.len()).rev().for_each(|k| binomials[k] = &binomials[k] + &binomials[k - 1]);
+        }
+        for (form, forward) in [("at-most", at_most), ("at-least", at_least)] {
+            let forward: Vec<RBig> = forward.into_iter().map(RBig::from).collect();
+            let job = json!({"op": "binomial", "form": form, "values": [values, values], "direction": "forward"});
+            assert_answer(&mut engine, job, &[&forward[..], &forward].concat());
+            let job = json!({"op": "binomial", "form": form, "values": texts(&forward)});
+            assert_answer(&mut engine, job, &values.iter().map(|&x| x.into()).collect::<Vec<_>>());
+        }
+    }
+}
+
+/// From each set held, the expected draws until `done`, by conditioning on the first draw that adds something.
+fn expected_draws(bits: usize, draws: &[(usize, RBig)], done: impl Fn(usize) -> bool) -> RBig {
+    let mut expected = vec![RBig::ZERO; 1 << bits];
+    for held in (0..1 << bits).rev().filter(|&held| !done(held)) {
+        let useful = || draws.iter().filter(|(mask, _)| mask & !held != 0);
+        let onward = sum(useful().map(|(mask, chance)| chance * &expected[held | mask]));
+        expected[held] = (onward + RBig::ONE) / sum(useful().map(|(_, chance)| chance.clone()));
+    }
+    expected.swap_remove(0)
+}
+
+#[test]
+fn collecting_and_covering_agree_with_the_chain_of_sets() {
+    let (mut engine, mut random) = (engine(), Rng::with_seed(4));
+    for _ in 0..40 {
+        let n = random.usize(1..7);
+        let (k, chances) = (random.usize(..=n), random_chances(n, &mut random));
+        let draws: Vec<(usize, RBig)> =
+            chances.iter().enumerate().map(|(item, chance)| (1 << item, chance.clone())).collect();
+        let expected = expected_draws(n, &draws, |held| held.count_ones() as usize >= k);
+        assert_answer(&mut engine, json!({"op": "collect", "weights": texts(&chances), "k": k}), &[expected]);
+
+        let chances = random_chances(1 << (n / 2), &mut random);
+        let draws: Vec<(usize, RBig)> = chances.iter().cloned().enumerate().collect();
+        let expected = expected_draws(n / 2, &draws, |held| held + 1 == chances.len());
+        assert_answer(&mut engine, json!({"op": "cover", "probabilities": texts(&chances)}), &[expected]);
+
+        let mut items: Vec<RBig> = (0..n).map(|_| ratio(random.i8(..), random.u8(1..5))).collect();
+        let least = |mask: usize| {
+            (0..n).filter(|item| mask >> item & 1 == 1).map(|item| items[item].clone()).min().unwrap_or_default()
+        };
+        let job =
+            json!({"op": "min-max", "subsets": texts(&(0..1 << n).map(least).collect::<Vec<_>>()), "k": k.max(1)});
+        items.sort();
+        assert_answer(&mut engine, job, &[items[n - k.max(1)].clone()]);
+    }
+}
+
+#[test]
+fn sums_of_variables_agree_with_listing_the_outcomes() {
+    let (mut engine, mut random) = (engine(), Rng::with_seed(5));
+    for (count, times) in [(0, 2), (1, 0), (1, 5), (3, 1), (2, 3)] {
+        let factors: Vec<Vec<RBig>> = (0..count).map(|_| random_chances(3, &mut random)).collect();
+        let mut chances = vec![RBig::ZERO; 2 * count * times + 1];
+        for outcome in words(3, count * times) {
+            chances[outcome.iter().sum::<usize>()] +=
+                outcome.iter().zip(factors.iter().cycle()).fold(RBig::ONE, |p, (&x, factor)| p * &factor[x]);
+        }
+        let expect = |f: &dyn Fn(i64) -> i64| sum(chances.iter().zip(0..).map(|(chance, x)| chance * RBig::from(f(x))));
+        let (mean, tail) = (expect(&|x| x), (0..chances.len() as i64).map(|i| expect(&|x| (x > i).into())).collect());
+        let moments = vec![mean.clone(), expect(&|x| x * (x - 1)), expect(&|x| x * (x - 1) * (x - 2))];
+        let expected =
+            [chances.clone(), moments, vec![mean.clone()], tail, vec![expect(&|x| x * x) - &mean * &mean]].concat();
+        let factors: Vec<_> = factors.iter().map(|factor| texts(factor)).collect();
+        assert_answer(&mut engine, json!({"op": "pgf", "factors": factors, "times": times, "moments": 3}), &expected);
+    }
+}
+
+#[test]
+fn chains_and_pattern_races_agree_with_their_equations() {
+    let (mut engine, mut random) = (engine(), Rng::with_seed(6));
+    for n in 1..12 {
+        let transient: Vec<Vec<RBig>> = (0..n).map(|_| random_chances(n + 2, &mut random)).collect();
+        let unit = |len: usize, at: usize| (0..len).map(|index| RBig::from(u8::from(index == at))).collect::<Vec<_>>();
+        let rows: Vec<_> =
+            transient.iter().chain(&[unit(n + 2, n), unit(n + 2, n + 1)]).map(|row| texts(row)).collect();
+        let solved = [absorb(&transient, 2), vec![unit(3, 1), unit(3, 2)]].concat();
+        let expected: Vec<RBig> =
+            solved.iter().flat_map(|row| &row[1..]).chain(solved.iter().map(|row| &row[0])).cloned().collect();
+        assert_answer(&mut engine, json!({"op": "markov", "transitions": rows}), &expected);
+    }
+    for _ in 0..30 {
+        let letters = random_chances(2, &mut random);
+        let mut patterns: Vec<Vec<usize>> = Vec::new();
+        for _ in 0..4 {
+            let word: Vec<usize> = (0..random.usize(2..6)).map(|_| random.usize(..2)).collect();
+            let contains = |text: &[usize], part: &[usize]| text.windows(part.len()).any(|window| window == part);
+            if !patterns.iter().any(|other| contains(other, &word) || contains(&word, other)) {
+                patterns.push(word);
+            }
+        }
+        let prefixes: BTreeSet<&[usize]> =
+            patterns.iter().flat_map(|word| (0..word.len()).map(|len| &word[..len])).collect();
+        let states: Vec<&[usize]> = prefixes.iter().copied().chain(patterns.iter().map(Vec::as_slice)).collect();
+        let step = |prefix: &&[usize]| {
+            let mut row = vec![RBig::ZERO; states.len()];
+            for (letter, chance) in letters.iter().enumerate() {
+                let text = [prefix, &[letter][..]].concat();
+                row[(0..=text.len())
+                    .find_map(|cut| states.iter().position(|state| *state == &text[cut..]))
+                    .unwrap()] += chance;
+            }
+            row
+        };
+        let expected = absorb(&prefixes.iter().map(step).collect::<Vec<_>>(), patterns.len()).remove(0);
+        assert_answer(
+            &mut engine,
+            json!({"op": "pattern-race", "letters": texts(&letters), "patterns": patterns}),
+            &expected,
+        );
+    }
+}
+
+#[test]
+fn groups_agree_with_listing_elements_and_colourings() {
+    let (mut engine, mut random) = (engine(), Rng::with_seed(7));
+    for _ in 0..30 {
+        let n = random.usize(1..7);
+        let shuffled = |_| {
+            let mut images: Vec<usize> = (0..n).collect();
+            let first = random.usize(..n);
+            random.shuffle(&mut images[first / 2..]);
+            images
+        };
+        let generators: Vec<Vec<usize>> = (0..2).map(shuffled).collect();
+        let orbit_of = |start: Vec<usize>| {
+            let (mut found, mut waiting) = (BTreeSet::new(), vec![start]);
+            while let Some(word) = waiting.pop() {
+                if found.insert(word.clone()) {
+                    waiting.extend(generators.iter().map(|images| images.iter().map(|&point| word[point]).collect()));
+                }
+            }
+            found
+        };
+        let order = orbit_of((0..n).collect()).len();
+        assert_eq!(ask(&mut engine, &json!({"op": "orbits", "generators": generators}))["order"], order.to_string());
+
+        let classes: BTreeSet<Vec<usize>> = words(3, n).map(|word| orbit_of(word).pop_first().unwrap()).collect();
+        assert_answer(
+            &mut engine,
+            json!({"op": "polya", "generators": generators, "colors": 3}),
+            &[classes.len().into()],
+        );
+        let mut by_counts: BTreeMap<_, usize> = BTreeMap::new();
+        for word in classes {
+            *by_counts.entry([0, 1, 2].map(|color| word.iter().filter(|&&used| used == color).count())).or_default() +=
+                1;
+        }
+        for (counts, classes) in by_counts {
+            assert_answer(
+                &mut engine,
+                json!({"op": "polya", "generators": generators, "counts": counts}),
+                &[classes.into()],
+            );
+        }
+    }
+}
+
+/// With coprime counts no rotation fixes a colouring, so there are C(n, k) / n necklaces.
+#[test]
+fn necklaces_with_thousands_of_each_bead() {
+    let ways = (1..=1499u32).fold(IBig::ONE, |ways, k| ways * (2048 + k) / k);
+    assert_answer(
+        &mut engine(),
+        json!({"op": "polya", "group": "cyclic:3547", "counts": [1499, 2048]}),
+        &[ratio(ways, 3547)],
+    );
+}
+
+#[test]
+fn the_rubiks_cube_group_is_counted_but_not_enumerated() {
+    // A sticker is a point in space: 3 along its face's axis, and -2, 0 or 2 along the others.
+    let points = words(7, 3).map(|word| [0, 1, 2].map(|axis| word[axis] as i32 - 3));
+    let is_sticker = |point: &[i32; 3]| point.iter().filter(|x| *x % 2 != 0).map(|x| x.abs()).eq([3]);
+    let stickers: Vec<[i32; 3]> = points.filter(is_sticker).collect();
+    let turn = |face: usize| {
+        let (axis, side) = (face / 2, [1, -1][face % 2]);
+        let image = |&point: &[i32; 3]| {
+            let (mut turned, u, v) = (point, (axis + 1) % 3, (axis + 2) % 3);
+            if point[axis] * side >= 2 {
+                (turned[u], turned[v]) = (-point[v], point[u]);
+            }
+            stickers.iter().position(|&sticker| sticker == turned).unwrap()
+        };
+        stickers.iter().map(image).collect()
+    };
+    let (mut engine, generators): (_, Vec<Vec<usize>>) = (engine(), (0..6).map(turn).collect());
+    assert_eq!(ask(&mut engine, &json!({"op": "orbits", "generators": generators}))["order"], "43252003274489856000");
+    let error = engine.run(&json!({"op": "cycle-index", "generators": generators}).to_string()).unwrap_err();
+    assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("43252003274489856000"), "{error}");
+}
