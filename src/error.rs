@@ -99,6 +99,12 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Runs `work`, and turns a failed internal check into an error, so that the other jobs of a batch are not lost.
+pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    outcome.unwrap_or_else(|_| Err(Error::verification("an internal check failed; this is a bug in modmill")))
+}
+
 /// The start of a user's text, short enough to quote and with control characters made visible.
 pub(crate) fn excerpt(text: &str) -> String {
     const LONGEST: usize = 40;

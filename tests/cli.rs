@@ -88,7 +88,8 @@ fn without_a_driver_auto_warns_once_and_gpu_fails() {
 
 #[test]
 fn bad_jobs_get_their_place_and_cause_while_others_finish() {
-    let bad: [(&[u8], _, _); 8] = [
+    let bad: [(&[u8], _, _); 9] = [
+        (b"# old line ends\r{}", "invalid-input", "carriage return"),
         (br#"{"op":"det","#, "invalid-input", "malformed JSON at column 12"),
         (br#"{"op":"det","matrix":[[1,2],[3]]}"#, "invalid-input", "matrix: at [1]: ragged"),
         (br#"{"op":"det","matrx":[[1]]}"#, "invalid-input", "did you mean `matrix`"),
@@ -150,8 +151,13 @@ fn files_read_the_same_however_they_were_saved() {
         assert_eq!(run_in(folder.path(), &["run", "batch/jobs"]).results()[0]["value"], "-2");
         assert_eq!(run_in(folder.path(), &["det", "--matrix", "@batch/m.txt"]).stdout, "-2\n");
     }
-    std::fs::write(folder.path().join("bad.txt"), "1 2\n\n3 x\n").unwrap();
-    assert!(run_in(folder.path(), &["det", "--matrix", "@bad.txt"]).stderr.contains("bad.txt, line 3: `x`"));
+    for (text, printed) in
+        [("1 2\r3 4\r", "-2"), ("1 2\n\n3 x\n", "m.txt, line 3: `x`"), ("\n", "m.txt holds no numbers")]
+    {
+        std::fs::write(folder.path().join("m.txt"), text).unwrap();
+        let outcome = run_in(folder.path(), &["det", "--matrix", "@m.txt"]);
+        assert!([outcome.stdout, outcome.stderr].concat().contains(printed), "{text:?}");
+    }
 }
 
 #[test]
@@ -184,6 +190,15 @@ fn the_example_in_each_help_runs() {
 #[test]
 fn the_example_batch_runs() {
     assert_eq!(run(&["run", "examples/jobs.jsonl"]).status, 0);
+}
+
+#[test]
+fn the_readme_shows_what_is_printed() {
+    let session = include_str!("../README.md").split("```console").nth(1).unwrap().split("```").next().unwrap();
+    for example in session.split("$ modmill ").skip(1) {
+        let (command, printed) = example.split_once('\n').unwrap();
+        assert_eq!(run(&command.split(' ').map(|word| word.trim_matches('\'')).collect::<Vec<_>>()).stdout, printed);
+    }
 }
 
 #[test]

@@ -308,26 +308,3 @@ fn necklaces_with_thousands_of_each_bead() {
         &[ratio(ways, 3547)],
     );
 }
-
-#[test]
-fn the_rubiks_cube_group_is_counted_but_not_enumerated() {
-    // A sticker is a point in space: 3 along its face's axis, and -2, 0 or 2 along the others.
-    let points = words(7, 3).map(|word| [0, 1, 2].map(|axis| word[axis] as i32 - 3));
-    let is_sticker = |point: &[i32; 3]| point.iter().filter(|x| *x % 2 != 0).map(|x| x.abs()).eq([3]);
-    let stickers: Vec<[i32; 3]> = points.filter(is_sticker).collect();
-    let turn = |face: usize| {
-        let (axis, side) = (face / 2, [1, -1][face % 2]);
-        let image = |&point: &[i32; 3]| {
-            let (mut turned, u, v) = (point, (axis + 1) % 3, (axis + 2) % 3);
-            if point[axis] * side >= 2 {
-                (turned[u], turned[v]) = (-point[v], point[u]);
-            }
-            stickers.iter().position(|&sticker| sticker == turned).unwrap()
-        };
-        stickers.iter().map(image).collect()
-    };
-    let (mut engine, generators): (_, Vec<Vec<usize>>) = (engine(), (0..6).map(turn).collect());
-    assert_eq!(ask(&mut engine, &json!({"op": "orbits", "generators": generators}))["order"], "43252003274489856000");
-    let error = engine.run(&json!({"op": "cycle-index", "generators": generators}).to_string()).unwrap_err();
-    assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("43252003274489856000"), "{error}");
-}

@@ -1,8 +1,7 @@
-//! Binomial coefficients for any modulus, and exact ones.
+//! Binomial coefficients for any modulus, and exact ones. In C(top + k, k), top + k must fit in 64 bits.
 
 use super::{Modulus, factorize};
 use dashu_int::UBig;
-use std::ops::Range;
 
 /// C(top + k, k) for each k of an ascending list, in time proportional to the last.
 ///
@@ -43,8 +42,8 @@ pub fn diagonal(top: u64, ks: &[u64]) -> Vec<UBig> {
     let next = |&k: &u64| {
         // With a small top, starting afresh takes fewer factors than going on.
         value = match k - done > top {
-            true => range_product(k + 1..k + top + 1) / range_product(1..top + 1),
-            false => &value * range_product(top + done + 1..top + k + 1) / range_product(done + 1..k + 1),
+            true => rising_product(k, top) / rising_product(0, top),
+            false => &value * rising_product(top + done, k - done) / rising_product(done, k - done),
         };
         done = k;
         value.clone()
@@ -52,13 +51,12 @@ pub fn diagonal(top: u64, ks: &[u64]) -> Vec<UBig> {
     ks.iter().map(next).collect()
 }
 
-/// By halves, so that the long multiplications are balanced.
-pub fn range_product(factors: Range<u64>) -> UBig {
-    if factors.end - factors.start <= 16 {
-        return factors.map(UBig::from).product();
+/// The product of the `count` numbers above `below`. By halves, so that the long multiplications are balanced.
+pub fn rising_product(below: u64, count: u64) -> UBig {
+    if count <= 16 {
+        return (1..=count).map(|step| UBig::from(below) + step).product();
     }
-    let middle = factors.start.midpoint(factors.end);
-    range_product(factors.start..middle) * range_product(middle..factors.end)
+    rising_product(below, count / 2) * rising_product(below + count / 2, count - count / 2)
 }
 
 #[cfg(test)]

@@ -64,7 +64,9 @@ impl Lines {
                 break;
             }
             self.lines_read += 1;
-            if line.trim_ascii_start().first().is_none_or(|&first| first == b'#') && line.len() <= MAX_LINE_BYTES {
+            let text = line.trim_ascii();
+            if text.first().is_none_or(|&first| first == b'#' && !text.contains(&b'\r')) && line.len() <= MAX_LINE_BYTES
+            {
                 continue;
             }
             bytes += line.len();
@@ -91,6 +93,9 @@ impl Lines {
             return Ok(Err(Error::limit("the line is longer than the limit of 1 GiB; put its arrays in files")));
         }
         line.truncate(line.trim_ascii_end().len());
+        if line.trim_ascii_start().contains(&b'\r') {
+            return Ok(Err(Error::invalid("lines end in a lone carriage return; save the file with LF or CRLF")));
+        }
         Ok(String::from_utf8(line).map_err(|cause| {
             Error::invalid(format!(
                 "byte {} is not UTF-8; save the file as UTF-8",

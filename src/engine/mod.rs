@@ -7,7 +7,7 @@ pub use meta::Meta;
 pub use options::Options;
 
 use crate::cpu::{Cpu, Level};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, contained};
 use crate::gpu::{Adapter, Choice, Gpu};
 use crate::ops::{Context, MemoryLimit, Running, Value};
 use crate::schedule::{Backend, LazyDevice, Opener, Scheduler, Verify, Warn};
@@ -63,7 +63,8 @@ impl Engine {
         let memory = self.memory;
         let start = |task| {
             let context = Context::new(memory);
-            let state = start(task, context.clone()).map_or_else(|error| State::Done(Err(error)), State::Running);
+            let state =
+                contained(|| start(task, context.clone())).map_or_else(|error| State::Done(Err(error)), State::Running);
             Job { context, state, meta: Meta::default() }
         };
         let mut jobs: Vec<Job> = self.pool.install(|| tasks.into_par_iter().map(start).collect());
@@ -103,7 +104,8 @@ impl Job {
     fn advance(&mut self) {
         let State::Running(running) = &mut self.state else { return };
         let started = Instant::now();
-        if let Poll::Ready(result) = running.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
+        let polled = contained(|| Ok(running.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop()))));
+        if let Poll::Ready(result) = polled.unwrap_or_else(|error| Poll::Ready(Err(error))) {
             self.state = State::Done(result);
             // A job that failed may leave requests behind.
             self.context.take_requests();

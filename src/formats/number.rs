@@ -42,7 +42,7 @@ fn parse_decimal(text: &str, what: &str) -> Result<RBig> {
     let power = UBig::from(10u8).pow(scale.unsigned_abs() as usize);
     let magnitude = if scale >= 0 { RBig::from(digits * power) } else { RBig::from_parts(digits, power) };
     // Programs print large floats this way, with the last digits already rounded away.
-    if !decimals.is_empty() && unsigned != mantissa && magnitude > RBig::from(1u64 << 53) {
+    if decimals.len() >= 5 && unsigned != mantissa && magnitude > RBig::from(1u64 << 53) {
         let cause = "looks like a float that has lost digits; write the integer in full";
         return Err(Error::invalid(format!("`{}` {cause}", excerpt(text))));
     }
@@ -140,7 +140,15 @@ mod tests {
 
     #[test]
     fn reads_whole_numbers_only() {
-        for (text, value) in [("-12", -12), ("+5", 5), ("2.0e+00", 2), ("1e3", 1000), ("1200e-2", 12), ("7.", 7)] {
+        for (text, value) in [
+            ("-12", -12),
+            ("+5", 5),
+            ("2.0e+00", 2),
+            ("1e3", 1000),
+            ("1200e-2", 12),
+            ("7.", 7),
+            ("1.5e18", 15 * 10i64.pow(17)),
+        ] {
             assert_eq!(parse_integer(text).unwrap(), IBig::from(value));
         }
         for text in

@@ -49,6 +49,12 @@ impl Random {
         self.shape.iter().map(|&len| len.max(1) as f64).product()
     }
 
+    /// What an exact entry takes beyond its fixed size.
+    pub fn heap_bytes(&self) -> usize {
+        let bytes = size_of_val(self.min.as_sign_words().1);
+        if bytes < 16 { 0 } else { bytes + 32 }
+    }
+
     fn offset(&self, index: usize) -> u64 {
         self.span.map_or(self.stream.at(index), |span| span.reduce(self.stream.at(index)))
     }

@@ -61,7 +61,8 @@ impl<'a> ArraySource<'a> {
         self.target.footprint(match &self.origin {
             Origin::Inline(json) => json.len() as f64 / 4.0,
             Origin::File(path) => path.metadata().map_or(0, |file| file.len()) as f64 / 4.0,
-            Origin::Random(random) => random.size(),
+            Origin::Random(random) if self.target.entry_bytes <= size_of::<u64>() => random.size(),
+            Origin::Random(random) => random.size() * (1.0 + (random.heap_bytes() / self.target.entry_bytes) as f64),
         })
     }
 

@@ -40,18 +40,24 @@ pub fn read_rows(
         }
         let at_line = |error: Error| error.at(format_args!("{}, line {line_number}", path.display()));
         memory.admit(4.0 * line.len() as f64, "the line").map_err(at_line)?;
-        let before = total;
-        for token in line.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()) {
-            numbers.push(token).map_err(at_line)?;
-            total += 1;
-            if total % (1 << 16) == 0 {
-                memory.admit(target.footprint(total as f64), "the array").map_err(at_line)?;
+        // Some spreadsheets end their lines with a lone carriage return.
+        for row in line.split(|&byte| byte == b'\r') {
+            let before = total;
+            for token in row.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty()) {
+                numbers.push(token).map_err(at_line)?;
+                total += 1;
+                if total % (1 << 16) == 0 {
+                    memory.admit(target.footprint(total as f64), "the array").map_err(at_line)?;
+                }
+            }
+            if total > before {
+                check_row(line_number, total - before).map_err(at_line)?;
+                lens.push(total - before);
             }
         }
-        if total > before {
-            check_row(line_number, total - before).map_err(at_line)?;
-            lens.push(total - before);
-        }
+    }
+    if lens.is_empty() {
+        return Err(Error::invalid(format!("{} holds no numbers; write an empty array as []", path.display())));
     }
     Ok(lens)
 }

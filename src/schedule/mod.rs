@@ -7,7 +7,7 @@ mod verify;
 
 pub use device::{LazyDevice, Opener, Warn};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, contained};
 use crate::kernel::{self, Completed, GpuCounters, Request, Response, Shape};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -158,7 +158,7 @@ impl Scheduler {
         evidence: bool,
     ) -> Result<Completed> {
         let completed = match side {
-            Side::Cpu => pool.install(|| self.cpu.run(group, evidence)),
+            Side::Cpu => contained(|| pool.install(|| self.cpu.run(group, evidence))),
             Side::Gpu => self.gpu.get()?.run(group, evidence),
         }?;
         if completed.responses.len() == group.len() {

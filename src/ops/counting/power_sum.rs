@@ -11,6 +11,7 @@ use dashu_int::IBig;
 use rayon::prelude::*;
 
 const MAX_POWER: u64 = 10_000;
+const MAX_STEPS: f64 = 1e11;
 /// Matrix entries per round.
 const ROUND_ENTRIES: usize = 1 << 24;
 
@@ -32,6 +33,11 @@ pub async fn compute(context: &Context, mut trees: Trees, power: u64, modulus: O
     let weight_bits = trees.edges.iter().map(|edge| bit_length(std::slice::from_ref(&edge.weight))).max().unwrap_or(0);
     let bits =
         count_bits(&trees) + power as u64 * (weight_bits + u64::from(trees.vertices.next_power_of_two().ilog2()));
+    let steps = (bits / 29 + 2) as f64 * (point_count(&trees, power) * power) as f64 * (trees.edges.len() + 2) as f64;
+    if power > 1 && steps > MAX_STEPS {
+        let remedy = format!("give a `mod` whose prime factors are all above {}", point_count(&trees, power));
+        return Err(Error::limit(format!("power: the exact sum would take more than 10^11 steps; {remedy}")));
+    }
     let input_len = if power == 1 { 4 } else { point_count(&trees, power) }.saturating_mul(trees.order().pow(2));
     let unknowns = Unknowns { count: 1, bits, input_len: input_len.min(ROUND_ENTRIES), product_len: 0 };
     let modulo = |modulus| PowerSum { context, trees: &trees, power, modulus }.compute();

@@ -26,8 +26,12 @@ impl Distribution {
             return Ok(Self { weights, total, is_residues: false });
         }
         match (modulus, negative) {
-            (Some(modulus), _) if total.is_one() && residue(&sum, modulus) == modulus.one() => {
-                let weights = weights.iter().map(|weight| residue(weight, modulus).into()).collect();
+            (Some(modulus), _) if total.is_one() && !weights.is_empty() && residue(&sum, modulus) == modulus.one() => {
+                // Modulo 1 every residue is 0, which says nothing of what can happen.
+                let reduce = |weight: &IBig| {
+                    if modulus.get() == 1 { weight.signum().sqr().into() } else { residue(weight, modulus).into() }
+                };
+                let weights = weights.iter().map(reduce).collect();
                 Ok(Self { weights, total, is_residues: true })
             }
             (_, Some(at)) => {

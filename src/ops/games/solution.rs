@@ -57,26 +57,36 @@ impl Formula {
     }
 }
 
-/// How far a table goes.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    pub len: u64,
-    /// It may stop early once it has a value above this.
-    pub largest_value: u32,
-}
+/// When no table could reach far enough, a period is sought up to this heap, or four times the largest take.
+const PERIOD_SEARCH_LEN: usize = 1 << 20;
+/// That search ends at a larger value than this, if the game splits. No such game is known to have a period.
+const PERIOD_SEARCH_VALUE: u32 = 512;
+/// The longest table of a game that takes cubic time.
+const MAX_CUBIC_LEN: usize = 1 << 15;
 
 impl Solution {
-    /// Finds the values of the first positions, going on from those that are `known`.
-    pub async fn find(context: &Context, game: &Game, known: Vec<u32>, extent: Extent) -> Result<Self> {
+    /// Finds the values of the first `len` positions, going on from those that are `known`.
+    pub async fn find(context: &Context, game: &Game, known: Vec<u32>, len: u64) -> Result<Self> {
         if let Some(formula) = Formula::of(game) {
             return Ok(Self::Formula(formula));
         }
-        let len = extent.len.try_into().unwrap_or(usize::MAX);
-        if !matches!(game, Game::Octal(_)) {
-            admit_table(context.memory, len)?;
+        let len = len.try_into().unwrap_or(usize::MAX);
+        if let Err(error) = admit_table(context.memory, len) {
+            let Game::Octal(rules) = game else { return Err(error) };
+            let largest = if rules.leave_two.is_empty() { u32::MAX } else { PERIOD_SEARCH_VALUE };
+            let horizon = len.min(PERIOD_SEARCH_LEN.max(4 * rules.largest_take()));
+            return match grow(context, rules.clone(), true, known, horizon, largest).await? {
+                Self::Table(values, None) => {
+                    Err(error.at(format_args!("the first {} heaps prove no period", values.len())))
+                }
+                periodic => Ok(periodic),
+            };
         }
         if let Some(rules) = game.kernel_rules(len) {
-            return grow(context, rules, matches!(game, Game::Octal(_)), known, extent).await;
+            return grow(context, rules, matches!(game, Game::Octal(_)), known, len, u32::MAX).await;
+        }
+        if len > MAX_CUBIC_LEN && !matches!(game, Game::CoinOffsets(_)) {
+            return Err(Error::limit(format!("a table of this game has at most {MAX_CUBIC_LEN} values, not {len}")));
         }
         let values = match game {
             Game::Hexadecimal(rules, leave_three) => hexadecimal(rules, leave_three, known, len, context.memory)?,
@@ -107,22 +117,23 @@ pub fn admit_table(memory: MemoryLimit, len: usize) -> Result<()> {
     }
 }
 
-/// Extends the table in steps, so that a game is dropped soon after its period is proved.
+/// Extends the table in steps, so that a game is dropped soon after its period is proved, or a value is too large.
 async fn grow(
     context: &Context,
     rules: Arc<Rules>,
     provable: bool,
     known: Vec<u32>,
-    extent: Extent,
+    len: usize,
+    largest_value: u32,
 ) -> Result<Solution> {
     let (mut values, mut largest) = (Arc::new(known), 0);
     loop {
         let period = provable.then(|| period::prove(&rules, &values)).flatten();
-        if period.is_some() || values.len() as u64 >= extent.len || largest > extent.largest_value {
+        if period.is_some() || values.len() >= len || largest > largest_value {
             return Ok(Solution::Table(Arc::unwrap_or_clone(values), period));
         }
         let step = if values.len() < 1 << 16 { values.len() / 2 } else { values.len() / 4 };
-        let len = extent.len.min((values.len() + step.max(128)) as u64) as usize;
+        let len = len.min(values.len() + step.max(128));
         admit_table(context.memory, len)?;
         let found = context.run(Grundy { rules: rules.clone(), known: values.clone(), len }).await?;
         largest = found.iter().copied().fold(largest, u32::max);

@@ -2,16 +2,12 @@
 
 use super::game::Game;
 use super::graph::{self, StateGraph};
-use super::solution::{Extent, Solution};
+use super::solution::Solution;
 use super::tables::GAME_HELP;
 use super::{every, moves, winner};
 use crate::error::{Error, Result};
-use crate::kernel::Grundy;
 use crate::ops::graph::BASE;
 use crate::ops::{Args, Context, Field, Kind, Operation, Value};
-
-/// When positions are beyond any table, a period is sought this far. No game with larger values is known to have one.
-const PERIOD_SEARCH: Extent = Extent { len: 1 << 20, largest_value: 512 };
 
 pub const GAME_SUM: Operation = Operation {
     name: "game-sum",
@@ -52,7 +48,8 @@ async fn game_sum(context: Context, mut args: Args) -> Result<Value> {
                 return Err(Error::invalid("base applies to the states of `moves`, not to heaps"));
             }
             refuse_splits(game.can_split())?;
-            let solution = solve(&context, &game, positions.iter().copied().max().unwrap_or(0)).await;
+            let len = positions.iter().max().map_or(0, |last| last.saturating_add(1));
+            let solution = Solution::find(&context, &game, Vec::new(), len).await;
             Arena::Heaps(game, solution.map_err(|error| error.at("positions"))?)
         }
         (None, Some(moves)) => {
@@ -75,19 +72,6 @@ async fn game_sum(context: Context, mut args: Args) -> Result<Value> {
             ("move", arena.winning_move(&positions, total, &context)?),
         ],
     }))
-}
-
-async fn solve(context: &Context, game: &Game, last: u64) -> Result<Solution> {
-    let beyond_tables = last >= Grundy::MAX_LEN as u64 && matches!(game, Game::Octal(_));
-    let extent =
-        if beyond_tables { PERIOD_SEARCH } else { Extent { len: last.saturating_add(1), largest_value: u32::MAX } };
-    match Solution::find(context, game, Vec::new(), extent).await? {
-        Solution::Table(values, None) if last >= values.len() as u64 => Err(Error::limit(format!(
-            "{last} is beyond any table, and the first {} heaps prove no period",
-            values.len()
-        ))),
-        solution => Ok(solution),
-    }
 }
 
 impl Arena {

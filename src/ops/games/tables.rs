@@ -2,7 +2,7 @@
 
 use super::game::{self, Game};
 use super::period::Period;
-use super::solution::{Extent, Formula, Solution, admit_table};
+use super::solution::{Formula, Solution, admit_table};
 use crate::error::{Error, Result};
 use crate::ops::{Args, Context, Field, Kind, Operation, Value};
 
@@ -45,7 +45,7 @@ async fn table(context: Context, mut args: Args) -> Result<Value> {
     let len: u64 = args.required("len");
     admit_table(context.memory, len.try_into().unwrap_or(usize::MAX)).map_err(|error| error.at("len"))?;
     let known = plausible(&game, args.optional("known").unwrap_or_default(), len as usize)?;
-    let solution = Solution::find(&context, &game, known, Extent { len, largest_value: u32::MAX }).await?;
+    let solution = Solution::find(&context, &game, known, len).await?;
     let mut fields = summary(&solution, len);
     let values = match solution {
         Solution::Formula(formula) => (0..len).map(|position| formula.value(position.into()) as u32).collect(),
@@ -85,8 +85,7 @@ async fn sweep(context: Context, mut args: Args) -> Result<Value> {
     context.memory.admit(600.0 * names.len() as f64, "games")?;
     names.iter().try_for_each(|name| Game::parse(name).map(drop)).map_err(at_games)?;
     let row = async |name: &String| {
-        let extent = Extent { len, largest_value: u32::MAX };
-        let solution = Solution::find(&context, &Game::parse(name)?, Vec::new(), extent).await;
+        let solution = Solution::find(&context, &Game::parse(name)?, Vec::new(), len).await;
         let fields = summary(&solution.map_err(|error| error.at(format_args!("game {name}")))?, len);
         Ok(Value::Object([("game", Value::Text(name.clone()))].into_iter().chain(fields).collect()))
     };

@@ -135,8 +135,8 @@ impl Census {
         self.cycles.clear();
         self.seen.clear();
         self.seen.resize(element.len(), false);
-        for mut point in 0..element.len() {
-            let mut len = 0;
+        for &image in element {
+            let (mut point, mut len) = (image as usize, 0);
             while !std::mem::replace(&mut self.seen[point], true) {
                 (point, len) = (element[point] as usize, len + 1);
             }

@@ -14,6 +14,8 @@ use std::collections::{BTreeMap, HashMap};
 
 /// The most points, beyond those of the commonest colour, that are counted over.
 const MAX_POINTS: u64 = 200_000_000;
+/// The most factors of a binomial coefficient whose top does not fit in 64 bits.
+const MAX_WIDE_FACTORS: u64 = 200_000;
 /// The most ways to have used some colours that are kept apart.
 const MAX_STATES: usize = 1 << 22;
 
@@ -110,21 +112,22 @@ pub fn with_colors(group: &Group, colors: &UBig, modulus: Option<Modulus>) -> Re
 
 /// C(n + colors - 1, n).
 fn multisets(n: u64, colors: &UBig, modulus: Option<Modulus>) -> Result<UBig> {
-    let bars =
-        u64::try_from(colors - UBig::ONE).ok().filter(|bars| bars.checked_add(n).is_some_and(|sum| sum < u64::MAX));
-    let Some(bars) = bars else {
-        admit_bits(n.saturating_mul(16 * colors.bit_len() as u64))?;
-        return Ok(
-            Totals(None).product(&(0..n).map(|i| colors + i).collect::<Vec<_>>()) / binomials::range_product(1..n + 1)
-        );
-    };
-    match modulus {
-        Some(modulus) if n.min(bars) <= MAX_POINTS => {
-            Ok(binomials::diagonal_mod(modulus, n.max(bars), &[n.min(bars)])[0].into())
+    let bars = colors - UBig::ONE;
+    let (fewer, more) = u64::try_from(&bars).ok().filter(|&bars| bars < n).map_or((n, bars), |bars| (bars, n.into()));
+    if modulus.is_none() {
+        admit_bits(fewer.saturating_mul((&more + fewer).bit_len() as u64))?;
+    }
+    match (modulus, u64::try_from(&more + fewer)) {
+        (Some(modulus), Ok(sum)) if fewer <= MAX_POINTS => {
+            Ok(binomials::diagonal_mod(modulus, sum - fewer, &[fewer])[0].into())
+        }
+        (Some(_), _) if fewer > MAX_WIDE_FACTORS => {
+            Err(Error::limit("both N and colors are too large for symmetric:N"))
         }
         _ => {
-            admit_bits(n.min(bars).saturating_mul(u64::from((n + bars).ilog2() + 1)))?;
-            Ok(binomials::diagonal(n.max(bars), &[n.min(bars)]).remove(0))
+            let orders = binomials::rising_product(0, fewer);
+            Ok(Totals::new(modulus, &orders).product(&(1..=fewer).map(|step| &more + step).collect::<Vec<_>>())
+                / orders)
         }
     }
 }

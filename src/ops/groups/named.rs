@@ -2,7 +2,7 @@
 
 use super::group::Visitor;
 use super::{CycleType, normalize};
-use crate::arith::binomials::range_product;
+use crate::arith::binomials::rising_product;
 use crate::error::{Error, Result, excerpt};
 use crate::ops::exact::admit_bits;
 use dashu_base::Gcd;
@@ -58,7 +58,7 @@ impl Named {
             Self::Dihedral(n) => UBig::from(n) * 2u8,
             Self::Symmetric(n) | Self::Graph(n) => {
                 admit_bits(n.saturating_mul(n.max(1).ilog2().into()))?;
-                range_product(1..n + 1)
+                rising_product(0, n)
             }
         })
     }
@@ -151,5 +151,5 @@ pub fn for_each_partition(n: u64, visit: &mut Visitor) -> Result<()> {
             "group: its cycle types are gone through only up to N = {MAX_PARTITIONED}, not {n}"
         )));
     }
-    extend(&mut Vec::new(), 1, n, &range_product(1..n + 1), visit)
+    extend(&mut Vec::new(), 1, n, &rising_product(0, n), visit)
 }
