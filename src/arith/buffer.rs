@@ -7,7 +7,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 const CACHE_LINE: usize = 64;
 /// The system allocator already recycles blocks below this size.
 const SMALLEST_POOLED_BYTES: usize = 64 << 10;
-const POOL_BYTES: usize = 256 << 20;
+const POOL_BYTES: usize = 512 << 20;
+/// Idle blocks must not raise the peak of a large job, so a fresh block of this size evicts them.
+const EVICTING_BYTES: usize = 64 << 20;
 const POOL_BLOCKS: usize = 64;
 
 /// An unsigned machine word.
@@ -76,8 +78,7 @@ fn take_pooled<W: Word>(len: usize) -> Option<Vec<W>> {
     if let Some(index) = (0..pool.len()).rfind(fits) {
         return Some(pool.remove(index));
     }
-    // Idle blocks must not raise the peak of a large job.
-    if len * size_of::<W>() >= POOL_BYTES / 4 {
+    if len * size_of::<W>() >= EVICTING_BYTES {
         pool.clear();
     }
     None

@@ -46,7 +46,7 @@ impl Residues {
     pub fn collect(modulus: Modulus, values: impl IntoIterator<Item = u64>) -> Self {
         let values = values.into_iter();
         if modulus.is_narrow() {
-            Self::Narrow(values.map(u32::truncate).collect())
+            Self::Narrow(values.map(Word::truncate).collect())
         } else {
             Self::Wide(values.collect())
         }

@@ -4,6 +4,9 @@ use super::product::{ALIGN, Scheme, midpoint, share, sub_product};
 use super::view::{Block, BlockMut};
 use crate::arith::{Buffer, PrimePower, Word};
 use crate::cpu::simd::{Simd, vectorized};
+use rayon::prelude::*;
+
+const PARALLEL_COPY_ORDER: usize = 512;
 
 /// Working memory for factoring matrices of one order, one after another.
 pub struct Elimination<P: Scheme> {
@@ -30,9 +33,14 @@ impl<P: Scheme> Elimination<P> {
 
     /// Factors a matrix and returns its determinant.
     pub fn factor(&mut self, entries: &[P::Word]) -> u64 {
-        for (row, entries) in self.lu.chunks_exact_mut(self.stride).zip(entries.chunks_exact(self.order)) {
-            row[..self.order].copy_from_slice(entries);
-            row[self.order..].fill(Word::truncate(0));
+        let copy = |(row, entries): (&mut [P::Word], &[P::Word])| {
+            row[..entries.len()].copy_from_slice(entries);
+            row[entries.len()..].fill(Word::truncate(0));
+        };
+        if self.tasks > 1 && self.order >= PARALLEL_COPY_ORDER {
+            self.lu.par_chunks_mut(self.stride).zip(entries.par_chunks(self.order)).for_each(copy);
+        } else {
+            self.lu.chunks_mut(self.stride).zip(entries.chunks(self.order)).for_each(copy);
         }
         self.factor_columns(0, self.order.next_multiple_of(ALIGN));
         let modulus = self.ring.modulus;

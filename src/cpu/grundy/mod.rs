@@ -10,11 +10,17 @@ use super::simd::{Simd, vectorized};
 use crate::kernel::Grundy;
 use rayon::prelude::*;
 use search::Effort;
-use table::{GROUP, Table, Value};
+use std::cell::Cell;
+use table::{GROUP, ROW_PADDING, Table, Value};
 
 /// Before this heap, a block is too little work to share out.
 const FIRST_SHARED_HEAP: usize = 1 << 13;
 const MAX_BLOCK: usize = 1024;
+
+thread_local! {
+    /// The rows that a thread marks in. They are sparse, and stay in its own cache.
+    static MARKS: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 /// The new values, found by up to `threads` threads.
 pub fn extend<S: Simd>(simd: S, request: &Grundy, threads: usize) -> Vec<u32> {
@@ -25,7 +31,7 @@ pub fn extend<S: Simd>(simd: S, request: &Grundy, threads: usize) -> Vec<u32> {
     found
 }
 
-/// The working memory for `GROUP` consecutive heaps.
+/// What the far options of `GROUP` consecutive heaps show.
 struct Group {
     /// For each heap, a byte for each value that an option is known to have.
     seen: Vec<u8>,
@@ -43,19 +49,23 @@ fn extend_while_fitting<S: Simd, V: Value>(simd: S, request: &Grundy, threads: u
     let mut groups: Vec<Group> = Vec::new();
     while table.known < request.len {
         let shared = threads > 1 && has_far_work && table.known >= FIRST_SHARED_HEAP;
-        let block = if shared { (64 * threads).min(MAX_BLOCK) } else { GROUP }.min(request.len - table.known);
+        let block = if shared { (128 * threads).min(MAX_BLOCK) } else { GROUP }.min(request.len - table.known);
         let empty = || Group { seen: Vec::new(), missing: [0; GROUP], effort: Effort::default() };
         groups.resize_with(block.div_ceil(GROUP), empty);
-        let (start, bound) = (table.known, table.bound);
+        let (start, bound, row_len) = (table.known, table.bound, table.bound + ROW_PADDING);
         let survey = |(index, group): (usize, &mut Group)| {
             let first = start + index * GROUP;
+            let mut marks = MARKS.take();
+            group.seen.resize(GROUP * row_len, 0);
             vectorized!(simd, {
-                table.mark_far(start, first, &mut group.seen);
-                let rows = group.seen.chunks_exact_mut(table.row_len());
-                for ((row, missing), heap) in rows.zip(&mut group.missing).zip(first..request.len) {
+                table.mark_far(start, first, &mut marks);
+                let rows = marks.chunks_exact_mut(table.row_len()).zip(group.seen.chunks_exact_mut(row_len));
+                for (((row, kept), missing), heap) in rows.zip(&mut group.missing).zip(first..request.len) {
                     *missing = table.least_missing(start, heap, row, 0, &mut group.effort);
+                    kept[..bound].copy_from_slice(&row[..bound]);
                 }
-            })
+            });
+            MARKS.set(marks);
         };
         if shared {
             groups.par_iter_mut().enumerate().with_max_len(1).for_each(survey);
@@ -68,10 +78,8 @@ fn extend_while_fitting<S: Simd, V: Value>(simd: S, request: &Grundy, threads: u
             while table.known < start + block && table.bound == bound {
                 let (heap, lane) = (table.known, (table.known - start) % GROUP);
                 let group = &mut groups[(heap - start) / GROUP];
-                let (row, mut value) =
-                    (&mut group.seen[lane * table.row_len()..][..table.row_len()], group.missing[lane]);
-                table.mark_near(start, heap, row);
-                if value < bound && row[value] != 0 {
+                let (row, mut value) = (&mut group.seen[lane * row_len..][..row_len], group.missing[lane]);
+                if value < bound && table.near_has(start, heap, row, value) {
                     value = table.least_missing(start, heap, row, value, &mut group.effort);
                 }
                 found.push(value as u32);

@@ -10,6 +10,9 @@ use std::ops::{BitXor, Range};
 /// Heaps that mark their options together: the other parts of their splits are then neighbours.
 pub const GROUP: usize = 8;
 
+/// Bytes after a row of marks, which a search may read.
+pub const ROW_PADDING: usize = 64;
+
 /// A type that holds Grundy values. The narrower, the more of them a vector compares.
 pub trait Value: Word + BitXor<Output = Self> {
     #[inline(always)]
@@ -111,7 +114,7 @@ impl<'a, V: Value> Table<'a, V> {
     /// Bytes from one heap's marks to the next one's. Room for every narrow value spares the bounds checks.
     #[inline(always)]
     pub fn row_len(&self) -> usize {
-        64 + if size_of::<V>() < 4 { 1 << (8 * size_of::<V>()) } else { self.bound }
+        ROW_PADDING + if size_of::<V>() < 4 { 1 << (8 * size_of::<V>()) } else { self.bound }
     }
 
     /// The take must be less than the heap.
@@ -142,9 +145,7 @@ impl<'a, V: Value> Table<'a, V> {
     #[inline(always)]
     pub fn mark_far(&self, start: usize, first: usize, seen: &mut Vec<u8>) {
         let row_len = self.row_len();
-        if seen.len() != GROUP * row_len {
-            *seen = vec![0; GROUP * row_len];
-        }
+        seen.resize(seen.len().max(GROUP * row_len), 0);
         let (seen, values) = (&mut seen[..GROUP * row_len], self.values.as_slice());
         seen.chunks_exact_mut(row_len).for_each(|row| row[..self.bound].fill(0));
         self.mark_witnesses(start, first, seen);
@@ -202,20 +203,33 @@ impl<'a, V: Value> Table<'a, V> {
         }
     }
 
-    /// Marks every option that is not far.
+    /// Whether a near option has this value. If so, all near options have been marked.
     #[inline(always)]
-    pub fn mark_near(&self, start: usize, heap: usize, row: &mut [u8]) {
-        row[0] |= u8::from(self.rules.leave_none.binary_search(&(heap as u32)).is_ok());
+    pub fn near_has(&self, start: usize, heap: usize, row: &mut [u8], value: usize) -> bool {
         let far = self.far_takes(start, heap - (heap - start) % GROUP);
-        for takes in [&self.rules.leave_one[..far.start], &self.rules.leave_one[far.end..]] {
-            for &take in takes.iter().take_while(|&&take| (take as usize) < heap) {
-                row[self.values[heap - take as usize].index()] = 1;
+        let takes = self.rules.leave_one[..far.start].iter().chain(&self.rules.leave_one[far.end..]);
+        let unsplit =
+            takes.take_while(|&&take| (take as usize) < heap).map(|&take| self.values[heap - take as usize].index());
+        let unsplit = unsplit.chain(self.rules.leave_none.binary_search(&(heap as u32)).ok().map(|_| 0));
+        // This is the part that threads cannot share, and comparing is much faster than marking.
+        let mut least = V::truncate(unsplit.clone().all(|option| option != value).into());
+        for take in self.splitting_takes(heap) {
+            let Splits { rest, near, .. } = self.splits(start, heap, take);
+            let (smaller, larger) =
+                (&self.reversed[self.reversed.len() - near.end..], &self.values[rest + 1 - near.end..rest]);
+            for (&smaller, &larger) in smaller.iter().zip(larger) {
+                least = least.min(smaller ^ larger ^ V::truncate(value as u64));
             }
         }
+        if least != V::zeroed() {
+            return false;
+        }
+        unsplit.for_each(|option| row[option] = 1);
         for take in self.splitting_takes(heap) {
             let splits = self.splits(start, heap, take);
             self.mark_splits(splits.rest, splits.near, row);
         }
+        true
     }
 
     #[inline(always)]
@@ -223,7 +237,7 @@ impl<'a, V: Value> Table<'a, V> {
         if parts.is_empty() {
             return;
         }
-        let (row, larger) = (&mut row[..self.row_len()], &self.values[rest + 1 - parts.end..=rest - parts.start]);
+        let larger = &self.values[rest + 1 - parts.end..=rest - parts.start];
         for (&smaller, &larger) in self.values[parts].iter().zip(larger.iter().rev()) {
             row[(smaller ^ larger).index()] = 1;
         }

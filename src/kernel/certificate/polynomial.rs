@@ -4,7 +4,7 @@
 
 use super::extension::{Evaluator, Extension};
 use super::ring::Ring;
-use crate::arith::{Residues, Word, factorize, with_words};
+use crate::arith::{Buffer, Residues, Word, factorize, with_words};
 use crate::kernel::{Convolve, Shift};
 use rayon::prelude::*;
 
@@ -58,8 +58,12 @@ fn shifts_hold<W: Word>(request: &Shift, found: &[W], random: &mut fastrand::Rng
     let evaluate = |at_point: &Evaluator<W>, row: &[W]| match &weights {
         None => at_point.evaluate(row),
         Some(weights) => {
-            let weigh = |(&x, &weight): (&W, &W)| W::truncate(ring.mul(x.into(), weight.into()));
-            at_point.evaluate(&row.iter().rev().zip(weights).map(weigh).collect::<Vec<W>>())
+            let mut weighted = Buffer::scratch(len);
+            let terms = (weighted.par_iter_mut(), row.par_iter().rev(), weights.par_iter())
+                .into_par_iter()
+                .with_min_len(1 << 14);
+            terms.for_each(|(out, &x, &weight)| *out = W::truncate(ring.mul(x.into(), weight.into())));
+            at_point.evaluate(&weighted)
         }
     };
     factorize(request.modulus).into_iter().all(|power| {
@@ -88,14 +92,12 @@ fn shift_matrix<W: Word>(request: &Shift, ring: Ring) -> Vec<W> {
 }
 
 /// C(len - 1, k) times (len - 1)!, which is a unit; so no inverse is needed.
-fn binomial_weights<W: Word>(ring: Ring, len: usize) -> Vec<W> {
-    let mut product = 1;
-    let next_falling = |factor: usize| {
-        let before = product;
-        product = ring.mul(product, factor as u64);
-        W::truncate(before)
-    };
-    let mut weights: Vec<W> = (0..len).rev().map(next_falling).collect();
+fn binomial_weights<W: Word>(ring: Ring, len: usize) -> Buffer<W> {
+    let mut weights = Buffer::scratch(len);
+    let mut falling = 1;
+    for (weight, factor) in weights.iter_mut().zip((0..len as u64).rev()) {
+        (*weight, falling) = (W::truncate(falling), ring.mul(falling, factor));
+    }
     for k in 0..len.div_ceil(2) {
         weights[k] = W::truncate(ring.mul(weights[k].into(), weights[len - 1 - k].into()));
         weights[len - 1 - k] = weights[k];
