@@ -15,7 +15,7 @@ impl Progress {
         if !bar.is_hidden() {
             let template = total().map_or("{spinner} {human_pos} jobs done, {elapsed}", |total| {
                 bar.set_length(total);
-                "{spinner} {wide_bar} {human_pos}/{human_len} jobs, {elapsed}, {eta} left"
+                "{spinner} {wide_bar} {human_pos}/{human_len} jobs, {elapsed}"
             });
             bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
             bar.enable_steady_tick(Duration::from_millis(200));
