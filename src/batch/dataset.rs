@@ -1,5 +1,6 @@
 //! Datasets: jobs with recorded outcomes.
 
+use super::result::to_text;
 use super::{Answer, Line};
 use crate::arith::{Modulus, residue};
 use crate::error::{Error, Result, excerpt};
@@ -87,17 +88,11 @@ fn difference(recorded: &str, found: &Value, strict: bool) -> Option<String> {
         return pairs
             .find_map(|(index, (json, item))| Some(format!("[{index}]{}", difference(json.get(), &item, strict)?)));
     }
-    let json = json_text(found);
+    let json = to_text(|bytes| write_json(bytes, found));
     let same_quoting = json.starts_with('"') == recorded.starts_with('"');
     let loosely = !strict && !matches!(found, Value::Null | Value::Text(_));
     let same = (same_quoting || loosely) && scalar_text(recorded).ok() == scalar_text(&json).ok();
     (!same).then(|| format!(" is {}, and {} is recorded", excerpt(&json), excerpt(recorded)))
-}
-
-fn json_text(value: &Value) -> String {
-    let mut bytes = Vec::new();
-    write_json(&mut bytes, value).expect("memory takes any write");
-    String::from_utf8_lossy(&bytes).into()
 }
 
 /// Horner's rule in base 1000003 modulo 2^61 - 1, starting from the length. Of an object, its `values` count.

@@ -33,7 +33,7 @@ impl std::fmt::Display for Answer {
     }
 }
 
-fn to_text(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> String {
+pub(super) fn to_text(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> String {
     let mut bytes = Vec::new();
     write(&mut bytes).expect("memory takes any write");
     String::from_utf8(bytes).expect("values are written as UTF-8")
