@@ -2,15 +2,22 @@
 
 use std::fmt::Debug;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const CACHE_LINE: usize = 64;
 /// The system allocator already recycles blocks below this size.
 const SMALLEST_POOLED_BYTES: usize = 64 << 10;
-const POOL_BYTES: usize = 512 << 20;
+/// The most that the idle blocks of one word type take.
+static POOL_BYTES: AtomicUsize = AtomicUsize::new(512 << 20);
 /// Idle blocks must not raise the peak of a large job, so a fresh block of this size evicts them.
 const EVICTING_BYTES: usize = 64 << 20;
 const POOL_BLOCKS: usize = 64;
+
+/// Keeps the pools small beside a memory limit of `bytes`.
+pub fn limit_idle_buffers(bytes: u64) {
+    POOL_BYTES.fetch_min((bytes / 16).try_into().unwrap_or(usize::MAX), Ordering::Relaxed);
+}
 
 /// An unsigned machine word.
 pub trait Word: bytemuck::Pod + Into<u64> + Ord + Debug + Send + Sync {
@@ -103,10 +110,11 @@ fn fresh_block<W: Word>(len: usize) -> Vec<W> {
 impl<W: Word> Drop for Buffer<W> {
     fn drop(&mut self) {
         let bytes = |block: &Vec<W>| block.capacity() * size_of::<W>();
-        if self.pooled && (SMALLEST_POOLED_BYTES..=POOL_BYTES / 2).contains(&bytes(&self.block)) {
+        let limit = POOL_BYTES.load(Ordering::Relaxed);
+        if self.pooled && (SMALLEST_POOLED_BYTES..=limit / 2).contains(&bytes(&self.block)) {
             let mut pool = W::pool();
             pool.push(std::mem::take(&mut self.block));
-            while pool.len() > POOL_BLOCKS || pool.iter().map(bytes).sum::<usize>() > POOL_BYTES {
+            while pool.len() > POOL_BLOCKS || pool.iter().map(bytes).sum::<usize>() > limit {
                 pool.remove(0);
             }
         }

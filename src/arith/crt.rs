@@ -1,8 +1,10 @@
 //! Between big integers and their residues.
 
 use super::{Modulus, PrimePower, Residues};
+use crate::error::{Error, ErrorKind, Result, excerpt};
 use dashu_base::{Sign, UnsignedAbs};
 use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
 
 /// `value` reduced to the range from 0 to the modulus.
 pub fn residue(value: &IBig, modulus: Modulus) -> u64 {
@@ -12,14 +14,26 @@ pub fn residue(value: &IBig, modulus: Modulus) -> u64 {
     if sign == Sign::Negative { modulus.neg(magnitude) } else { magnitude }
 }
 
+pub fn cannot_invert(denominator: impl std::fmt::Display, modulus: Modulus) -> Error {
+    let (denominator, modulus) = (excerpt(&denominator.to_string()), modulus.get());
+    Error::new(ErrorKind::Undefined, format!("cannot invert the denominator {denominator} modulo {modulus}"))
+}
+
+pub fn reduce_fraction(fraction: &RBig, modulus: Modulus) -> Result<u64> {
+    let inverse = modulus.inverse(residue(fraction.denominator().as_ibig(), modulus));
+    let inverse = inverse.ok_or_else(|| cannot_invert(fraction.denominator(), modulus))?;
+    Ok(modulus.mul(residue(fraction.numerator(), modulus), inverse))
+}
+
+/// The residue that is 1 modulo `power`, one of the prime powers of `modulus`, and 0 modulo the others.
+pub fn idempotent(modulus: Modulus, power: Modulus) -> u64 {
+    let others = modulus.get() / power.get();
+    modulus.mul(others, power.inverse(power.reduce(others)).expect("prime powers are coprime"))
+}
+
 /// The `len` residues that are `parts` modulo the prime powers of `modulus`.
 pub fn join_prime_powers(modulus: Modulus, powers: &[PrimePower], parts: &[Residues], len: usize) -> Residues {
-    // Each of these is 1 modulo its own prime power, and 0 modulo the others.
-    let idempotent = |power: Modulus| {
-        let others = modulus.get() / power.get();
-        modulus.mul(others, power.inverse(power.reduce(others)).expect("prime powers are coprime"))
-    };
-    let idempotents: Vec<u64> = powers.iter().map(|power| idempotent(power.modulus)).collect();
+    let idempotents: Vec<u64> = powers.iter().map(|power| idempotent(modulus, power.modulus)).collect();
     Residues::from_fn(modulus, len, |index| {
         let terms = parts.iter().zip(&idempotents).map(|(part, &unit)| modulus.mul(unit, part.get(index)));
         terms.fold(0, |sum, term| modulus.add(sum, term))

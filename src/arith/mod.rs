@@ -3,15 +3,20 @@
 pub mod binomials;
 mod buffer;
 mod crt;
+mod factorials;
 mod modulus;
 mod primes;
 mod random;
 mod residues;
 
-pub use buffer::{Buffer, Word};
-pub use crt::{Crt, join_prime_powers, residue};
+pub use buffer::{Buffer, Word, limit_idle_buffers};
+pub use crt::{Crt, cannot_invert, idempotent, join_prime_powers, reduce_fraction, residue};
+pub use factorials::Factorials;
 pub use modulus::{Modulus, inverse_mod_word};
 pub use primes::{PrimePower, factorize, primes_for_bits, root_of_unity, two_adicity};
 pub use random::SplitMix64;
 pub use residues::Residues;
 pub(crate) use residues::{map_words, with_words};
+
+/// The longest exact number that is computed: about five million digits.
+pub const MAX_EXACT_BITS: u64 = 1 << 24;

@@ -1,10 +1,9 @@
 //! Datasets: jobs with recorded outcomes.
 
-use super::result::to_text;
 use super::{Answer, Line};
 use crate::arith::{Modulus, residue};
 use crate::error::{Error, Result, excerpt};
-use crate::formats::{Object, parse_size, scalar_text, string, write_json};
+use crate::formats::{Object, parse_size, scalar_text, string, to_text, write_json};
 use crate::ops::Value;
 use serde_json::value::RawValue;
 
@@ -28,7 +27,7 @@ enum Expected {
 
 impl Case {
     pub fn parse(line: Line) -> Result<Self> {
-        let text = line.text?;
+        let text = line.text.clone()?;
         let fields = Object::parse(&text)?;
         let names = ["job", "expect", "expect_json", "expect_check", "error_kind", "error_mentions", "source"];
         fields.check_names(names.into_iter())?;
@@ -42,7 +41,7 @@ impl Case {
             },
             _ => return Err(Error::invalid("give exactly one of expect, expect_json, expect_check and error_kind")),
         };
-        Ok(Self { job: Line { number: line.number, text: Ok(fields.require("job")?.into()) }, expected })
+        Ok(Self { job: Line { text: Ok(fields.require("job")?.into()), ..line }, expected })
     }
 
     /// How an outcome differs from the recorded one.
@@ -67,15 +66,10 @@ impl Case {
     }
 }
 
-fn member<'a>(value: &'a Value, key: &str) -> Option<&'a Value> {
-    let Value::Object(members) = value else { return None };
-    members.iter().find(|(name, _)| *name == key).map(|(_, member)| member)
-}
-
 /// The place and nature of the first difference.
 fn difference(recorded: &str, found: &Value, strict: bool) -> Option<String> {
     if let (Ok(fields), Value::Object(_)) = (Object::parse(recorded), found) {
-        return fields.members().find_map(|(key, json)| match member(found, key) {
+        return fields.members().find_map(|(key, json)| match found.member(key) {
             Some(member) => difference(json, member, strict).map(|place| format!(".{key}{place}")),
             None => Some(format!(" has no `{}`", excerpt(key))),
         });
@@ -97,7 +91,7 @@ fn difference(recorded: &str, found: &Value, strict: bool) -> Option<String> {
 
 /// Horner's rule in base 1000003 modulo 2^61 - 1, starting from the length. Of an object, its `values` count.
 fn checksum(value: &Value) -> Option<u64> {
-    let (list, modulus) = (member(value, "values").unwrap_or(value), Modulus::new((1 << 61) - 1));
+    let (list, modulus) = (value.member("values").unwrap_or(value), Modulus::new((1 << 61) - 1));
     list.items().try_fold(list.list_len()? as u64, |total, item| {
         let term = match &*item {
             Value::Natural(word) | Value::Residue(_, word) => modulus.reduce(*word),

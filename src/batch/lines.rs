@@ -1,6 +1,7 @@
 //! Reads a job file or a stream in windows of lines.
 
 use crate::error::{Error, Result};
+use crate::ops::MemoryLimit;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -12,15 +13,28 @@ const WINDOW_BYTES: usize = 16 << 20;
 pub struct Line {
     /// Counted from 1, if it came from a file.
     pub number: Option<usize>,
+    /// How many jobs come before it.
+    pub place: u64,
     pub text: Result<String>,
 }
 
+impl Line {
+    /// A job that is in no file.
+    pub fn alone(text: String) -> Self {
+        Self { number: None, place: 0, text: Ok(text) }
+    }
+}
+
 pub struct Lines {
-    reader: BufReader<Box<dyn Read>>,
+    reader: BufReader<Box<dyn Read + Send>>,
     path: PathBuf,
     /// Whether reading may have to wait for someone who is waiting for our answer.
     interactive: bool,
+    max_line_bytes: usize,
     lines_read: usize,
+    jobs_read: u64,
+    /// The line that was read last.
+    line: Vec<u8>,
 }
 
 impl Lines {
@@ -37,8 +51,14 @@ impl Lines {
         Ok(Self::new(file, path, !metadata.is_file()))
     }
 
-    pub fn new(bytes: impl Read + 'static, path: &Path, interactive: bool) -> Self {
-        Self { reader: crate::formats::text_reader(bytes), path: path.into(), interactive, lines_read: 0 }
+    pub fn new(bytes: impl Read + Send + 'static, path: &Path, interactive: bool) -> Self {
+        let (reader, path, line) = (crate::formats::text_reader(bytes), path.into(), Vec::new());
+        Self { reader, path, interactive, max_line_bytes: MAX_LINE_BYTES, lines_read: 0, jobs_read: 0, line }
+    }
+
+    /// Refuses lines that are too long for this much memory.
+    pub fn within(self, memory: MemoryLimit) -> Self {
+        Self { max_line_bytes: (memory.0 / 4).clamp(1 << 16, MAX_LINE_BYTES as u64) as usize, ..self }
     }
 
     /// What the paths in its jobs are relative to.
@@ -51,26 +71,18 @@ impl Lines {
         !self.interactive
     }
 
-    /// The next lines that hold jobs; none at the end. It waits for more input only while it has no job.
-    pub fn next_window(&mut self) -> Result<Vec<Line>> {
+    /// The next lines that hold jobs at `wanted` places; none at the end. It waits for input only while it has no job.
+    pub fn next_window(&mut self, mut wanted: impl FnMut(u64) -> bool) -> Result<Vec<Line>> {
         let (mut window, mut bytes) = (Vec::new(), 0);
-        while window.len() < WINDOW_LINES && bytes < WINDOW_BYTES {
+        while window.len() < WINDOW_LINES && bytes < WINDOW_BYTES.min(self.max_line_bytes / 4) {
             if self.interactive && !window.is_empty() && !self.reader.buffer().contains(&b'\n') {
                 break;
             }
-            let mut line = Vec::new();
-            let read = self.reader.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line);
-            if read.map_err(|cause| Error::io(&self.path, cause))? == 0 {
-                break;
+            let Some(holds_job) = self.advance()? else { break };
+            if holds_job && wanted(self.jobs_read - 1) {
+                bytes += self.line.len();
+                window.push(Line { number: Some(self.lines_read), place: self.jobs_read - 1, text: self.decode() });
             }
-            self.lines_read += 1;
-            let text = line.trim_ascii();
-            if text.first().is_none_or(|&first| first == b'#' && !text.contains(&b'\r')) && line.len() <= MAX_LINE_BYTES
-            {
-                continue;
-            }
-            bytes += line.len();
-            window.push(Line { number: Some(self.lines_read), text: self.decode(line)? });
         }
         Ok(window)
     }
@@ -79,28 +91,75 @@ impl Lines {
     pub fn read_all(&mut self) -> Result<Vec<Line>> {
         let mut all = Vec::new();
         loop {
-            match self.next_window()? {
+            match self.next_window(|_| true)? {
                 window if window.is_empty() => return Ok(all),
                 window => all.extend(window),
             }
         }
     }
 
-    /// The inner error belongs to this line alone.
-    fn decode(&mut self, mut line: Vec<u8>) -> Result<Result<String>> {
-        if line.len() > MAX_LINE_BYTES && !line.ends_with(b"\n") {
-            self.reader.skip_until(b'\n').map_err(|cause| Error::io(&self.path, cause))?;
-            return Ok(Err(Error::limit("the line is longer than the limit of 1 GiB; put its arrays in files")));
+    /// Copies a stream to a file that is deleted when the path is dropped.
+    pub fn spool(mut self) -> Result<tempfile::TempPath> {
+        let mut copy = || {
+            let mut file = tempfile::NamedTempFile::new()?;
+            std::io::copy(&mut self.reader, &mut file).map(|_| file.into_temp_path())
+        };
+        copy().map_err(|cause| Error::io(&self.path, format_args!("cannot keep a copy to read twice: {cause}")))
+    }
+
+    /// The number of jobs, and a hash of their text.
+    pub fn survey(mut self) -> Result<(u64, u64)> {
+        let mut hash = xxhash_rust::xxh3::Xxh3Default::new();
+        while let Some(holds_job) = self.advance()? {
+            if holds_job {
+                hash.update(self.line.trim_ascii());
+                hash.update(b"\n");
+            }
         }
-        line.truncate(line.trim_ascii_end().len());
-        if line.trim_ascii_start().contains(&b'\r') {
-            return Ok(Err(Error::invalid("lines end in a lone carriage return; save the file with LF or CRLF")));
+        Ok((self.jobs_read, hash.digest()))
+    }
+
+    /// Reads a line, and says whether it holds a job.
+    fn advance(&mut self) -> Result<Option<bool>> {
+        self.line.clear();
+        let io_error = |cause| Error::io(&self.path, cause);
+        let mut limited = self.reader.by_ref().take(self.max_line_bytes as u64 + 1);
+        if limited.read_until(b'\n', &mut self.line).map_err(io_error)? == 0 {
+            return Ok(None);
         }
-        Ok(String::from_utf8(line).map_err(|cause| {
+        let is_cut = self.line.len() > self.max_line_bytes && !self.line.ends_with(b"\n");
+        if is_cut {
+            self.reader.skip_until(b'\n').map_err(io_error)?;
+        } else {
+            // Jobs are often saved as a JSON array, with a comma after each and the brackets on lines of their own.
+            let text = self.line.trim_ascii_end();
+            self.line.truncate(text.strip_suffix(b",").filter(|job| job.ends_with(b"}")).unwrap_or(text).len());
+        }
+        let holds_job = match self.line.trim_ascii_start() {
+            b"" | b"[" | b"]" => is_cut,
+            text => text[0] != b'#' || text.contains(&b'\r'),
+        };
+        self.lines_read += 1;
+        self.jobs_read += u64::from(holds_job);
+        Ok(Some(holds_job))
+    }
+
+    /// An error belongs to this line alone.
+    fn decode(&mut self) -> Result<String> {
+        if self.line.len() > self.max_line_bytes {
+            let limit = indicatif::HumanBytes(self.max_line_bytes as u64);
+            return Err(Error::limit(format!(
+                "the line is longer than {limit}, the limit for this memory; put its arrays in files"
+            )));
+        } else if memchr::memchr(b'\r', self.line.trim_ascii_start()).is_some() {
+            return Err(Error::invalid("lines end in a lone carriage return; save the file with LF or CRLF"));
+        }
+        let bytes = if self.line.len() < 1 << 16 { self.line.clone() } else { std::mem::take(&mut self.line) };
+        String::from_utf8(bytes).map_err(|cause| {
             Error::invalid(format!(
                 "byte {} is not UTF-8; save the file as UTF-8",
                 cause.utf8_error().valid_up_to() + 1
             ))
-        }))
+        })
     }
 }

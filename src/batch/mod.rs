@@ -1,40 +1,56 @@
 //! Job lines in, result lines out.
 
+mod answers;
+pub mod bulk;
 mod dataset;
 mod field;
 mod job;
 mod lines;
+mod pick;
 mod result;
+mod table;
+mod task;
+mod waves;
 
 pub use dataset::Case;
+pub use job::{Job, TABLE_FIELDS};
 pub use lines::{Line, Lines};
 pub use result::{Answer, JobResult};
+pub use task::Question;
 
 use crate::engine::Engine;
-use crate::error::{Error, Result};
-use job::Job;
+use crate::error::Result;
+use bulk::Checkpoints;
 use rayon::prelude::*;
 use std::path::Path;
-
-/// Jobs run together until their estimated memory reaches this.
-const WAVE_BYTES: f64 = (128 << 20) as f64;
+use std::sync::Arc;
 
 impl Engine {
     /// Runs one job, written as a line of a job file. Paths in it are relative to the working directory.
+    ///
+    /// ```
+    /// use modmill::{Engine, ErrorKind, Options};
+    ///
+    /// let mut engine = Engine::new(Options::default())?;
+    /// let necklaces = engine.run(r#"{"op": "polya", "for": "n=1..5", "group": "cyclic:$n", "colors": 2, "mod": 97}"#)?;
+    /// assert_eq!(necklaces.json(), "[2,3,4,6,8]");
+    /// let error = engine.run(r#"{"op": "eval", "formula": "1/14", "mod": 7}"#).unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Undefined);
+    /// # Ok::<(), modmill::Error>(())
+    /// ```
     pub fn run(&mut self, job: &str) -> Result<Answer> {
         self.run_all([job]).pop().expect("each job has a result")
     }
 
     /// Runs jobs together, which is faster than one by one. The results are in the same order.
     pub fn run_all<S: AsRef<str>>(&mut self, jobs: impl IntoIterator<Item = S>) -> Vec<Result<Answer>> {
-        let lines: Vec<Line> =
-            jobs.into_iter().map(|job| Line { number: None, text: Ok(job.as_ref().into()) }).collect();
+        let lines: Vec<Line> = jobs.into_iter().map(|job| Line::alone(job.as_ref().into())).collect();
         self.collect_results(&lines, Path::new("")).into_iter().map(|result| result.outcome).collect()
     }
 
     pub(crate) fn collect_results(&mut self, lines: &[Line], folder: &Path) -> Vec<JobResult> {
         let mut all = Vec::with_capacity(lines.len());
-        let Ok(()) = self.run_lines(lines, folder, |results| {
+        let Ok(()) = self.run_lines(lines, folder, None, |results| {
             all.extend(results);
             Ok::<_, std::convert::Infallible>(())
         });
@@ -46,28 +62,39 @@ impl Engine {
         &mut self,
         lines: &[Line],
         folder: &Path,
+        checkpoints: Option<&Arc<Checkpoints>>,
         mut finish: impl FnMut(Vec<JobResult>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (labels, jobs): (Vec<_>, Vec<_>) =
-            self.pool().install(|| lines.par_iter().map(|line| Job::parse(line, folder)).unzip());
-        let (mut labels, mut jobs) = (labels.into_iter(), jobs.into_iter().peekable());
-        let weight = |job: &Result<Job, Error>| job.as_ref().map_or(0.0, Job::weight);
-        while let Some(first) = jobs.next() {
-            let mut room = WAVE_BYTES.min(self.memory().0 as f64 / 4.0) - weight(&first);
-            let mut fits = |job: &Result<Job>| {
-                room -= weight(job);
-                room >= 0.0
+        let pool = self.pool();
+        let (mut labels, jobs): (Vec<_>, Vec<_>) =
+            pool.install(|| lines.par_iter().map(|line| Job::of_line(line, folder)).unzip());
+        let mut start = 0;
+        while start < jobs.len() {
+            // A job that reads a file waits for the outputs of those before it.
+            let mut is_written = false;
+            let must_wait = |job: &Result<Job>| {
+                let Ok(job) = job else { return false };
+                let waits = is_written && job.reads_files();
+                is_written |= job.output.is_some();
+                waits
             };
-            let wave = [first].into_iter().chain(std::iter::from_fn(|| jobs.next_if(&mut fits))).collect();
-            self.drive(
-                wave,
-                |job: Result<Job>, context| job?.start(context),
-                |outcomes| {
-                    finish(
-                        outcomes.into_iter().zip(&mut labels).map(|(outcome, label)| label.finish(outcome)).collect(),
-                    )
-                },
-            )?;
+            let stage = start..jobs[start..].iter().position(must_wait).map_or(jobs.len(), |len| start + len);
+            start = stage.end;
+            let staged = lines[stage.clone()].par_iter().zip(&mut labels[stage.clone()]).zip(&jobs[stage.clone()]);
+            let questions: Vec<_> = pool.install(|| {
+                let questions = staged.map(|((line, label), job)| {
+                    label.fingerprint = line.number.map(|_| bulk::fingerprint(line, label, job));
+                    Ok(Question {
+                        fingerprint: label.fingerprint,
+                        ..Question::new(job.as_ref().map_err(Clone::clone)?)
+                    })
+                });
+                questions.collect()
+            });
+            let mut labels = labels[stage].iter_mut().map(std::mem::take);
+            self.answer(&questions, checkpoints, |answers| {
+                finish(answers.into_iter().zip(&mut labels).map(|(answer, label)| label.finish(answer)).collect())
+            })?;
         }
         Ok(())
     }

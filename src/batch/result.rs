@@ -1,17 +1,22 @@
 //! A job's answer, and its result line.
 
-use crate::engine::{Meta, Outcome};
-use crate::error::Result;
-use crate::formats::{write_json, write_plain, write_string};
+use super::bulk::{FORMAT, Stamp};
+use crate::engine::Meta;
+use crate::error::{Error, Result};
+use crate::formats::{to_text, write_json, write_plain, write_string};
 use crate::ops::Value;
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::time::Duration;
 
 /// A job's value. It displays as the plain text that the command prints.
+///
+/// For a job with `output`, the value is the object of `file` and `sha256`.
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub(crate) value: Value,
     pub(crate) meta: Meta,
+    pub(crate) is_output: bool,
 }
 
 impl Answer {
@@ -33,44 +38,50 @@ impl std::fmt::Display for Answer {
     }
 }
 
-pub(super) fn to_text(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> String {
-    let mut bytes = Vec::new();
-    write(&mut bytes).expect("memory takes any write");
-    String::from_utf8(bytes).expect("values are written as UTF-8")
-}
-
 /// What identifies a job in its result.
+#[derive(Default)]
 pub struct Label {
     pub line: Option<usize>,
+    /// How many jobs come before it in its file.
+    pub place: u64,
     pub id: Option<String>,
-    pub op: Option<String>,
+    pub op: Option<Cow<'static, str>>,
+    pub fingerprint: Option<u64>,
 }
 
 impl Label {
-    pub fn finish(self, outcome: Outcome) -> JobResult {
-        let outcome = outcome.map(|(value, meta)| Answer { value, meta }).map_err(|error| match self.line {
+    pub fn id(&self) -> String {
+        self.id.clone().unwrap_or_else(|| self.line.unwrap_or(1).to_string())
+    }
+
+    pub(super) fn place(&self, error: Error) -> Error {
+        match self.line {
             Some(line) => error.at(format_args!("line {line}")),
             None => error,
-        });
-        JobResult { id: self.id.unwrap_or_else(|| self.line.unwrap_or(1).to_string()), op: self.op, outcome }
+        }
+    }
+
+    pub(super) fn finish(self, outcome: Result<Answer>) -> JobResult {
+        JobResult { outcome: outcome.map_err(|error| self.place(error)), label: self }
     }
 }
 
 pub struct JobResult {
-    pub id: String,
-    pub op: Option<String>,
+    pub label: Label,
     pub outcome: Result<Answer>,
 }
 
 impl JobResult {
-    pub fn write_line(&self, out: &mut impl Write) -> io::Result<()> {
+    /// A shard's results also carry its `stamp`.
+    pub fn write_line(&self, out: &mut impl Write, stamp: Option<&Stamp>) -> io::Result<()> {
+        let (label, mut digits) = (&self.label, itoa::Buffer::new());
         out.write_all(b"{\"id\":")?;
-        write_string(out, &self.id)?;
+        write_string(out, label.id.as_deref().unwrap_or_else(|| digits.format(label.line.unwrap_or(1))))?;
         out.write_all(b",\"op\":")?;
-        serde_json::to_writer(&mut *out, &self.op)?;
+        serde_json::to_writer(&mut *out, &label.op)?;
         match &self.outcome {
-            Ok(Answer { value, meta }) => {
-                out.write_all(b",\"value\":")?;
+            Ok(Answer { value, meta, is_output }) => {
+                out.write_all(if *is_output { b",\"output\":" } else { b",\"value\":" })?;
                 write_json(out, value)?;
                 write_meta(out, meta)?;
             }
@@ -79,18 +90,41 @@ impl JobResult {
                 write_string(out, &error.to_string())?;
             }
         }
+        if let Some(fingerprint) = label.fingerprint {
+            out.write_all(if self.outcome.is_ok() { b",\"format\":" } else { b"},\"meta\":{\"format\":" })?;
+            let hex: [u8; 16] =
+                std::array::from_fn(|at| b"0123456789abcdef"[(fingerprint >> (60 - 4 * at)) as usize & 15]);
+            [digits.format(FORMAT).as_bytes(), b",\"job\":\"", &hex, b"\""]
+                .iter()
+                .try_for_each(|piece| out.write_all(piece))?;
+        }
+        if let Some(stamp) = stamp {
+            out.write_all(b",\"shard\":")?;
+            serde_json::to_writer(&mut *out, &stamp.at(label.place))?;
+        }
         out.write_all(b"}}\n")
     }
 }
 
 /// Leaves the object open.
 fn write_meta(out: &mut impl Write, meta: &Meta) -> io::Result<()> {
-    let (computing, verifying) = (meta.computing, meta.verifying);
-    write!(out, ",\"meta\":{{\"backend\":\"{}\",", meta.backend())?;
-    write!(out, "\"seconds\":{}.{:09},", computing.as_secs(), computing.subsec_nanos())?;
-    write!(out, "\"verified\":\"{}\",", meta.verified().name())?;
-    write!(out, "\"verify_seconds\":{}.{:09}", verifying.as_secs(), verifying.subsec_nanos())?;
+    for piece in [",\"meta\":{\"backend\":\"", meta.backend(), "\",\"seconds\":"] {
+        out.write_all(piece.as_bytes())?;
+    }
+    write_seconds(out, meta.computing)?;
+    for piece in [",\"verified\":\"", meta.verified().name(), "\",\"verify_seconds\":"] {
+        out.write_all(piece.as_bytes())?;
+    }
+    write_seconds(out, meta.verifying)?;
     let Some(gpu) = meta.gpu() else { return Ok(()) };
     write!(out, ",\"gpu\":{{\"dispatches\":{},\"readbacks\":{},", gpu.dispatches, gpu.readbacks)?;
     write!(out, "\"bytes_up\":{},\"bytes_down\":{}}}", gpu.bytes_up, gpu.bytes_down)
+}
+
+fn write_seconds(out: &mut impl Write, time: Duration) -> io::Result<()> {
+    let mut digits = itoa::Buffer::new();
+    out.write_all(digits.format(time.as_secs()).as_bytes())?;
+    out.write_all(b".")?;
+    // The leading 1 keeps the zeros after it.
+    out.write_all(&digits.format(1_000_000_000 + time.subsec_nanos()).as_bytes()[1..])
 }

@@ -1,13 +1,13 @@
 //! `modmill check`: datasets on both backends.
 
 use super::devices::rival_adapter;
-use super::flags::{engine_flags, options};
+use super::flags::{engine_flags, options, path_argument};
 use super::progress::Progress;
-use super::{Status, print, report};
+use super::{Status, print, report, subcommand};
 use crate::batch::{Case, JobResult, Line, Lines};
 use crate::error::{Error, Result};
 use crate::{Backend, Options};
-use clap::{Arg, ArgMatches, Command, value_parser};
+use clap::{ArgMatches, Command};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -15,12 +15,9 @@ use std::path::{Path, PathBuf};
 const CASES_AT_ONCE: usize = 64;
 
 pub fn command() -> Command {
-    let paths = Arg::new("paths").value_name("DIR_OR_FILE").value_parser(value_parser!(PathBuf));
-    Command::new("check")
-        .about("Runs datasets on CPU and GPU, and compares the two with each other and with the recorded values")
-        .after_help("Example:\n  modmill check datasets")
-        .arg(paths.num_args(1..).required(true).help("Datasets, or folders whose .jsonl files are datasets"))
-        .args(engine_flags())
+    let about = "Runs datasets on CPU and GPU, and compares the two with each other and with the recorded values";
+    let paths = path_argument("paths", "DIR_OR_FILE", "Datasets, or folders whose .jsonl files are datasets");
+    subcommand("check", about, "datasets").arg(paths.num_args(1..).required(true)).args(engine_flags())
 }
 
 pub fn main(matches: &ArgMatches) -> Result<Status> {
@@ -34,7 +31,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     let options = options(matches);
     let adapter = rival_adapter(&options)?;
     let total: usize = datasets.iter().map(|(cases, ..)| cases.len()).sum();
-    let progress = Progress::new(|| Some(total as u64));
+    let progress = Progress::new(move || Some(total as u64));
     let engine = |backend| progress.engine(Options { backend, ..options.clone() });
     let (mut cpu, mut gpu) = (engine(Backend::Cpu)?, adapter.as_ref().map(|_| engine(Backend::Gpu)).transpose()?);
 
@@ -50,7 +47,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
             for (index, case) in cases.iter().enumerate() {
                 let Some(fault) = fault(case, &from_cpu[index], from_gpu.get(index)) else { continue };
                 failed += 1;
-                let (line, id) = (case.job.number.unwrap_or(0), from_cpu[index].id.escape_debug());
+                let (line, id) = (case.job.number.unwrap_or(0), from_cpu[index].label.id().escape_debug().to_string());
                 progress.suspend(|| print(|out| writeln!(out, "{}, line {line} ({id}): {fault}", file.display())))?;
             }
             progress.advance(cases.len());

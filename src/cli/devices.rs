@@ -1,16 +1,16 @@
 //! `modmill devices`, and the choice of backends for the commands that compare them.
 
-use super::{Status, print, report};
+use super::{Status, print, report, subcommand};
 use crate::cpu::Level;
+use crate::engine::cpu_name;
 use crate::error::Result;
 use crate::gpu::{Adapter, Choice};
 use crate::{Backend, Options};
 use clap::Command;
 use std::io::Write;
-use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 pub fn command() -> Command {
-    Command::new("devices").about("Lists the CPU's SIMD level, and each GPU adapter with its features and limits")
+    subcommand("devices", "Lists the CPU's SIMD level, and each GPU adapter with its features and limits", "")
 }
 
 pub fn main() -> Result<Status> {
@@ -27,16 +27,6 @@ pub fn main() -> Result<Status> {
         })
     })?;
     Ok(Status::Success)
-}
-
-pub fn cpu_name() -> String {
-    let system = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
-    system
-        .as_ref()
-        .ok()
-        .and_then(|system| system.cpus().first())
-        .map_or(std::env::consts::ARCH, |cpu| cpu.brand().trim())
-        .to_owned()
 }
 
 /// The adapter to compare the CPU with. Its absence is an error only if the user asked for a GPU.

@@ -2,13 +2,22 @@
 
 use crate::{Backend, Options, Verify};
 use clap::builder::RangedU64ValueParser;
-use clap::{Arg, ArgAction, ArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, value_parser};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 const MAX_THREADS: u64 = 4096;
 
 pub fn switch(name: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+pub fn path_argument(name: &'static str, value_name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).value_name(value_name).value_parser(value_parser!(PathBuf)).help(help)
+}
+
+pub fn output_flag(help: &'static str) -> Arg {
+    path_argument("output", "RESULTS.jsonl", help).short('o').long("output")
 }
 
 pub fn engine_flags() -> [Arg; 5] {
@@ -17,13 +26,17 @@ pub fn engine_flags() -> [Arg; 5] {
     [
         flag("backend", "BACKEND", "Where kernels run").value_parser(["auto", "cpu", "gpu"]).default_value("auto"),
         flag("verify", "CHECK", "How results are checked")
-            .value_parser(["off", "certify", "cross"])
+            .value_parser(Verify::ALL.map(Verify::name))
             .default_value("certify"),
         flag("adapter", "INDEX|NAME|PCI", "Which GPU to use, as listed by `modmill devices`"),
         flag("threads", "N", "CPU threads [default: one for each core]")
             .value_parser(RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS)),
-        flag("memory", "SIZE", "The most memory that a job may need, as in 512M or 8G [default: 80% of the machine's]")
-            .value_parser(parse_memory),
+        flag(
+            "memory",
+            "SIZE",
+            "The memory to stay within, as in 512M or 8G [default: 80% of the machine's or the cgroup's]",
+        )
+        .value_parser(parse_memory),
     ]
 }
 
@@ -45,11 +58,7 @@ pub fn options(matches: &ArgMatches) -> Options {
             Some("gpu") => Backend::Gpu,
             _ => Backend::Auto,
         },
-        verify: match word("verify") {
-            Some("off") => Verify::Off,
-            Some("cross") => Verify::Cross,
-            _ => Verify::Certify,
-        },
+        verify: Verify::ALL.into_iter().find(|check| word("verify") == Some(check.name())).unwrap_or_default(),
         adapter: word("adapter").map(String::from),
         threads: matches.get_one("threads").copied().and_then(NonZeroUsize::new),
         memory: matches.get_one("memory").copied(),

@@ -1,53 +1,152 @@
-//! The progress bar, which shows only when stderr is a terminal.
+//! Progress with its rate and the time left: a bar on a terminal, and else a plain line now and then.
 
+use super::report;
+use crate::engine::{Monitor, Setup};
 use crate::error::Result;
+use crate::schedule::Warn;
 use crate::{Engine, Options};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use std::time::Duration;
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use std::io::IsTerminal;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(250);
+/// Plain lines start after the first of these, and come at growing intervals up to the second.
+const LINE_INTERVALS: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
+const BAR_STEPS: u64 = 1000;
 
 /// Counts jobs, and disappears when dropped.
-pub struct Progress(ProgressBar);
+pub struct Progress {
+    shared: Shared,
+    /// Its closing ends the thread that shows the progress.
+    _alive: Sender<()>,
+}
+
+#[derive(Clone)]
+struct Shared {
+    bar: ProgressBar,
+    done: Arc<AtomicU64>,
+    monitor: Arc<Monitor>,
+}
 
 impl Progress {
-    /// `total` is called only if the bar will show. Without a total it is a spinner.
-    pub fn new(total: impl FnOnce() -> Option<u64>) -> Self {
-        let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
-        if !bar.is_hidden() {
-            let template = total().map_or("{spinner} {human_pos} jobs done, {elapsed}", |total| {
-                bar.set_length(total);
-                "{spinner} {wide_bar} {human_pos}/{human_len} jobs, {elapsed}"
-            });
-            bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
-            bar.enable_steady_tick(Duration::from_millis(200));
-        }
-        Self(bar)
+    /// `total` is called on another thread, and only if the work lasts long enough to be shown.
+    pub fn new(total: impl FnOnce() -> Option<u64> + Send + 'static) -> Self {
+        let (progress, ended) = Self::idle();
+        let shared = progress.shared.clone();
+        let _ = std::thread::Builder::new().spawn(move || shared.show(&ended, total));
+        progress
     }
 
     pub fn hidden() -> Self {
-        Self(ProgressBar::hidden())
+        Self::idle().0
+    }
+
+    fn idle() -> (Self, Receiver<()>) {
+        let (alive, ended) = channel();
+        let bar = ProgressBar::new(BAR_STEPS).with_style(ProgressStyle::with_template("").expect("it is valid"));
+        (Self { shared: Shared { bar, done: Arc::default(), monitor: Arc::default() }, _alive: alive }, ended)
     }
 
     pub fn advance(&self, jobs: usize) {
-        self.0.inc(jobs as u64);
+        self.shared.done.fetch_add(jobs as u64, Ordering::Relaxed);
     }
 
     /// Takes the bar off the screen while something else is written there.
     pub fn suspend<R>(&self, write: impl FnOnce() -> R) -> R {
-        self.0.suspend(write)
+        self.shared.bar.suspend(write)
     }
 
-    /// An engine whose warnings keep clear of the bar.
+    /// Shows lines clear of the bar, each after the `prefix`.
+    pub fn teller(&self, prefix: &'static str) -> Warn {
+        let bar = self.shared.bar.clone();
+        Arc::new(move |message| bar.suspend(|| report(format_args!("{prefix}{message}"))))
+    }
+
+    pub fn warn(&self) -> Warn {
+        self.teller("warning: ")
+    }
+
+    pub fn setup(&self) -> Setup {
+        Setup { warn: self.warn(), monitor: self.shared.monitor.clone(), profiled: false, is_rehearsal: false }
+    }
+
     pub fn engine(&self, options: Options) -> Result<Engine> {
-        let bar = self.0.clone();
-        Engine::with_warnings(
-            options,
-            Box::new(move |warning| bar.suspend(|| super::report(format_args!("warning: {warning}")))),
-        )
+        Engine::with_setup(options, self.setup())
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.shared.bar.finish_and_clear();
+    }
+}
+
+impl Shared {
+    fn show(&self, ended: &Receiver<()>, total: impl FnOnce() -> Option<u64>) {
+        let (started, is_terminal) = (Instant::now(), std::io::stderr().is_terminal());
+        let waits = |time| ended.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+        let mut interval = if is_terminal { TICK } else { LINE_INTERVALS[0] };
+        if !waits(interval) {
+            return;
+        }
+        let total = total();
+        let template = if total.is_some() { "{bar:24} {wide_msg}" } else { "{spinner} {wide_msg}" };
+        self.bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+        // The rate is that since the older of two moments, so that it follows a change of pace.
+        let mut marks = [(Duration::ZERO, 0.0); 2];
+        while !self.bar.is_finished() {
+            let (now, jobs, fraction) = (started.elapsed(), self.done.load(Ordering::Relaxed), self.monitor.fraction());
+            let done = jobs as f64 + fraction;
+            if now - marks[1].0 > (now / 4).max(Duration::from_secs(10)) {
+                marks = [marks[1], (now, done)];
+            }
+            let text = describe(jobs, fraction, total, (done - marks[0].1) / (now - marks[0].0).as_secs_f64(), now);
+            if is_terminal {
+                self.bar.set_position((done / total.unwrap_or(1).max(1) as f64 * BAR_STEPS as f64) as u64);
+                self.bar.set_message(text);
+            } else {
+                report(format_args!("progress: {text}"));
+                interval = interval.mul_f64(1.5).min(LINE_INTERVALS[1]);
+            }
+            if !waits(interval) {
+                return;
+            }
+        }
+    }
+}
+
+/// `fraction` is that of the next job, and `rate` is in jobs a second.
+fn describe(jobs: u64, fraction: f64, total: Option<u64>, rate: f64, elapsed: Duration) -> String {
+    let mut parts = vec![total.map_or(format!("{jobs} jobs"), |total| format!("{jobs}/{total} jobs"))];
+    if rate < 1.0 && fraction > 0.0 {
+        parts.push(format!("{:.1}% of the next", 100.0 * fraction));
+    }
+    parts.extend((rate > 0.0).then(|| match rate {
+        10.0.. => format!("{rate:.0} jobs/s"),
+        0.1.. => format!("{rate:.2} jobs/s"),
+        _ => format!("{:.3} jobs/min", 60.0 * rate),
+    }));
+    parts.push(format!("{:#} so far", HumanDuration(elapsed)));
+    let left = total.and_then(|total| Duration::try_from_secs_f64((total as f64 - jobs as f64 - fraction) / rate).ok());
+    parts.extend(
+        left.filter(|left| left.as_secs() < 1 << 40).map(|left| format!("about {:#} left", HumanDuration(left))),
+    );
+    parts.join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_the_rate_and_the_time_left() {
+        let minute = Duration::from_secs(60);
+        assert_eq!(describe(600, 0.0, Some(3000), 10.0, minute), "600/3000 jobs, 10 jobs/s, 60s so far, about 4m left");
+        let one_long_job = describe(0, 0.25, Some(1), 0.25 / 60.0, minute);
+        assert_eq!(one_long_job, "0/1 jobs, 25.0% of the next, 0.250 jobs/min, 60s so far, about 3m left");
+        assert_eq!(describe(0, 0.0, Some(1), 0.0, minute), "0/1 jobs, 60s so far");
     }
 }

@@ -1,104 +1,227 @@
 //! `modmill run`: a batch of jobs.
 
-use super::flags::{engine_flags, options, switch};
+use super::flags::{engine_flags, options, output_flag, path_argument, switch};
 use super::progress::Progress;
-use super::{Status, report};
-use crate::batch::Lines;
+use super::{Status, counted, plan, report, subcommand};
+use crate::batch::bulk::{Audit, Checkpoints, Existing, Mending, ResultsFile, Shard, Stamp};
+use crate::batch::{JobResult, Lines};
+use crate::disk::uninterrupted;
+use crate::engine::{Engine, Setup};
 use crate::error::{Error, Result};
-use clap::{Arg, ArgMatches, Command, value_parser};
-use std::fs::File;
-use std::io::{BufWriter, IsTerminal, Write};
+use clap::{Arg, ArgMatches, Command};
+use rayon::prelude::*;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+/// The most that a power cut can lose.
+const SYNC_INTERVAL: Duration = Duration::from_secs(30);
 
 pub fn command() -> Command {
-    let path = |name| Arg::new(name).value_parser(value_parser!(PathBuf));
-    Command::new("run")
-        .about("Runs a batch: one JSON job on each line, one result line for each job")
-        .after_help("Example:\n  modmill run jobs.jsonl -o results.jsonl")
-        .arg(path("jobs").value_name("JOBS.jsonl").required(true).help("The job file, or - for stdin"))
-        .arg(
-            path("output")
-                .short('o')
-                .long("output")
-                .value_name("RESULTS.jsonl")
-                .help("The result file [default: stdout]"),
-        )
+    let about = "Runs a batch: one JSON job on each line, one result line for each job";
+    let shard = Arg::new("shard").long("shard").value_name("I/N").value_parser(Shard::parse);
+    subcommand("run", about, "jobs.jsonl -o results.jsonl --resume")
+        .arg(path_argument("jobs", "JOBS.jsonl", "The job file, or - for stdin").required(true))
+        .arg(output_flag("The result file [default: stdout]"))
         .arg(switch("force", "Overwrite the result file if it exists"))
+        .arg(
+            switch("resume", "Keep the finished results in the result file, and do the rest")
+                .requires("output")
+                .conflicts_with("force"),
+        )
+        .arg(shard.help("Run only every N-th job, from job I (counted from 0); `modmill merge` joins the results"))
+        .arg(switch("dry-run", "Check every job, and print the plan with its estimated time and memory"))
         .args(engine_flags())
 }
 
-pub fn main(matches: &ArgMatches) -> Result<Status> {
-    let started = Instant::now();
-    let jobs_path: &PathBuf = matches.get_one("jobs").expect("it is required");
-    let mut lines = Lines::open(jobs_path)?;
-    let results_path = matches.get_one::<PathBuf>("output").filter(|path| *path != Path::new("-"));
-    let out: Box<dyn Write> = match results_path {
-        Some(path) => Box::new(create_results(path, jobs_path, matches.get_flag("force"))?),
-        None => Box::new(std::io::stdout().lock()),
-    };
-    let mut out = BufWriter::with_capacity(1 << 16, out);
+/// A job file that is read several times.
+pub struct Batch {
+    path: PathBuf,
+    pub folder: PathBuf,
+    /// A stream is read only once, so it is opened only once.
+    stream: Option<Lines>,
+    /// The copy of a stream that has to be read again.
+    _spool: Option<tempfile::TempPath>,
+    stamp: Option<Stamp>,
+}
 
-    let progress = match lines.is_file() {
-        true => Progress::new(|| count_jobs(jobs_path).ok()),
-        // A spinner would run through what the user is typing.
-        false if std::io::stdin().is_terminal() && jobs_path == Path::new("-") => Progress::hidden(),
-        false => Progress::new(|| None),
-    };
-    let mut engine = progress.engine(options(matches))?;
-    let (folder, mut status, mut done, mut failed) = (lines.folder(), Status::Success, 0, 0);
-    loop {
-        let window = lines.next_window()?;
-        if window.is_empty() {
-            break;
+impl Batch {
+    fn open(path: &Path, shard: Option<Shard>, is_resumed: bool) -> Result<Self> {
+        let lines = Lines::open(path)?;
+        let mut batch = Self { path: path.into(), folder: lines.folder(), stream: None, _spool: None, stamp: None };
+        if !lines.is_file() && (shard.is_some() || is_resumed) {
+            let spool = lines.spool()?;
+            (batch.path, batch._spool) = (spool.to_path_buf(), Some(spool));
+        } else if !lines.is_file() {
+            batch.stream = Some(lines);
         }
-        engine.run_lines(&window, &folder, |results| {
-            if results.is_empty() {
+        batch.stamp = shard.map(|shard| Stamp::new(shard, Lines::open(&batch.path)?)).transpose()?;
+        Ok(batch)
+    }
+
+    fn lines(&mut self, engine: &Engine) -> Result<Lines> {
+        Ok(self.stream.take().map_or_else(|| Lines::open(&self.path), Ok)?.within(engine.memory()))
+    }
+
+    /// Runs this shard's jobs at the `wanted` places.
+    pub fn run(
+        &mut self,
+        engine: &mut Engine,
+        checkpoints: Option<&Arc<Checkpoints>>,
+        wanted: impl Fn(u64) -> bool,
+        mut finish: impl FnMut(Vec<JobResult>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut lines, shard) = (self.lines(engine)?, self.stamp.as_ref().map(Stamp::shard));
+        loop {
+            let window = lines.next_window(|place| shard.is_none_or(|shard| shard.has(place)) && wanted(place))?;
+            if window.is_empty() {
                 return Ok(());
             }
-            for error in results.iter().filter_map(|result| result.outcome.as_ref().err()) {
-                (status, failed) = (status.max(Status::of_failed_job(error)), failed + 1);
-            }
-            done += results.len();
-            progress.advance(results.len());
-            progress
-                .suspend(|| {
-                    results.iter().try_for_each(|result| result.write_line(&mut out)).and_then(|()| out.flush())
-                })
-                .map_err(|cause| Error::io(results_path.map_or(Path::new("stdout"), PathBuf::as_path), cause))
-        })?;
+            engine.run_lines(&window, &self.folder, checkpoints, &mut finish)?;
+        }
     }
-    drop(progress);
-    let noun = if done == 1 { "job" } else { "jobs" };
-    report(format_args!("{done} {noun}, {failed} failed, {:.2} s", started.elapsed().as_secs_f64()));
-    Ok(status)
+
+    /// Counts the jobs that are to be run, once it is known how many are `kept`.
+    fn progress(&self, kept: Arc<OnceLock<u64>>) -> Progress {
+        let (path, stamp) = (self.path.clone(), self.stamp.clone());
+        match self.stream {
+            // A spinner would run through what the user is typing.
+            Some(_) if io::stdin().is_terminal() && path == Path::new("-") => Progress::hidden(),
+            Some(_) => Progress::new(|| None),
+            None => Progress::new(move || {
+                let all = stamp
+                    .map(|stamp| stamp.shard().share(stamp.jobs))
+                    .or_else(|| Some(Lines::open(&path).ok()?.survey().ok()?.0));
+                Some(all?.saturating_sub(*kept.wait()))
+            }),
+        }
+    }
 }
 
-fn create_results(path: &Path, jobs_path: &Path, force: bool) -> Result<File> {
-    if path.is_file() {
-        let jobs = if jobs_path == Path::new("-") {
-            same_file::Handle::stdin()
+#[derive(Default)]
+pub struct Tally {
+    pub jobs: u64,
+    pub failed: u64,
+    pub status: Status,
+}
+
+impl Tally {
+    pub fn add(&mut self, results: &[JobResult]) {
+        self.jobs += results.len() as u64;
+        for error in results.iter().filter_map(|result| result.outcome.as_ref().err()) {
+            (self.status, self.failed) = (self.status.max(Status::of_failed_job(error)), self.failed + 1);
+        }
+    }
+}
+
+pub fn main(matches: &ArgMatches) -> Result<Status> {
+    let (started, is_resumed, is_rehearsal) = (Instant::now(), matches.get_flag("resume"), matches.get_flag("dry-run"));
+    let jobs_path: &PathBuf = matches.get_one("jobs").expect("it is required");
+    let results_path = matches.get_one::<PathBuf>("output").filter(|path| *path != Path::new("-"));
+    let (mut batch, kept) =
+        (Batch::open(jobs_path, matches.get_one("shard").copied(), is_resumed)?, Arc::new(OnceLock::new()));
+    let (progress, options) = (batch.progress(kept.clone()), options(matches));
+    let mut engine = Engine::with_setup(options.clone(), Setup { is_rehearsal, ..progress.setup() })?;
+
+    let existing = if is_resumed {
+        Existing::Resume
+    } else if matches.get_flag("force") {
+        Existing::Overwrite
+    } else {
+        Existing::Refuse
+    };
+    let open = |path: &PathBuf| ResultsFile::open(path, jobs_path, existing, &*progress.warn());
+    let mut file = results_path.filter(|_| !is_rehearsal).map(open).transpose()?;
+    let audit = match results_path.filter(|path| is_resumed && path.is_file()) {
+        Some(path) => Audit::new(path, batch.lines(&engine)?, &batch.folder, batch.stamp.as_ref(), &engine.pool())?,
+        None => Audit::default(),
+    };
+    kept.get_or_init(|| audit.kept);
+    let is_redone = |place: u64| audit.redo.binary_search(&place).is_ok();
+    if is_rehearsal {
+        return plan::main(&mut batch, &mut engine, progress, |place| place >= audit.next_place || is_redone(place));
+    }
+
+    let status = if audit.kept_failures > 0 { Status::JobFailed } else { Status::Success };
+    let (mut tally, stamp) = (Tally { jobs: audit.kept, failed: audit.kept_failures, status }, batch.stamp.clone());
+    let checkpoints = file
+        .as_ref()
+        .filter(|file| file.is_regular)
+        .map(|file| Arc::new(Checkpoints::beside(file, options.verify, progress.teller(""))));
+    if let (Some(file), Some(checkpoints)) = (&mut file, &checkpoints) {
+        if is_resumed {
+            file.keep(audit.bytes)?
         } else {
-            same_file::Handle::from_path(jobs_path)
-        };
-        if jobs.is_ok_and(|jobs| same_file::Handle::from_path(path).is_ok_and(|results| results == jobs)) {
-            return Err(Error::io(path, "this is the job file; choose another result file"));
+            checkpoints.clear()
         }
-        if !force {
-            return Err(Error::io(path, "the file exists; give --force to overwrite it"));
+        if audit.needs_mending() {
+            let mut mending = Mending::start(file, checkpoints, stamp.as_ref())?;
+            batch.run(&mut engine, Some(checkpoints), is_redone, |results| {
+                tally.add(&results);
+                progress.advance(results.len());
+                results.iter().try_for_each(|result| mending.replace(result))
+            })?;
+            mending.finish(file)?;
         }
     }
-    // A device or a pipe, such as /dev/null, holds nothing that could be lost.
-    let file = if force || path.exists() && !path.is_file() { File::create(path) } else { File::create_new(path) };
-    file.map_err(|cause| Error::io(path, cause))
+
+    let (pool, mut synced) = (engine.pool(), Instant::now());
+    batch.run(
+        &mut engine,
+        checkpoints.as_ref(),
+        |place| place >= audit.next_place,
+        |results| {
+            tally.add(&results);
+            progress.advance(results.len());
+            let Some(file) = &file else {
+                let written = progress.suspend(|| write(io::stdout().lock(), &results, stamp.as_ref(), &pool));
+                return written.map_err(|cause| Error::io("stdout".as_ref(), cause));
+            };
+            write(&file.file, &results, stamp.as_ref(), &pool).map_err(|cause| Error::io(&file.path, cause))?;
+            let Some(checkpoints) = &checkpoints else { return Ok(()) };
+            let saved: Vec<u64> = results
+                .iter()
+                .filter_map(|result| result.label.fingerprint)
+                .filter(|&job| checkpoints.has_job(job))
+                .collect();
+            if !saved.is_empty() || synced.elapsed() >= SYNC_INTERVAL {
+                file.sync()?;
+                synced = Instant::now();
+            }
+            saved.into_iter().for_each(|job| checkpoints.release(job));
+            Ok(())
+        },
+    )?;
+    file.iter().try_for_each(ResultsFile::sync)?;
+    checkpoints.iter().for_each(|checkpoints| checkpoints.clear());
+    drop(progress);
+
+    let (faults, mut summary) = (engine.faults(), format!("{}, {} failed", counted(tally.jobs, "job"), tally.failed));
+    summary.extend((audit.kept > 0).then(|| format!(", {} kept from before", audit.kept)));
+    summary.extend((faults.retried > 0).then(|| format!(", {} retried on the CPU", counted(faults.retried, "fault"))));
+    summary.extend(faults.gpu_dropped.then_some(", GPU dropped"));
+    report(format_args!("{summary}, {:.2} s", started.elapsed().as_secs_f64()));
+    Ok(tally.status)
 }
 
-fn count_jobs(path: &Path) -> Result<u64> {
-    let (mut lines, mut count) = (Lines::open(path)?, 0);
-    loop {
-        match lines.next_window()?.len() {
-            0 => return Ok(count),
-            jobs => count += jobs as u64,
-        }
-    }
+/// Many results are formatted in parallel. A few may be huge, so they are not held as text.
+fn write(out: impl Write, results: &[JobResult], stamp: Option<&Stamp>, pool: &rayon::ThreadPool) -> io::Result<()> {
+    const PIECE: usize = 256;
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let format = |piece: &[JobResult]| {
+        let mut text = Vec::with_capacity(200 * PIECE);
+        piece.iter().try_for_each(|result| result.write_line(&mut text, stamp)).map(|()| text)
+    };
+    let is_many = results.len() > PIECE;
+    let pieces: Vec<Vec<u8>> = if is_many {
+        pool.install(|| results.par_chunks(PIECE).map(format).collect::<io::Result<_>>())?
+    } else {
+        Vec::new()
+    };
+    uninterrupted(|| {
+        pieces.iter().try_for_each(|piece| out.write_all(piece))?;
+        results.iter().filter(|_| !is_many).try_for_each(|result| result.write_line(&mut out, stamp))?;
+        out.flush()
+    })
 }

@@ -40,10 +40,6 @@ impl Cpu {
 }
 
 impl Backend for Cpu {
-    fn accepts(&self, _: &Request) -> bool {
-        true
-    }
-
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         let started = Instant::now();
         let threads = rayon::current_num_threads().div_ceil(group.len());

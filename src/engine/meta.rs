@@ -1,41 +1,54 @@
 //! How a job was computed: the sum over its requests.
 
-use crate::kernel::{GpuCounters, Response};
+use crate::kernel::{GpuCounters, Response, UNITS};
 use crate::schedule::{Answer, Verify};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 #[derive(Clone, Debug, Default)]
 pub struct Meta {
     pub computing: Duration,
     pub verifying: Duration,
-    used_cpu: bool,
-    /// The groups that the GPU ran for this job, and their counters in all.
-    gpu: Option<Box<(Vec<u64>, GpuCounters)>>,
-    weakest_check: Option<Verify>,
+    pub used_cpu: bool,
+    pub used_gpu: bool,
+    /// Of all its kernels; absent if it used none.
+    pub weakest_check: Option<Verify>,
+    /// The estimate of its memory.
+    pub bytes: f64,
+    /// What its kernels got done, in each of [`UNITS`].
+    pub amounts: [f64; UNITS.len()],
+    /// The counters of each group that the GPU ran for it.
+    gpu_groups: BTreeMap<u64, GpuCounters>,
 }
 
 impl Meta {
     pub(super) fn record(&mut self, answer: Answer) -> Response {
         self.computing += answer.computing;
         self.verifying += answer.verifying;
-        self.weakest_check = Some(self.weakest_check.map_or(answer.verified, |check| check.min(answer.verified)));
-        self.used_cpu |= answer.gpu.is_none();
-        if let Some((group, counters)) = answer.gpu {
-            let (groups, total) = &mut **self.gpu.get_or_insert_default();
-            if !groups.iter().rev().any(|&counted| counted == group) {
-                groups.push(group);
-                *total += counters;
-            }
-        }
+        self.weakest_check = self.weakest_check.into_iter().chain([answer.verified]).min();
+        *(if answer.gpu.is_some() { &mut self.used_gpu } else { &mut self.used_cpu }) = true;
+        self.gpu_groups.extend(answer.gpu.map(|group| *group));
         answer.response
+    }
+
+    /// Adds another cell of the same table.
+    pub fn absorb(&mut self, other: &Self) {
+        self.computing += other.computing;
+        self.verifying += other.verifying;
+        self.used_cpu |= other.used_cpu;
+        self.used_gpu |= other.used_gpu;
+        self.weakest_check = self.weakest_check.into_iter().chain(other.weakest_check).min();
+        self.bytes = self.bytes.max(other.bytes);
+        self.amounts.iter_mut().zip(other.amounts).for_each(|(total, amount)| *total += amount);
+        self.gpu_groups.extend(&other.gpu_groups);
     }
 
     /// Where the kernels ran.
     pub fn backend(&self) -> &'static str {
-        match (&self.gpu, self.used_cpu) {
-            (None, _) => "cpu",
-            (Some(_), false) => "gpu",
-            (Some(_), true) => "hybrid",
+        match (self.used_gpu, self.used_cpu) {
+            (false, _) => "cpu",
+            (true, false) => "gpu",
+            (true, true) => "hybrid",
         }
     }
 
@@ -45,6 +58,9 @@ impl Meta {
     }
 
     pub fn gpu(&self) -> Option<GpuCounters> {
-        self.gpu.as_ref().map(|gpu| gpu.1)
+        self.gpu_groups.values().copied().reduce(|mut total, counters| {
+            total += counters;
+            total
+        })
     }
 }

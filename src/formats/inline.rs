@@ -6,6 +6,9 @@ use super::number::parse_size;
 use crate::error::{Error, Result, excerpt};
 use crate::ops::Moves;
 
+/// Of any field.
+const MAX_RANK: usize = 3;
+
 /// A piece of a JSON array.
 #[derive(Clone, Copy)]
 pub enum Token<'a> {
@@ -16,30 +19,33 @@ pub enum Token<'a> {
 }
 
 /// Splits valid JSON, with no recursion and no tree.
-pub fn tokens(json: &str) -> impl Iterator<Item = Token<'_>> {
-    let (bytes, mut at) = (json.as_bytes(), 0);
-    std::iter::from_fn(move || {
-        let start = at + bytes[at..].iter().position(|&byte| byte > b' ' && byte != b',')?;
-        let rest = &bytes[start + 1..];
-        let more = match bytes[start] {
-            b'[' | b']' => 0,
-            b'"' => {
-                let mut escaped = false;
-                let closes = |&byte: &u8| {
-                    let closes = byte == b'"' && !escaped;
-                    escaped = byte == b'\\' && !escaped;
-                    closes
-                };
-                rest.iter().position(closes).map_or(rest.len(), |quote| quote + 1)
-            }
-            _ => rest.iter().position(|&byte| byte <= b' ' || byte == b',' || byte == b']').unwrap_or(rest.len()),
-        };
-        at = start + 1 + more;
-        Some(match bytes[start] {
-            b'[' => Token::Open,
-            b']' => Token::Close,
-            _ => Token::Scalar(&json[start..at]),
-        })
+pub fn tokens(mut json: &str) -> impl Iterator<Item = Token<'_>> {
+    std::iter::from_fn(move || next_token(&mut json))
+}
+
+#[inline]
+fn next_token<'a>(json: &mut &'a str) -> Option<Token<'a>> {
+    let start = json.bytes().position(|byte| byte > b' ' && byte != b',')?;
+    let (first, rest) = (json.as_bytes()[start], &json.as_bytes()[start + 1..]);
+    let more = match first {
+        b'[' | b']' => 0,
+        b'"' => {
+            let mut escaped = false;
+            let closes = |&byte: &u8| {
+                let closes = byte == b'"' && !escaped;
+                escaped = byte == b'\\' && !escaped;
+                closes
+            };
+            rest.iter().position(closes).map_or(rest.len(), |quote| quote + 1)
+        }
+        _ => rest.iter().position(|&byte| byte <= b' ' || byte == b',' || byte == b']').unwrap_or(rest.len()),
+    };
+    let (token, after) = json[start..].split_at(1 + more);
+    *json = after;
+    Some(match first {
+        b'[' => Token::Open,
+        b']' => Token::Close,
+        _ => Token::Scalar(token),
     })
 }
 
@@ -114,24 +120,33 @@ fn walk(
     if !json.starts_with('[') {
         return Err(Error::invalid(format!("expected an array, found `{}`", excerpt(json))));
     }
-    let mut path: Vec<usize> = Vec::with_capacity(rank);
-    for token in tokens(json) {
+    let (mut path, mut depth, mut rest) = ([0; MAX_RANK], 0, json);
+    loop {
+        // The common case: short integers with only a comma, and perhaps a space, after each.
+        while depth == rank
+            && let skipped = rest.bytes().take(2).take_while(|&byte| byte == b',' || byte == b' ').count()
+            && let Some(len) = numbers.push_leading(&rest.as_bytes()[skipped..], |next| next == b',' || next == b']')
+        {
+            rest = &rest[skipped + len..];
+            path[depth - 1] += 1;
+        }
+        let Some(token) = next_token(&mut rest) else { return Ok(()) };
         let outcome = match token {
-            Token::Open if path.len() < rank => {
-                path.push(0);
+            Token::Open if depth < rank => {
+                (path[depth], depth) = (0, depth + 1);
                 continue;
             }
             Token::Open => Err(Error::invalid("expected a number, found a list")),
-            Token::Scalar(json) if path.len() == rank => {
-                scalar_text(json).and_then(|text| numbers.push(text.as_bytes()))
-            }
+            Token::Scalar(json) if depth == rank => scalar_text(json).and_then(|text| numbers.push(text.as_bytes())),
             Token::Scalar(json) => Err(Error::invalid(format!("expected a list, found `{}`", excerpt(json)))),
-            Token::Close => path.pop().map_or(Ok(()), |len| end_list(path.len(), len)),
+            Token::Close => {
+                depth -= 1;
+                end_list(depth, path[depth])
+            }
         };
-        outcome.map_err(|error| error.at(format_args!("at {}", place(&path))))?;
-        if let Some(index) = path.last_mut() {
-            *index += 1;
+        outcome.map_err(|error| error.at(format_args!("at {}", place(&path[..depth]))))?;
+        if depth > 0 {
+            path[depth - 1] += 1;
         }
     }
-    Ok(())
 }

@@ -20,6 +20,19 @@ impl<'a> Object<'a> {
         })
     }
 
+    /// The same for a line of a job file, with advice for the ways in which those get saved wrongly.
+    pub fn parse_job(line: &'a str) -> Result<Self> {
+        Self::parse(line).map_err(|error| {
+            let advice = match line.trim() {
+                text if text.contains(['\u{201c}', '\u{201d}']) => "; use straight quotes",
+                text if text.starts_with("{'") => "; use double quotes",
+                text if text == "{" || !text.starts_with('{') => "; write each job on one line of its own",
+                _ => "",
+            };
+            Error::invalid(format!("{error}{advice}"))
+        })
+    }
+
     /// Checks that each member is `known`, and is there once.
     pub fn check_names<'k>(&self, known: impl Iterator<Item = &'k str> + Clone) -> Result<()> {
         for (index, (name, _)) in self.0.iter().enumerate() {

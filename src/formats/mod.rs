@@ -1,25 +1,30 @@
-//! Reading numbers and arrays, and writing values.
+//! Reading numbers, arrays and contest files, and writing values.
 
+mod chart;
 mod collect;
+mod files;
+mod formula;
 mod inline;
 mod json;
+mod layout;
 mod number;
+mod output;
 mod random;
 mod source;
-mod text_file;
+mod style;
+mod text;
 mod write;
 
+pub use chart::{Curve, Panel, draw_curves};
 pub use collect::InRing;
+pub use files::{Graph6, holds_words, read_graph6, read_words};
+pub use formula::{FormulaArray, read_rules};
 pub use inline::{Token, read_moves, tokens};
 pub use json::{Object, scalar_text, string};
+pub use layout::{Filled, Layout, Record, Tokens};
 pub use number::{parse_fraction, parse_integer, parse_modulus, parse_size};
-pub use source::{ArraySource, Target};
-pub use write::{write_json, write_plain, write_string};
-
-use std::io::{BufReader, Read};
-
-/// Decodes UTF-8, or UTF-16 that starts with a byte-order mark. Other bytes pass through, for the reader to report.
-pub fn text_reader(bytes: impl Read + 'static) -> BufReader<Box<dyn Read>> {
-    let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    BufReader::with_capacity(1 << 18, Box::new(decoder))
-}
+pub use output::{FORMATS, Output, Series, Sheet};
+pub use source::{ArraySource, Origin, Setting, Target};
+pub use style::Style;
+pub use text::{line_at, read_text, text_reader, words};
+pub use write::{to_text, write_json, write_plain, write_string};

@@ -9,7 +9,7 @@ use dashu_ratio::RBig;
 /// The largest power of ten in a number such as `1e100`.
 const MAX_EXPONENT: u64 = 10_000;
 
-/// The common case, kept apart because it is the inner loop of reading: a sign and up to 19 digits.
+/// The common case: a sign and up to 19 digits.
 #[inline]
 pub fn parse_short(token: &[u8]) -> Option<(bool, u64)> {
     let (negative, digits) = token.strip_prefix(b"-").map_or((false, token), |digits| (true, digits));
@@ -18,6 +18,50 @@ pub fn parse_short(token: &[u8]) -> Option<(bool, u64)> {
     }
     let push = |value: u64, digit: &u8| digit.is_ascii_digit().then(|| value * 10 + u64::from(digit - b'0'));
     Some((negative, digits.iter().try_fold(0, push)?))
+}
+
+/// The value and the length of the run of 1 to 19 digits that starts `text`, eight digits at a time.
+///
+/// It gives up near the end of the text, so a byte always follows the run.
+#[inline(always)]
+pub fn leading_word(text: &[u8]) -> Option<(u64, usize)> {
+    const ONES: u64 = u64::MAX / 255;
+    const POWERS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    let window: &[u8; 24] = text.first_chunk()?;
+    let group = |index: usize| {
+        let digits = u64::from_le_bytes(window.as_chunks().0[index]) ^ (ONES * u64::from(b'0'));
+        // A byte above 9 gets its top bit. Carries only reach bytes after the first such one.
+        let len = ((digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80)).trailing_zeros() / 8;
+        let digits = digits.unbounded_shl(64 - 8 * len);
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        (fours.wrapping_mul(10_000 << 32 | 1) >> 32, len as usize)
+    };
+    let (mut value, mut len) = group(0);
+    for index in 1..3 {
+        if len < 8 * index {
+            break;
+        }
+        let (more, more_len) = group(index);
+        (value, len) = (value.wrapping_mul(POWERS[more_len]).wrapping_add(more), len + more_len);
+    }
+    (1..=19).contains(&len).then_some((value, len))
+}
+
+fn lost_digits(text: &str) -> Error {
+    Error::invalid(format!("`{}` looks like a float that has lost digits; write the integer in full", excerpt(text)))
+}
+
+/// Refuses what a spreadsheet or a program makes of a long integer, as in `1.23E+11` or `1e+20`.
+///
+/// People type such numbers too and mean them exactly, so this is for saved files alone.
+pub fn check_saved_digits(token: &[u8]) -> Result<()> {
+    let Some(at) = token.windows(2).position(|pair| pair.eq_ignore_ascii_case(b"e+")) else { return Ok(()) };
+    let text = String::from_utf8_lossy(token);
+    let decimals = token[..at].iter().rposition(|&byte| byte == b'.').map_or(0, |point| at - point - 1);
+    let Ok(exponent) = String::from_utf8_lossy(&token[at + 2..]).parse::<usize>() else { return Ok(()) };
+    let is_inexact = text.parse::<f64>().is_ok_and(|value| value.abs() >= 2f64.powi(53));
+    if is_inexact || decimals >= 2 && exponent > decimals { Err(lost_digits(&text)) } else { Ok(()) }
 }
 
 /// A decimal of any size, with an optional point and exponent. `what` names the number that was expected.
@@ -42,9 +86,9 @@ fn parse_decimal(text: &str, what: &str) -> Result<RBig> {
     let power = UBig::from(10u8).pow(scale.unsigned_abs() as usize);
     let magnitude = if scale >= 0 { RBig::from(digits * power) } else { RBig::from_parts(digits, power) };
     // Programs print large floats this way, with the last digits already rounded away.
-    if decimals.len() >= 5 && unsigned != mantissa && magnitude > RBig::from(1u64 << 53) {
-        let cause = "looks like a float that has lost digits; write the integer in full";
-        return Err(Error::invalid(format!("`{}` {cause}", excerpt(text))));
+    let is_float = if unsigned == mantissa { decimals == "0" } else { decimals.len() >= 5 };
+    if is_float && (scale > 0 || magnitude > RBig::from(1u64 << 53)) {
+        return Err(lost_digits(text));
     }
     Ok(if trimmed.starts_with('-') { -magnitude } else { magnitude })
 }
@@ -135,6 +179,18 @@ mod tests {
         }
         for text in ["", "0", "-7", "2^64", "7.5", "1e9+", "2^3^2", "9^9^9", "seven", "1 000", "+", "é+1"] {
             assert!(parse_modulus(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_fast_reader_agrees_with_the_standard_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (len, next) in
+            (0..=22).flat_map(|len| (0..=255u8).filter(|next| !next.is_ascii_digit()).map(move |next| (len, next)))
+        {
+            let digits: String = (0..len).map(|_| random.digit(10)).collect();
+            let text: Vec<u8> = digits.bytes().chain([next]).chain((0..24).map(|_| random.u8(..))).collect();
+            assert_eq!(leading_word(&text), digits.parse().ok().filter(|_| len <= 19).map(|value| (value, len)));
         }
     }
 

@@ -3,10 +3,11 @@
 use super::collect::Collector;
 use super::json::{Object, string};
 use super::random::Random;
-use super::{inline, text_file};
+use super::{FormulaArray, Tokens, files, inline};
 use crate::arith::Modulus;
 use crate::error::{Error, Result};
-use crate::ops::{Array, MemoryLimit, Rows};
+use crate::ops::{Array, Bound, Form, MemoryLimit, Rows};
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 /// What a field wants of an array.
@@ -15,6 +16,9 @@ pub struct Target {
     pub min_rank: usize,
     pub max_rank: usize,
     pub entry_bytes: usize,
+    pub form: Form,
+    /// Its rows are edges, so a first line that gives sizes is left for the graph's reader.
+    pub is_edges: bool,
 }
 
 impl Target {
@@ -22,48 +26,92 @@ impl Target {
     pub(super) fn footprint(self, entries: f64) -> f64 {
         2.0 * entries * self.entry_bytes as f64
     }
+
+    pub(super) fn admit(self, shape: &[usize], memory: MemoryLimit) -> Result<()> {
+        // An empty array still has a result for each of its rows.
+        let size: f64 = shape.iter().map(|&len| len.max(1) as f64).product();
+        let bytes = if shape.contains(&0) { 64.0 * size } else { self.footprint(size) };
+        memory.admit(bytes, format_args!("an array of {}", Array::describe_shape(shape)))
+    }
+}
+
+/// How the numbers that were collected are arranged.
+#[derive(Debug, PartialEq)]
+pub enum Extent {
+    Shape(Vec<usize>),
+    /// The lengths of rows that differ.
+    Ragged(Vec<usize>),
+}
+
+impl Extent {
+    /// From the lengths of the lists at each depth.
+    pub fn of_lists(mut lens: Vec<Vec<usize>>) -> Result<Self> {
+        let is_even = |lens: &Vec<usize>| lens.iter().all(|&len| len == lens[0]);
+        match lens.len() {
+            _ if lens.iter().all(is_even) => {
+                Ok(Self::Shape(lens.iter().map_while(|lens| lens.first().copied()).collect()))
+            }
+            2 => Ok(Self::Ragged(lens.remove(1))),
+            _ => Err(Error::invalid("ragged: its lists differ in length")),
+        }
+    }
+}
+
+/// What an array's description depends on beside its own text.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    /// Paths are relative to it.
+    pub folder: &'a Path,
+    /// Random entries lie below it unless they have bounds.
+    pub modulus: Option<Modulus>,
 }
 
 pub struct ArraySource<'a> {
-    origin: Origin<'a>,
-    target: Target,
+    pub origin: Origin<'a>,
+    pub target: Target,
 }
 
-enum Origin<'a> {
-    Inline(&'a str),
+pub enum Origin<'a> {
+    Inline(Cow<'a, str>),
     File(PathBuf),
     Random(Box<Random>),
+    Formula(Bound<FormulaArray>),
+    Tokens(&'a Tokens<'a>),
 }
 
-impl<'a> ArraySource<'a> {
-    /// Paths are relative to `folder`. Random entries lie below `job_modulus` unless they have bounds.
-    pub fn parse(json: &'a str, target: Target, job_modulus: Option<Modulus>, folder: &Path) -> Result<Self> {
+impl<'a> Origin<'a> {
+    pub fn parse(json: Cow<'a, str>, setting: Setting) -> Result<Self> {
         if !json.starts_with('{') {
-            return Ok(Self { origin: Origin::Inline(json), target });
+            return Ok(Self::Inline(json));
         }
-        let fields = Object::parse(json)?;
-        if fields.get("formula").is_some() {
-            return Err(Error::invalid("formula arrays are not supported in this version"));
-        }
-        fields.check_names(["file", "random"].into_iter())?;
-        let origin = match (fields.get("file"), fields.get("random")) {
-            (Some(path), None) => Origin::File(folder.join(&*string(path).map_err(|error| error.at("file"))?)),
-            (None, Some(json)) => {
-                Origin::Random(Random::parse(json, job_modulus).map_err(|error| error.at("random"))?.into())
+        let fields = Object::parse(&json)?;
+        fields.check_names(["file", "random", "for", "formula"].into_iter())?;
+        match (fields.get("file"), fields.get("random"), fields.members().count()) {
+            (Some(path), _, 1) => {
+                Ok(Self::File(setting.folder.join(&*string(path).map_err(|error| error.at("file"))?)))
             }
-            _ => return Err(Error::invalid("give either `file` or `random`")),
-        };
-        Ok(Self { origin, target })
+            (_, Some(json), 1) => {
+                Ok(Self::Random(Random::parse(json, setting.modulus).map_err(|error| error.at("random"))?.into()))
+            }
+            _ => Err(Error::invalid("give one of `file`, `random`, and `for` with `formula`")),
+        }
     }
+}
 
+impl ArraySource<'_> {
     /// Roughly the memory that its job needs on its account.
     pub fn weight(&self) -> f64 {
-        self.target.footprint(match &self.origin {
-            Origin::Inline(json) => json.len() as f64 / 4.0,
-            Origin::File(path) => path.metadata().map_or(0, |file| file.len()) as f64 / 4.0,
-            Origin::Random(random) if self.target.entry_bytes <= size_of::<u64>() => random.size(),
-            Origin::Random(random) => random.size() * (1.0 + (random.heap_bytes() / self.target.entry_bytes) as f64),
-        })
+        let footprint = |entries| self.target.footprint(entries);
+        match &self.origin {
+            Origin::Inline(json) => footprint(json.len() as f64 / 4.0),
+            Origin::File(path) => path.metadata().map_or(0, |file| file.len()) as f64 * (2.0 + footprint(0.25)),
+            Origin::Random(random) if self.target.entry_bytes <= size_of::<u64>() => footprint(random.size()),
+            Origin::Random(random) => {
+                footprint(random.size() * (1.0 + (random.heap_bytes() / self.target.entry_bytes) as f64))
+            }
+            Origin::Formula(array) => footprint(array.compiled.size(&array.values)),
+            Origin::Tokens(tokens) => footprint(tokens.size()),
+        }
     }
 
     /// Loads rows that may differ in length.
@@ -71,45 +119,55 @@ impl<'a> ArraySource<'a> {
     where
         Vec<T>: Collector<Output = Vec<T>>,
     {
-        let mut entries = Vec::new();
-        let lens = match self.origin {
-            Origin::Inline(json) => inline::read_rows(json, &mut entries)?,
-            Origin::File(path) => text_file::read_rows(&path, self.target, memory, &mut entries, |_, _| Ok(()))?,
-            Origin::Random(_) => {
-                let Array { shape, entries } = self.load(entries, memory)?;
-                return Ok(Rows { lens: vec![shape[1]; shape[0]], entries });
-            }
+        let (extent, entries) = self.collect(Vec::new(), true, memory)?;
+        let lens = match extent {
+            Extent::Shape(shape) => vec![shape[1]; shape[0]],
+            Extent::Ragged(lens) => lens,
         };
         Ok(Rows { lens, entries })
     }
 
-    pub fn load<C: Collector>(self, mut numbers: C, memory: MemoryLimit) -> Result<Array<C::Output>> {
-        let (target, weight) = (self.target, self.weight());
+    pub fn load<C: Collector>(self, numbers: C, memory: MemoryLimit) -> Result<Array<C::Output>> {
+        match self.collect(numbers, false, memory)? {
+            (Extent::Shape(shape), entries) => Ok(Array { shape, entries }),
+            (Extent::Ragged(lens), _) => {
+                let (at, len) = lens.iter().enumerate().find(|&(_, &len)| len != lens[0]).expect("they differ");
+                Err(Error::invalid(format!(
+                    "at [{at}]: ragged: this row has length {len}, and the first has {}",
+                    lens[0]
+                )))
+            }
+        }
+    }
+
+    fn collect<C: Collector>(self, mut numbers: C, as_rows: bool, memory: MemoryLimit) -> Result<(Extent, C::Output)> {
+        let target = self.target;
         let check_rank = |shape: &[usize]| {
             if (target.min_rank..=target.max_rank).contains(&shape.len()) {
                 return Ok(());
             }
-            let wanted = ["a list", "a list of rows", "a list of matrices"][target.min_rank - 1];
-            Err(Error::invalid(format!(
-                "expected {wanted}, found an array of shape [{}]",
-                Array::describe_shape(shape)
-            )))
+            let (wanted, shape) = (["a list", "a list of rows"][target.min_rank - 1], Array::describe_shape(shape));
+            Err(Error::invalid(format!("expected {wanted}, found an array of shape [{shape}]")))
         };
-        let mut shape = match self.origin {
-            Origin::Inline(json) => inline::read(json, target.max_rank, &mut numbers)?,
-            Origin::File(path) => text_file::read(&path, target, memory, &mut numbers)?,
+        let mut extent = match &self.origin {
+            Origin::Inline(json) if as_rows => Extent::Ragged(inline::read_rows(json, &mut numbers)?),
+            Origin::Inline(json) => Extent::Shape(inline::read(json, target.max_rank, &mut numbers)?),
+            Origin::File(path) => files::read_array(path, target, memory, &mut numbers)?,
+            Origin::Formula(array) => array.compiled.read(&array.values, target, memory, &mut numbers)?,
+            Origin::Tokens(tokens) => tokens.read(target, memory, &mut numbers)?,
             Origin::Random(random) => {
                 check_rank(&random.shape)?;
-                // An empty array still has a result for each of its rows.
-                let bytes = if random.shape.contains(&0) { 64.0 * random.size() } else { weight };
-                memory.admit(bytes, format_args!("an array of {}", Array::describe_shape(&random.shape)))?;
-                return Ok(Array { entries: numbers.generate(&random), shape: random.shape });
+                target.admit(&random.shape, memory)?;
+                memory.admit(self.weight(), "an array of such large entries")?;
+                return Ok((Extent::Shape(random.shape.clone()), numbers.generate(random)));
             }
         };
-        if shape == [0] {
-            shape.resize(target.min_rank, 0);
+        if let Extent::Shape(shape) = &mut extent {
+            if *shape == [0] {
+                shape.resize(target.min_rank, 0);
+            }
+            check_rank(shape)?;
         }
-        check_rank(&shape)?;
-        Ok(Array { shape, entries: numbers.finish() })
+        Ok((extent, numbers.finish()))
     }
 }

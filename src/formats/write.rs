@@ -7,6 +7,13 @@ use std::io::{Result, Write};
 /// Readers that use doubles are exact up to here; larger numbers go in strings.
 const LARGEST_BARE: u64 = 1 << 53;
 
+/// What `write` writes, which must be UTF-8.
+pub fn to_text(write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes).expect("memory takes any write");
+    String::from_utf8(bytes).expect("values are written as UTF-8")
+}
+
 pub fn write_string(out: &mut impl Write, text: &str) -> Result<()> {
     Ok(serde_json::to_writer(out, text)?)
 }
@@ -18,7 +25,7 @@ fn write_word(out: &mut impl Write, word: u64, quoted: bool) -> Result<()> {
 }
 
 #[inline]
-fn write_joined<W: Write, T>(
+pub(super) fn write_joined<W: Write, T>(
     out: &mut W,
     items: impl IntoIterator<Item = T>,
     separator: &[u8],
@@ -114,12 +121,11 @@ pub fn write_plain<W: Write>(out: &mut W, value: &Value) -> Result<()> {
 }
 
 fn is_nested(value: &Value) -> bool {
-    let is_compound = |item: &Value| item.list_len().is_some() || matches!(item, Value::Object(_));
-    matches!(value, Value::List(items) if items.iter().any(is_compound))
+    matches!(value, Value::List(items) if items.iter().any(Value::is_compound))
 }
 
 #[inline]
-fn write_bare(out: &mut impl Write, scalar: &Value) -> Result<()> {
+pub(super) fn write_bare(out: &mut impl Write, scalar: &Value) -> Result<()> {
     match scalar {
         Value::Natural(word) | Value::Residue(_, word) => write_word(out, *word, false),
         Value::Exact(integer) => write!(out, "{integer}"),

@@ -76,6 +76,10 @@ impl Adapter {
         self.info.device_type == wgpu::DeviceType::Cpu
     }
 
+    pub fn has_timestamps(&self) -> bool {
+        self.handle.features().contains(wgpu::Features::TIMESTAMP_QUERY)
+    }
+
     pub fn driver(&self) -> String {
         format!("{} {}", self.info.driver, self.info.driver_info).trim().to_owned()
     }

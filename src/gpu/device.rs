@@ -1,5 +1,6 @@
 //! An open device, what it keeps between groups, and the guard that turns its failures into errors.
 
+use super::profile::Profile;
 use super::program::{Arithmetic, Program};
 use super::{Adapter, Recording};
 use crate::error::{Error, Result};
@@ -19,6 +20,7 @@ pub struct Gpu {
     /// The most that one buffer holds. Below 2 GiB, so that shaders index it in 32 bits.
     pub(super) binding_bytes: usize,
     has_u64: bool,
+    pub(super) profile: Option<Profile>,
     pipelines: HashMap<(&'static str, Arithmetic), wgpu::ComputePipeline>,
     idle: Vec<wgpu::Buffer>,
     /// Tables that many groups share, by what determines them.
@@ -29,8 +31,9 @@ impl Gpu {
     pub fn open(adapter: &Adapter) -> Result<Self> {
         let limits = adapter.handle.limits();
         let int64 = adapter.handle.features() & wgpu::Features::SHADER_INT64;
+        let timestamps = adapter.handle.features() & wgpu::Features::TIMESTAMP_QUERY;
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: wgpu::Features::IMMEDIATES | int64,
+            required_features: wgpu::Features::IMMEDIATES | int64 | timestamps,
             required_limits: limits.clone(),
             ..Default::default()
         };
@@ -42,10 +45,16 @@ impl Gpu {
             queue,
             binding_bytes: binding_bytes as usize,
             has_u64: !int64.is_empty(),
+            profile: None,
             pipelines: HashMap::new(),
             idle: Vec::new(),
             tables: HashMap::new(),
         })
+    }
+
+    /// The same device, waiting after each step so as to time transfers and kernels apart.
+    pub fn profiled(self) -> Self {
+        Self { profile: Some(Profile::new(&self.device)), ..self }
     }
 
     /// The same device as if it had no 64-bit integers and smaller bindings.
@@ -65,8 +74,8 @@ impl Gpu {
             let started = Instant::now();
             let mut recording = Recording::new(self);
             let responses = work(&mut recording);
-            let (counters, compiling) = recording.totals();
-            let elapsed = started.elapsed().saturating_sub(compiling);
+            let counters = recording.totals();
+            let elapsed = started.elapsed().saturating_sub(counters.compiling);
             scopes.close()?;
             Ok(Completed { responses: responses?, elapsed, gpu: Some(counters) })
         }));

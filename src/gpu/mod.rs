@@ -7,6 +7,7 @@ mod grid;
 mod grundy;
 mod linear;
 mod ntt;
+mod profile;
 mod program;
 mod recording;
 mod ring;
@@ -18,8 +19,14 @@ use crate::error::Result;
 use crate::kernel::{Backend, Completed, Request, Response};
 use recording::Recording;
 
-impl Backend for Gpu {
-    fn accepts(&self, request: &Request) -> bool {
+/// What a device can hold.
+#[derive(Clone, Copy)]
+pub struct Capacity {
+    binding_bytes: usize,
+}
+
+impl Capacity {
+    pub fn accepts(self, request: &Request) -> bool {
         match request {
             Request::Det(request) => det::fits(request, self.binding_bytes),
             Request::Convolve(request) => ntt::Product::from(request).fits(self.binding_bytes),
@@ -30,7 +37,15 @@ impl Backend for Gpu {
             Request::Grid(request) => grid::fits(request, self.binding_bytes),
         }
     }
+}
 
+impl Gpu {
+    pub fn capacity(&self) -> Capacity {
+        Capacity { binding_bytes: self.binding_bytes }
+    }
+}
+
+impl Backend for Gpu {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         self.guarded(|recording| {
             Ok(match group[0] {

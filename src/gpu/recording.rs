@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::kernel::GpuCounters;
 use bytemuck::Pod;
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use wgpu::BufferUsages;
 
 /// Invocations per workgroup, as in `entry.wgsl`.
@@ -39,7 +39,6 @@ pub struct Recording<'a> {
     dispatched_groups: u32,
     borrowed: Vec<wgpu::Buffer>,
     counters: GpuCounters,
-    compiling: Duration,
 }
 
 impl<'a> Recording<'a> {
@@ -47,14 +46,13 @@ impl<'a> Recording<'a> {
         let bytes = size_of_val(&FRESH_STATUS) as u64;
         let status = Storage { buffer: gpu.take_buffer(bytes, STORAGE), bytes };
         gpu.queue.write_buffer(&status.buffer, 0, bytemuck::bytes_of(&FRESH_STATUS));
-        let (counters, compiling) = Default::default();
-        Self { gpu, status, pending: Vec::new(), dispatched_groups: 0, borrowed: Vec::new(), counters, compiling }
+        let counters = GpuCounters::default();
+        Self { gpu, status, pending: Vec::new(), dispatched_groups: 0, borrowed: Vec::new(), counters }
     }
 
-    /// The counters, and the time spent compiling shaders.
-    pub fn totals(self) -> (GpuCounters, Duration) {
+    pub fn totals(self) -> GpuCounters {
         self.gpu.recycle([self.status.buffer]);
-        (self.counters, self.compiling)
+        self.counters
     }
 
     pub fn binding_bytes(&self) -> usize {
@@ -80,7 +78,14 @@ impl<'a> Recording<'a> {
 
     /// Takes effect before any dispatch that has not been submitted.
     pub fn write(&mut self, storage: &Storage, offset: usize, bytes: &[u8]) {
+        let started = Instant::now();
         self.gpu.queue.write_buffer(&storage.buffer, offset as u64, bytes);
+        if self.gpu.profile.is_some() {
+            self.gpu.queue.submit([]);
+            // A failure here shows again at the readback.
+            let _ = self.wait();
+            self.counters.transferring += started.elapsed();
+        }
         self.counters.bytes_up += bytes.len() as u64;
     }
 
@@ -157,7 +162,7 @@ impl<'a> Recording<'a> {
             self.pending.push(with_groups(0));
             self.submit();
             self.wait()?;
-            self.compiling += created + started.elapsed();
+            self.counters.compiling += created + started.elapsed();
         }
         self.pending.push(with_groups(groups as u32));
         self.dispatched_groups = self.dispatched_groups.wrapping_add(groups as u32);
@@ -168,7 +173,9 @@ impl<'a> Recording<'a> {
     /// Sends the queued dispatches off. Watchdogs time each submission, so callers keep them short.
     pub fn submit(&mut self) {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+        let profile = self.gpu.profile.as_ref().filter(|_| self.pending.iter().any(|dispatch| dispatch.groups > 0));
+        let timestamp_writes = profile.and_then(|profile| profile.timestamp_writes());
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         for dispatch in self.pending.drain(..) {
             let rows = dispatch.groups.div_ceil(MAX_GRID_SIDE).max(1);
             pass.set_pipeline(&dispatch.pipeline);
@@ -178,6 +185,9 @@ impl<'a> Recording<'a> {
         }
         drop(pass);
         self.gpu.queue.submit([encoder.finish()]);
+        if let Some(profile) = profile {
+            self.counters.in_kernels += profile.last_pass(&self.gpu.device, &self.gpu.queue).unwrap_or_default();
+        }
     }
 
     fn wait(&self) -> Result<()> {
@@ -189,6 +199,7 @@ impl<'a> Recording<'a> {
     /// This ends the life of every [`Storage`].
     pub fn read_back<T>(&mut self, ranges: &[(&Storage, Range<usize>)], read: impl FnOnce(&[&[u8]]) -> T) -> Result<T> {
         self.submit();
+        let started = Instant::now();
         let status = (&self.status, 0..self.status.bytes as usize);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let mut staged = Vec::new();
@@ -216,6 +227,9 @@ impl<'a> Recording<'a> {
         }
         let output = read(&views[1..].iter().map(|view| &**view).collect::<Vec<_>>());
         drop(views);
+        if self.gpu.profile.is_some() {
+            self.counters.transferring += started.elapsed();
+        }
         staged.iter().for_each(|(staging, _)| staging.unmap());
         self.gpu.recycle(staged.into_iter().map(|(staging, _)| staging).chain(self.borrowed.drain(..)));
         Ok(output)

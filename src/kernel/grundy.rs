@@ -20,6 +20,17 @@ impl Rules {
         let lists = [&self.leave_none, &self.leave_one, &self.leave_two];
         lists.iter().filter_map(|list| list.last()).max().map_or(0, |&take| take as usize)
     }
+
+    /// Roughly one core's time for these heaps, if the game is not sparse.
+    pub fn nanoseconds(&self, heaps: std::ops::Range<usize>) -> f64 {
+        let splits = self.leave_two.len() as f64 * (heaps.start as f64 + heaps.end as f64) / 4.0;
+        heaps.len() as f64 * (4.0 + self.leave_one.len() as f64 + splits / 16.0)
+    }
+
+    /// For each of these takes that leaves some stones of `heap`, how many.
+    pub fn rests(takes: &[u32], heap: u64) -> impl Iterator<Item = u64> {
+        takes.iter().map_while(move |&take| heap.checked_sub(take.into()).filter(|&rest| rest > 0))
+    }
 }
 
 /// The Grundy values of a game's heaps from the end of `known` up to `len`.
@@ -34,13 +45,6 @@ pub struct Grundy {
 
 impl Grundy {
     pub const MAX_LEN: usize = 1 << 30;
-
-    /// About how many options the new heaps have in all.
-    pub fn options(&self) -> f64 {
-        let (from, to) = (self.known.len() as f64, self.len as f64);
-        let splits = self.rules.leave_two.len() as f64 * (from + to) / 4.0;
-        (to - from) * (64.0 + 16.0 * self.rules.leave_one.len() as f64 + splits)
-    }
 
     /// The split of the values that leaves the fewest known heaps rare, if they are few enough to help.
     pub fn sparsity(&self) -> Option<Sparsity> {

@@ -1,12 +1,14 @@
 //! What a backend computes: word-size requests, their responses, and the certificates that check them.
 
 pub mod certificate;
+mod cost;
 mod det;
 mod grid;
 mod grundy;
 mod linear;
 mod product;
 
+pub use cost::{Family, UNITS};
 pub use det::{Det, Determinants, Factors};
 pub use grid::{Front, Grid, Move};
 pub use grundy::{Grundy, Rules, Sparsity};
@@ -119,35 +121,6 @@ impl Request {
             }
         }
     }
-
-    /// Whether a group has enough parallel work to fill a GPU. A game's heaps come one after another.
-    pub fn suit_gpu(group: &[&Self]) -> bool {
-        match group[0] {
-            Self::Grundy(_) => group.len() >= 64,
-            Self::Grid(grid) => grid.rows.min(grid.cols) >= 1024,
-            _ => true,
-        }
-    }
-
-    /// A rough estimate of the time on one CPU core, for routing and for sharing out a group's time.
-    pub fn nanoseconds(&self) -> f64 {
-        let transforms = |rows: usize, len: usize, primes: TransformPrimes| {
-            (rows * len * primes.as_slice().len()) as f64 * f64::from(len.ilog2() + 1) / 4.0
-        };
-        100.0
-            + match self {
-                Self::Det(det) => {
-                    let per_term = if det.ring.modulus.is_narrow() { 0.05 } else { 0.3 };
-                    det.entries.len() as f64 * (2.0 + det.order as f64 / 3.0 * per_term)
-                }
-                Self::Convolve(product) => transforms(product.rows(), product.product_len(), product.primes()),
-                Self::Shift(shift) => transforms(shift.rows(), 2 * shift.len, shift.primes()),
-                Self::Grundy(game) => game.options() / 16.0,
-                Self::Solve(solve) => solve.lower.len() as f64 * (solve.cols() + 16) as f64 * 0.03,
-                Self::SubsetTransform(sums) => sums.values.len() as f64 * 4.0,
-                Self::Grid(grid) => (grid.rows * grid.cols * (2 + grid.steps.len() + 8 * grid.rays.len())) as f64,
-            }
-    }
 }
 
 impl Response {
@@ -169,6 +142,11 @@ pub struct GpuCounters {
     pub readbacks: u64,
     pub bytes_up: u64,
     pub bytes_down: u64,
+    /// Compiling shaders.
+    pub compiling: Duration,
+    /// These two are measured only by a device that is being profiled, the second only if it has timestamps.
+    pub transferring: Duration,
+    pub in_kernels: Duration,
 }
 
 impl std::ops::AddAssign for GpuCounters {
@@ -177,6 +155,9 @@ impl std::ops::AddAssign for GpuCounters {
         self.readbacks += other.readbacks;
         self.bytes_up += other.bytes_up;
         self.bytes_down += other.bytes_down;
+        self.compiling += other.compiling;
+        self.transferring += other.transferring;
+        self.in_kernels += other.in_kernels;
     }
 }
 
@@ -192,9 +173,6 @@ pub struct Completed {
 
 /// Something that runs kernels.
 pub trait Backend: Send {
-    /// Whether the request is within this backend's limits.
-    fn accepts(&self, request: &Request) -> bool;
-
-    /// Runs accepted requests of one [`Shape`]. With `evidence`, responses carry what their certificates need.
+    /// Runs requests of one [`Shape`], within its limits. With `evidence`, responses carry what certificates need.
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed>;
 }

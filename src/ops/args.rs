@@ -1,8 +1,11 @@
 //! An operation's inputs, already read and typed.
 
+use super::OwnRules;
 use crate::arith::{Modulus, Residues};
+use crate::expr::{Formula, Number};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
+use std::sync::Arc;
 
 /// Integers in the ring of a job.
 #[derive(Clone, Debug)]
@@ -21,7 +24,7 @@ impl Entries {
 }
 
 /// A rectangular array, row-major.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Array<T = Entries> {
     pub shape: Vec<usize>,
     pub entries: T,
@@ -38,7 +41,7 @@ impl Array {
 }
 
 /// Rows of numbers, which may differ in length.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Rows<T = IBig> {
     pub lens: Vec<usize>,
     pub entries: Vec<T>,
@@ -55,8 +58,37 @@ impl<T> Rows<T> {
     }
 }
 
-/// For each state of a game its options, each a list of parts.
+#[derive(Clone, Debug)]
+pub struct Edges {
+    pub rows: Rows,
+    pub origin: EdgeOrigin,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum EdgeOrigin {
+    /// Every row is an edge.
+    List,
+    /// The first row may give the graph's size.
+    TextFile,
+    /// An undirected graph on so many vertices, counted from 0.
+    Graph6(u64),
+}
+
+/// Something compiled once for a job, with the values that the job's names have in one cell.
 #[derive(Debug)]
+pub struct Bound<T> {
+    pub compiled: Arc<T>,
+    pub values: Vec<Number>,
+}
+
+impl<T> Clone for Bound<T> {
+    fn clone(&self) -> Self {
+        Self { compiled: self.compiled.clone(), values: self.values.clone() }
+    }
+}
+
+/// For each state of a game its options, each a list of parts.
+#[derive(Clone, Debug)]
 pub struct Moves {
     /// Where each state's options start in `option_starts`, and then their end.
     state_starts: Vec<usize>,
@@ -99,7 +131,7 @@ impl Moves {
 macro_rules! arguments {
     ($($variant:ident($type:ty),)*) => {
         /// The value of one field.
-        #[derive(Debug)]
+        #[derive(Clone, Debug)]
         pub enum Arg {
             $($variant($type),)*
         }
@@ -122,7 +154,10 @@ arguments! {
     Fraction(RBig),
     Fractions(Fractions),
     FractionRows(FractionRows),
-    Moves(Moves),
+    Edges(Edges),
+    Moves(Box<Moves>),
+    Formula(Bound<Formula>),
+    Rules(Bound<OwnRules>),
     Choice(&'static str),
     Text(String),
     Texts(Vec<String>),
@@ -131,15 +166,20 @@ arguments! {
 }
 
 /// The fields that a job gave. Their presence and types have been checked against the operation's definition.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Args(Vec<(&'static str, Arg)>);
 
 impl Args {
+    pub fn with_capacity(fields: usize) -> Self {
+        Self(Vec::with_capacity(fields))
+    }
+
     pub fn insert(&mut self, name: &'static str, arg: Arg) {
         self.0.push((name, arg));
     }
 
-    fn take(&mut self, name: &str) -> Option<Arg> {
+    /// A field whose kind allows two types.
+    pub fn take(&mut self, name: &str) -> Option<Arg> {
         let index = self.0.iter().position(|&(given, _)| given == name)?;
         Some(self.0.swap_remove(index).1)
     }

@@ -3,9 +3,11 @@
 //! An operation posts requests and suspends. The engine gathers those of many jobs, has them answered together, and
 //! polls each job again; so batches are not limited by the number of threads, and no thread ever blocks.
 
+use super::Value;
 use crate::error::{Error, Result};
 use crate::kernel::{Kernel, Request, Response};
 use std::future::poll_fn;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 
@@ -24,22 +26,80 @@ impl MemoryLimit {
     }
 }
 
+/// Where a job keeps long Grundy tables, so that an interrupted run can go on from them.
+pub trait TableStore: Send + Sync {
+    fn load(&self, job: u64, key: u64) -> Option<Vec<u32>>;
+    fn save(&self, job: u64, key: u64, values: &[u32]);
+}
+
+/// What an operation has said of the work before it.
+#[derive(Clone, Default)]
+pub struct Outlook {
+    /// The fractions of the job that are done before and after its next round.
+    pub next_round: Option<Range<f64>>,
+    /// In a rehearsal: the seconds that it foresaw in place of working.
+    pub seconds: f64,
+}
+
 #[derive(Default)]
 struct Mailbox {
     posted: Vec<Request>,
     /// The responses to the requests of the round before, each until it is collected.
     delivered: Vec<Option<Result<Response>>>,
+    outlook: Outlook,
 }
 
 #[derive(Clone)]
 pub struct Context {
     mailbox: Arc<Mutex<Mailbox>>,
     pub memory: MemoryLimit,
+    /// The only key of the value that is wanted, if there is such a one.
+    pub picked: Option<Arc<str>>,
+    /// With the number that the job goes by there.
+    pub tables: Option<(Arc<dyn TableStore>, u64)>,
+    /// The job is only being checked and costed.
+    pub is_rehearsal: bool,
+    /// The fractions of the job that progress is reported within.
+    span: Range<f64>,
 }
 
 impl Context {
     pub fn new(memory: MemoryLimit) -> Self {
-        Self { mailbox: Arc::default(), memory }
+        Self { mailbox: Arc::default(), memory, picked: None, tables: None, is_rehearsal: false, span: 0.0..1.0 }
+    }
+
+    pub fn wants(&self, key: &str) -> bool {
+        self.picked.as_deref().is_none_or(|picked| picked == key)
+    }
+
+    /// A member of the job's value. One that is not wanted is not computed, and only its key is listed.
+    pub fn member(&self, key: &'static str, compute: impl FnOnce() -> Result<Value>) -> Result<(&'static str, Value)> {
+        Ok((key, if self.wants(key) { compute()? } else { Value::Null }))
+    }
+
+    /// The context of these steps, out of `total` that cost the same.
+    pub fn for_steps(&self, steps: Range<usize>, total: usize) -> Self {
+        let at = |step: usize| self.span.start + (self.span.end - self.span.start) * step as f64 / total as f64;
+        Self { span: at(steps.start)..at(steps.end), ..self.clone() }
+    }
+
+    /// Reports progress: the next round takes these steps, out of `total` that cost the same.
+    pub fn next_round_does(&self, steps: Range<usize>, total: usize) {
+        self.mailbox().outlook.next_round = Some(self.for_steps(steps, total).span);
+    }
+
+    /// Stands between an operation's checks and long work. A rehearsal ends here, and takes this as its time on one core.
+    pub async fn foresee(&self, nanoseconds: impl FnOnce() -> f64) {
+        if self.is_rehearsal {
+            self.mailbox().outlook.seconds += nanoseconds() * 1e-9;
+            std::future::pending::<()>().await;
+        }
+    }
+
+    /// Suspends until the next round. Long work without kernels does so between slices, to let results out.
+    pub async fn pause(&self) {
+        let mut waited = false;
+        poll_fn(|_| if std::mem::replace(&mut waited, true) { Poll::Ready(()) } else { Poll::Pending }).await;
     }
 
     fn mailbox(&self) -> MutexGuard<'_, Mailbox> {
@@ -53,8 +113,7 @@ impl Context {
             mailbox.posted.push(request.into());
             mailbox.posted.len() - 1
         };
-        let mut waited = false;
-        poll_fn(|_| if std::mem::replace(&mut waited, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+        self.pause().await;
         self.mailbox().delivered[ticket].take().expect("each round answers every request").map(K::output)
     }
 
@@ -80,6 +139,11 @@ impl Context {
     /// For the engine: the requests posted since the last call.
     pub fn take_requests(&self) -> Vec<Request> {
         std::mem::take(&mut self.mailbox().posted)
+    }
+
+    /// For the engine: what the operation has said since the last call.
+    pub fn take_outlook(&self) -> Outlook {
+        std::mem::take(&mut self.mailbox().outlook)
     }
 
     /// For the engine: the responses to those, in order.

@@ -1,7 +1,7 @@
 //! Exact integers from their residues modulo enough primes to pass a proven bound.
 
 use super::Context;
-use crate::arith::{Crt, Modulus, Residues, primes_for_bits, residue};
+use crate::arith::{Crt, MAX_EXACT_BITS, Modulus, Residues, primes_for_bits, residue};
 use crate::error::{Error, Result};
 use dashu_base::BitTest;
 use dashu_int::IBig;
@@ -9,8 +9,6 @@ use rayon::prelude::*;
 
 /// The inputs of one round, reduced by its primes, take about this much memory.
 const ROUND_BYTES: usize = 64 << 20;
-/// The longest exact number that is computed: about five million digits.
-const MAX_BITS: u64 = 1 << 24;
 
 /// What is known of some integers before they are computed.
 pub struct Unknowns {
@@ -39,7 +37,9 @@ impl Unknowns {
         let primes = primes.ok_or_else(|| Error::limit("too few primes suit this exact answer; give `mod`"))?;
         let primes: Vec<Modulus> = primes.into_iter().map(Modulus::new).collect();
         let mut residues = Vec::with_capacity(primes.len());
-        for round in primes.chunks((ROUND_BYTES / (4 * self.input_len + 1024)).max(1)) {
+        let round_bytes = ROUND_BYTES.min((context.memory.0 / 8) as usize);
+        for round in primes.chunks((round_bytes / (4 * self.input_len + 1024)).max(1)) {
+            context.next_round_does(residues.len()..residues.len() + round.len(), primes.len());
             let computations: Vec<F> = round.iter().copied().map(&compute).collect();
             residues.extend(context.all(computations).await?);
         }
@@ -54,10 +54,10 @@ impl Unknowns {
 }
 
 pub fn admit_bits(bits: u64) -> Result<()> {
-    if bits <= MAX_BITS {
+    if bits <= MAX_EXACT_BITS {
         return Ok(());
     }
-    Err(Error::limit(format!("the exact answer may have {bits} bits, and the limit is {MAX_BITS}; give `mod`")))
+    Err(Error::limit(format!("the exact answer may have {bits} bits, and the limit is {MAX_EXACT_BITS}; give `mod`")))
 }
 
 /// All magnitudes are below 2 to this power.

@@ -1,14 +1,15 @@
 //! The fields that describe a graph, and its vertices.
 
-use super::{Args, Field, Kind, MemoryLimit, Rows};
+use super::{Args, EdgeOrigin, Edges, Field, Form, Kind, MemoryLimit, Rows};
 use crate::error::{Error, Result, excerpt};
 use dashu_int::IBig;
 
 pub const BASE: Field = Field::optional("base", Kind::Natural, "The first index: 0 (default) or 1");
 pub const VERTICES: Field = Field::optional("n", Kind::Size, "The number of vertices");
-pub const EDGES: Field = Field::optional("edges", Kind::Rows, "Each [u, v], of weight 1, or [u, v, weight]");
+pub const EDGES: Field = Field::optional("edges", Kind::Edges, "Each [u, v], of weight 1, or [u, v, weight]");
 pub const ADJACENCY: Field =
-    Field::optional("adjacency", Kind::Rows, "n x n weights, in place of n and edges; 0 is no edge");
+    Field::optional("adjacency", Kind::Rows, "n x n weights, in place of n and edges; 0 is no edge")
+        .in_form(Form::Square);
 
 /// Translates a job's indices of vertices or states.
 #[derive(Clone, Copy)]
@@ -58,9 +59,25 @@ pub struct Graph {
 impl Graph {
     pub fn read(args: &mut Args, directed: bool, memory: MemoryLimit) -> Result<Self> {
         match (args.optional::<u64>("n"), args.optional("edges"), args.optional::<Rows>("adjacency")) {
-            (Some(n), Some(edges), None) => {
+            (n, Some(Edges { mut rows, origin }), None) => {
+                let base = Numbering::new(args, 0)?.base;
+                let n = match origin {
+                    EdgeOrigin::List => n,
+                    EdgeOrigin::TextFile => take_size_line(&mut rows, n, base).map_err(|error| error.at("edges"))?,
+                    EdgeOrigin::Graph6(_) if directed => {
+                        return Err(Error::invalid("edges: graph6 holds undirected graphs, and this needs directions"));
+                    }
+                    EdgeOrigin::Graph6(own) if n.is_some_and(|n| n != own) => {
+                        return Err(Error::invalid(format!("n is not the {own} vertices of this graph; leave it out")));
+                    }
+                    EdgeOrigin::Graph6(own) => {
+                        rows.entries.iter_mut().for_each(|vertex| *vertex += base);
+                        Some(own)
+                    }
+                };
+                let n = n.ok_or_else(|| Error::invalid("field `n` is missing; edges need the number of vertices"))?;
                 memory.admit(64.0 * n as f64, "n")?;
-                Self::from_edges(Numbering::new(args, n as usize)?, &edges)
+                Self::from_edges(Numbering { base, count: n as usize }, &rows)
             }
             (n, None, Some(adjacency)) if n.is_none_or(|n| n == adjacency.len() as u64) => {
                 memory.admit(64.0 * (adjacency.iter().map(<[IBig]>::len).sum::<usize>() as f64), "adjacency")?;
@@ -108,6 +125,27 @@ impl Graph {
         }
         Ok(Self { vertices, edges })
     }
+}
+
+/// Removes a first row that gives n, the number of edges or both, and returns n.
+fn take_size_line(rows: &mut Rows, n: Option<u64>, base: u64) -> Result<Option<u64>> {
+    let first: Option<Vec<u64>> = rows.iter().next().and_then(|row| row.iter().map(|x| x.try_into().ok()).collect());
+    let others = rows.len().saturating_sub(1) as u64;
+    let n = match first.as_deref() {
+        Some(&[count]) if count == others => n,
+        Some(&[vertices]) if n.is_none_or(|n| n == vertices) => Some(vertices),
+        // Counted from 0, n is no vertex.
+        Some(&[vertices, count]) if count == others && n == Some(vertices) && base == 1 => {
+            let remedy = "leave out n if it is the size, or give the edge a weight of 1";
+            return Err(Error::invalid(format!(
+                "the first line, {vertices} {count}, may be a size or an edge; {remedy}"
+            )));
+        }
+        Some(&[vertices, count]) if count == others && n.is_none_or(|n| n == vertices) => Some(vertices),
+        _ => return Ok(n),
+    };
+    rows.entries.drain(..rows.lens.remove(0));
+    Ok(n)
 }
 
 /// For each vertex, the items that belong to it, in one array.

@@ -4,6 +4,7 @@ mod args;
 mod context;
 mod counting;
 mod det;
+mod eval;
 mod exact;
 mod expectation;
 mod games;
@@ -15,9 +16,10 @@ mod solve;
 mod spec;
 mod value;
 
-pub use args::{Arg, Args, Array, Entries, FractionRows, Fractions, Moves, Rows};
-pub use context::{Context, MemoryLimit};
-pub use spec::{Field, Kind, Operation, Running};
+pub use args::{Arg, Args, Array, Bound, EdgeOrigin, Edges, Entries, FractionRows, Fractions, Moves, Rows};
+pub use context::{Context, MemoryLimit, Outlook, TableStore};
+pub use games::{OwnRules, Rule};
+pub use spec::{Field, Form, Kind, Operation, Running};
 pub use value::Value;
 
 use crate::error::{Error, Result};
@@ -31,6 +33,7 @@ pub const OPERATIONS: &[&Operation] = &[
     &sequences::BINOMIAL,
     &sequences::TAYLOR_SHIFT,
     &sequences::CONVOLVE,
+    &eval::EVAL,
     &expectation::MIN_MAX,
     &expectation::COLLECT,
     &expectation::COVER,
@@ -53,9 +56,6 @@ pub const OPERATIONS: &[&Operation] = &[
 ];
 
 pub fn find(name: &str) -> Result<&'static Operation> {
-    match OPERATIONS.iter().find(|operation| operation.name == name) {
-        Some(operation) => Ok(operation),
-        None if name == "eval" => Err(Error::invalid("op `eval` is not supported in this version")),
-        None => Err(Error::unknown("op", name, OPERATIONS.iter().map(|operation| operation.name))),
-    }
+    let found = OPERATIONS.iter().find(|operation| operation.name == name).copied();
+    found.ok_or_else(|| Error::unknown("op", name, OPERATIONS.iter().map(|operation| operation.name)))
 }

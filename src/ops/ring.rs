@@ -3,8 +3,8 @@
 //! A fraction is a pair of ring elements, and is divided out only when it becomes a value.
 
 use super::{Entries, Value};
-use crate::arith::{Modulus, Residues, residue};
-use crate::error::{Error, ErrorKind, Result, excerpt};
+use crate::arith::{Modulus, Residues, cannot_invert, reduce_fraction, residue};
+use crate::error::{Error, Result};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use rayon::prelude::*;
@@ -46,11 +46,6 @@ pub trait Ring: Copy + Send + Sync {
     fn quotient(self, (numerator, denominator): Fraction<Self>) -> Result<Value> {
         Ok(self.quotients(vec![numerator], &denominator)?.items().next().expect("the list has one").into_owned())
     }
-}
-
-pub fn cannot_invert(denominator: impl std::fmt::Display, modulus: Modulus) -> Error {
-    let (denominator, modulus) = (excerpt(&denominator.to_string()), modulus.get());
-    Error::new(ErrorKind::Undefined, format!("cannot invert the denominator {denominator} modulo {modulus}"))
 }
 
 impl Ring for Modulus {
@@ -143,13 +138,7 @@ impl Ring for Integers {
         let Some(modulus) = self.answer_modulus else {
             return Ok(Value::List(fractions.map(Value::fraction).collect()));
         };
-        let reduce = |fraction: RBig| {
-            let inverse = modulus.inverse(residue(fraction.denominator().as_ibig(), modulus));
-            Ok(modulus.mul(
-                residue(fraction.numerator(), modulus),
-                inverse.ok_or_else(|| cannot_invert(fraction.denominator(), modulus))?,
-            ))
-        };
+        let reduce = |fraction: RBig| reduce_fraction(&fraction, modulus);
         // Collected in order, so that the error is the same on any number of threads.
         let residues = fractions.map(reduce).collect::<Vec<Result<u64>>>().into_iter().collect::<Result<Vec<_>>>()?;
         Ok(Value::Residues(modulus, Residues::collect(modulus, residues)))

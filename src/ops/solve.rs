@@ -1,9 +1,9 @@
 //! Linear systems: one elimination, then two substitutions.
 
 use super::exact::{Unknowns, reduce};
-use super::ring::{Ring, cannot_invert};
+use super::ring::Ring;
 use super::{Context, Entries, det};
-use crate::arith::{Modulus, PrimePower, Residues, factorize, join_prime_powers, residue};
+use crate::arith::{Modulus, PrimePower, Residues, cannot_invert, factorize, join_prime_powers, residue};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{Det, Solve};
 use dashu_int::IBig;

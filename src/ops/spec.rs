@@ -21,6 +21,17 @@ pub struct Field {
     pub kind: Kind,
     pub required: bool,
     pub help: &'static str,
+    pub form: Form,
+    /// It has no effect unless this other field is one of these words.
+    pub needs: Option<(&'static str, &'static [&'static str])>,
+}
+
+/// How the rows of an array must relate, which tells a file's size line or header from its data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Rectangular,
+    Square,
+    Ragged,
 }
 
 /// The type of a field.
@@ -38,6 +49,9 @@ pub enum Kind {
     /// A string that the operation parses.
     Text,
     Texts,
+    /// A game's name, or a list of rules.
+    Game,
+    Formula,
     /// A rectangular array with a number of axes in this range, reduced by `mod` if there is one.
     Entries {
         min_rank: usize,
@@ -47,6 +61,8 @@ pub enum Kind {
     Naturals,
     /// Rows of integers, which may differ in length. They are never reduced.
     Rows,
+    /// Rows that are the edges of a graph.
+    Edges,
     /// The options of each state of a game.
     Moves,
     /// An exact number, as in 0.25 or "1/6".
@@ -67,11 +83,19 @@ impl Field {
     );
 
     pub const fn required(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, kind, required: true, help }
+        Self { name, kind, required: true, help, form: Form::Rectangular, needs: None }
     }
 
     pub const fn optional(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, kind, required: false, help }
+        Self { required: false, ..Self::required(name, kind, help) }
+    }
+
+    pub const fn in_form(self, form: Form) -> Self {
+        Self { form, ..self }
+    }
+
+    pub const fn only_with(self, field: &'static str, words: &'static [&'static str]) -> Self {
+        Self { needs: Some((field, words)), ..self }
     }
 }
 
@@ -90,6 +114,8 @@ impl Kind {
                 | Self::Fraction
                 | Self::Choice(_)
                 | Self::Text
+                | Self::Game
+                | Self::Formula
         )
     }
 }

@@ -4,6 +4,7 @@ use super::Entries;
 use crate::arith::{Buffer, Modulus, Residues, residue};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
+use std::borrow::Cow;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -69,6 +70,41 @@ impl Value {
         })
     }
 
+    /// Roughly its memory.
+    pub fn bytes(&self) -> usize {
+        let digits = |integer: &IBig| size_of_val(integer.as_sign_words().1);
+        size_of::<Self>()
+            + match self {
+                Self::Null | Self::Natural(_) | Self::Residue(..) => 0,
+                Self::Exact(integer) => digits(integer),
+                Self::Fraction(fraction) => digits(fraction.numerator()) + digits(fraction.denominator().as_ibig()),
+                Self::Text(text) => text.len(),
+                Self::Residues(_, residues) => residues.bytes().len(),
+                Self::Table(values) => size_of_val(&**values),
+                Self::List(items) => items.iter().map(Self::bytes).sum(),
+                Self::Object(members) => members.iter().map(|(_, member)| member.bytes()).sum(),
+            }
+    }
+
+    pub fn member(&self, key: &str) -> Option<&Self> {
+        let Self::Object(members) = self else { return None };
+        members.iter().find(|(name, _)| *name == key).map(|(_, member)| member)
+    }
+
+    /// Whether it is a list or an object.
+    pub fn is_compound(&self) -> bool {
+        self.list_len().is_some() || matches!(self, Self::Object(_))
+    }
+
+    /// The value, if it is an integer of up to 127 bits.
+    pub fn small_integer(&self) -> Option<i128> {
+        match self {
+            Self::Natural(word) | Self::Residue(_, word) => Some((*word).into()),
+            Self::Exact(integer) => integer.try_into().ok(),
+            _ => None,
+        }
+    }
+
     /// The number of items, if this is a list of any sort.
     pub fn list_len(&self) -> Option<usize> {
         match self {
@@ -79,14 +115,29 @@ impl Value {
         }
     }
 
+    pub fn item(&self, index: usize) -> Option<Cow<'_, Self>> {
+        match self {
+            Self::Residues(modulus, residues) => {
+                (index < residues.len()).then(|| Cow::Owned(Self::Residue(*modulus, residues.get(index))))
+            }
+            Self::Table(values) => values.get(index).map(|&value| Cow::Owned(Self::Natural(value.into()))),
+            Self::List(items) => items.get(index).map(Cow::Borrowed),
+            _ => None,
+        }
+    }
+
     /// The items of a list of any sort; nothing for other values.
-    pub fn items(&self) -> impl Iterator<Item = std::borrow::Cow<'_, Self>> {
-        use std::borrow::Cow;
-        (0..self.list_len().unwrap_or(0)).map(move |index| match self {
-            Self::Residues(modulus, residues) => Cow::Owned(Self::Residue(*modulus, residues.get(index))),
-            Self::Table(values) => Cow::Owned(Self::Natural(values[index].into())),
-            Self::List(items) => Cow::Borrowed(&items[index]),
+    pub fn items(&self) -> impl Iterator<Item = Cow<'_, Self>> + Clone {
+        (0..).map_while(|index| self.item(index))
+    }
+
+    /// A part of a list.
+    pub fn slice(self, range: std::ops::Range<usize>) -> Self {
+        match self {
+            Self::Residues(modulus, residues) => Self::Residues(modulus, residues.slice(range)),
+            Self::Table(values) => Self::Table(values[range].to_vec().into()),
+            Self::List(mut items) => Self::List(items.drain(range).collect()),
             _ => unreachable!("only lists have a length"),
-        })
+        }
     }
 }

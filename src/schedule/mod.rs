@@ -1,64 +1,28 @@
-//! Groups like requests, routes each group to a backend, verifies the responses, and falls back on failure.
+//! Groups like requests, shares them between the backends, verifies the responses, and redoes what fails.
 
+mod choices;
 mod device;
+mod route;
 #[cfg(test)]
 mod tests;
+mod timings;
 mod verify;
 
-pub use device::{LazyDevice, Opener, Warn};
+pub use choices::{Backend, Verify};
+pub use device::{Device, Faults, Opened, Warn};
+pub use timings::Timings;
 
-use crate::error::{Error, ErrorKind, Result, contained};
-use crate::kernel::{self, Completed, GpuCounters, Request, Response, Shape};
-use std::collections::HashMap;
+use crate::error::{Error, Result, contained};
+use crate::kernel::{self, Completed, GpuCounters, Request, Response};
+use rayon::ThreadPool;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-
-/// Under `auto`, a group that one core would finish sooner than this is not worth starting the GPU for.
-const GPU_START_NANOSECONDS: f64 = 2e8;
-/// The same, once it is running.
-const GPU_TRIP_NANOSECONDS: f64 = 2e6;
-
-/// Where kernels run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Backend {
-    /// Large work goes to a hardware GPU if there is one, and to the CPU if it fails.
-    #[default]
-    Auto,
-    /// The CPU alone.
-    Cpu,
-    /// The GPU, even a software one. Its failure is an error.
-    Gpu,
-}
-
-/// How results are checked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Verify {
-    /// Not at all.
-    Off,
-    /// By a randomised certificate, where one exists.
-    #[default]
-    Certify,
-    /// By computing again on the other backend.
-    Cross,
-}
-
-impl Verify {
-    /// The name used in flags and result lines.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Off => "off",
-            Self::Certify => "certify",
-            Self::Cross => "cross",
-        }
-    }
-}
 
 /// A response that passed its check, and how it came about.
 pub struct Answer {
     pub response: Response,
     /// The counters of its group, if a GPU computed it, and a number that identifies the group.
-    pub gpu: Option<(u64, GpuCounters)>,
+    pub gpu: Option<Box<(u64, GpuCounters)>>,
     pub verified: Verify,
     /// Its shares of the group's times.
     pub computing: Duration,
@@ -69,136 +33,150 @@ pub struct Scheduler {
     backend: Backend,
     verify: Verify,
     cpu: Box<dyn kernel::Backend>,
-    gpu: LazyDevice,
-    groups_run: u64,
+    cpu_timings: Timings,
+    gpu: Device,
+    /// The model's time for all the work so far that a GPU could have had.
+    offered_seconds: f64,
+    gpu_groups: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Side {
+pub enum Side {
     Cpu,
     Gpu,
 }
 
+/// Requests of one shape that run together.
+struct Part {
+    members: Vec<usize>,
+    /// The side whose responses are kept. For a cross-check the other one runs too.
+    side: Side,
+    check: Verify,
+    is_retry: bool,
+}
+
+impl Part {
+    fn runs_on(&self, side: Side) -> bool {
+        self.side == side || self.check == Verify::Cross
+    }
+}
+
+/// The requests of one call, and their answers so far.
+struct Round {
+    requests: Arc<Vec<Request>>,
+    answers: Vec<Option<Result<Answer>>>,
+    waiting: Vec<Part>,
+}
+
+fn select<'a>(requests: &'a [Request], members: &[usize]) -> Vec<&'a Request> {
+    members.iter().map(|&index| &requests[index]).collect()
+}
+
+fn work(requests: &[Request], members: &[usize]) -> f64 {
+    members.iter().map(|&index| requests[index].nanoseconds()).sum()
+}
+
 impl Scheduler {
-    pub fn new(backend: Backend, verify: Verify, cpu: Box<dyn kernel::Backend>, gpu: LazyDevice) -> Self {
-        Self { backend, verify, cpu, gpu, groups_run: 0 }
+    pub fn new(
+        backend: Backend,
+        verify: Verify,
+        cpu: Box<dyn kernel::Backend>,
+        cpu_timings: Timings,
+        gpu: Device,
+    ) -> Self {
+        Self { backend, verify, cpu, cpu_timings, gpu, offered_seconds: 0.0, gpu_groups: 0 }
     }
 
-    /// Answers each request. CPU work runs on `pool`; the calling thread, which is outside it, drives the GPU.
-    pub fn run(&mut self, pool: &rayon::ThreadPool, requests: &[Request]) -> Vec<Result<Answer>> {
-        let mut group_of_shape: HashMap<Shape, usize> = HashMap::new();
-        let mut groups: Vec<Vec<usize>> = Vec::new();
-        for (index, request) in requests.iter().enumerate() {
-            let group = *group_of_shape.entry(request.shape()).or_insert(groups.len());
-            groups.resize_with(groups.len().max(group + 1), Vec::new);
-            groups[group].push(index);
-        }
-        let mut answers: Vec<Option<Result<Answer>>> = requests.iter().map(|_| None).collect();
-        for group in groups {
-            let members: Vec<&Request> = group.iter().map(|&index| &requests[index]).collect();
-            for (index, answer) in group.into_iter().zip(self.route(pool, &members)) {
-                answers[index] = Some(answer);
+    pub fn faults(&self) -> Faults {
+        self.gpu.faults
+    }
+
+    /// Answers each request. The calling thread is outside `pool`, on which the CPU works while the GPU does.
+    pub fn run(&mut self, pool: &ThreadPool, requests: Vec<Request>) -> Vec<Result<Answer>> {
+        let (answers, waiting) = (requests.iter().map(|_| None).collect(), self.route(pool, &requests));
+        let mut round = Round { requests: Arc::new(requests), answers, waiting };
+        while !round.waiting.is_empty() {
+            let (on_gpu, on_cpu): (Vec<Part>, Vec<Part>) =
+                round.waiting.drain(..).partition(|it| it.runs_on(Side::Gpu));
+            let submit = |part: &Part| self.gpu.submit(&round.requests, &part.members, part.check == Verify::Certify);
+            let tickets: Vec<_> = on_gpu.iter().map(submit).collect();
+            if !on_cpu.is_empty() {
+                pool.install(|| {
+                    for part in on_cpu {
+                        let completed = self.compute(&round.requests, &part);
+                        self.settle(&mut round, part, completed, None);
+                    }
+                });
+            }
+            for (part, ticket) in on_gpu.into_iter().zip(tickets) {
+                let from_cpu = part.runs_on(Side::Cpu).then(|| pool.install(|| self.compute(&round.requests, &part)));
+                let from_gpu = self.gpu.collect(ticket);
+                pool.install(|| match from_cpu {
+                    Some(from_cpu) if part.side == Side::Cpu => self.settle(&mut round, part, from_cpu, Some(from_gpu)),
+                    second => self.settle(&mut round, part, from_gpu, second),
+                });
             }
         }
-        answers.into_iter().map(|answer| answer.expect("each request is in a group")).collect()
+        round.answers.into_iter().map(|answer| answer.expect("each request is in a part")).collect()
     }
 
-    /// Gives the GPU what it should and can take, and the CPU the rest.
-    fn route(&mut self, pool: &rayon::ThreadPool, group: &[&Request]) -> Vec<Result<Answer>> {
-        let mut answers: Vec<Option<Result<Answer>>> = group.iter().map(|_| None).collect();
-        if self.wants_gpu(pool, group) {
-            let accepted: Vec<usize> = match self.gpu.get() {
-                Ok(gpu) => (0..group.len()).filter(|&index| gpu.accepts(group[index])).collect(),
-                Err(error) if self.backend == Backend::Gpu => {
-                    return group.iter().map(|_| Err(error.clone())).collect();
-                }
-                Err(error) => {
-                    self.gpu.warn_once(&format!("{error}; using the CPU"));
-                    Vec::new()
+    fn compute(&mut self, requests: &[Request], part: &Part) -> Result<Completed> {
+        let group = select(requests, &part.members);
+        let completed = contained(|| self.cpu.run(&group, part.check == Verify::Certify))?;
+        self.cpu_timings.record(group[0].family(), work(requests, &part.members), completed.elapsed);
+        Ok(completed)
+    }
+
+    /// Checks a part's responses, and turns each into an answer, an error or another attempt.
+    fn settle(&mut self, round: &mut Round, part: Part, first: Result<Completed>, second: Option<Result<Completed>>) {
+        let (requests, may_retry) = (round.requests.clone(), self.backend == Backend::Auto && !part.is_retry);
+        let mut retry = |scheduler: &mut Self, members: Vec<usize>| {
+            let check = scheduler.certificate_for(&requests[members[0]]);
+            round.waiting.push(Part { members, side: Side::Cpu, check, is_retry: true });
+        };
+        let (completed, second) = match first.and_then(|first| Ok((first, second.transpose()?))) {
+            Ok(both) => both,
+            Err(error) if may_retry => {
+                self.gpu.note_retry(&error, part.runs_on(Side::Gpu));
+                return retry(self, part.members);
+            }
+            Err(error) => {
+                return part.members.iter().for_each(|&index| round.answers[index] = Some(Err(error.clone())));
+            }
+        };
+        let (group, started) = (select(&requests, &part.members), Instant::now());
+        let verdicts = verify::check(part.check, &group, &completed.responses, second.as_ref());
+        let verifying = started.elapsed() + second.map_or(Duration::ZERO, |second| second.elapsed);
+
+        self.gpu_groups += u64::from(completed.gpu.is_some());
+        let (total, mut failed) = (work(&requests, &part.members), Vec::new());
+        let mut cause: Option<Error> = None;
+        for ((&index, response), verdict) in part.members.iter().zip(completed.responses).zip(verdicts) {
+            let share = |time: Duration| match group.len() {
+                1 => time,
+                _ => {
+                    Duration::from_nanos((time.as_nanos() as u64 as f64 * requests[index].nanoseconds() / total) as u64)
                 }
             };
-            let members: Vec<&Request> = accepted.iter().map(|&index| group[index]).collect();
-            for (index, answer) in accepted.into_iter().zip(self.answer_on(Side::Gpu, pool, &members)) {
-                match answer {
-                    // After a failed cross-check either side may be the wrong one, so that error stands.
-                    Err(error) if self.backend == Backend::Auto && !self.is_disagreement(&error) => {
-                        self.gpu.give_up(error);
-                    }
-                    answer => answers[index] = Some(answer),
+            round.answers[index] = match verdict {
+                // After a failed cross-check either side may be the wrong one, so that error stands.
+                Err(error) if may_retry && part.check == Verify::Certify => {
+                    failed.push(index);
+                    cause = Some(error);
+                    None
                 }
-            }
+                verdict => Some(verdict.map(|()| Answer {
+                    response,
+                    gpu: completed.gpu.map(|counters| Box::new((self.gpu_groups, counters))),
+                    verified: part.check,
+                    computing: share(completed.elapsed),
+                    verifying: share(verifying),
+                })),
+            };
         }
-        let rest = group.iter().zip(&answers).filter(|(_, answer)| answer.is_none()).map(|(&request, _)| request);
-        let mut on_cpu = self.answer_on(Side::Cpu, pool, &rest.collect::<Vec<_>>()).into_iter();
-        answers.into_iter().filter_map(|answer| answer.or_else(|| on_cpu.next())).collect()
-    }
-
-    fn is_disagreement(&self, error: &Error) -> bool {
-        self.verify == Verify::Cross && error.kind() == ErrorKind::Verification
-    }
-
-    fn wants_gpu(&mut self, pool: &rayon::ThreadPool, group: &[&Request]) -> bool {
-        if self.backend != Backend::Auto {
-            return self.backend == Backend::Gpu;
+        if let Some(cause) = cause {
+            self.gpu.note_retry(&cause, part.side == Side::Gpu);
+            retry(self, failed);
         }
-        let work: f64 = group.iter().map(|request| request.nanoseconds()).sum();
-        let threshold = if self.gpu.is_open() { GPU_TRIP_NANOSECONDS } else { GPU_START_NANOSECONDS };
-        if work / (pool.current_num_threads() as f64) < threshold || !Request::suit_gpu(group) {
-            return false;
-        }
-        // An adapter that is open only for cross-checks may be software.
-        self.gpu.get().is_err() || self.gpu.is_hardware()
-    }
-
-    fn compute(
-        &mut self,
-        side: Side,
-        pool: &rayon::ThreadPool,
-        group: &[&Request],
-        evidence: bool,
-    ) -> Result<Completed> {
-        let completed = match side {
-            Side::Cpu => contained(|| pool.install(|| self.cpu.run(group, evidence))),
-            Side::Gpu => self.gpu.get()?.run(group, evidence),
-        }?;
-        if completed.responses.len() == group.len() {
-            Ok(completed)
-        } else {
-            Err(Error::device("a response is missing"))
-        }
-    }
-
-    /// Computes a group on one side, and verifies it.
-    fn answer_on(&mut self, side: Side, pool: &rayon::ThreadPool, group: &[&Request]) -> Vec<Result<Answer>> {
-        if group.is_empty() {
-            return Vec::new();
-        }
-        let plan = self.plan_checks(side, group);
-        let completed = match self.compute(side, pool, group, plan.contains(&Verify::Certify)) {
-            Ok(completed) => completed,
-            Err(error) => return group.iter().map(|_| Err(error.clone())).collect(),
-        };
-        let started = Instant::now();
-        let verdicts = self.check(side, pool, group, &completed.responses, &plan);
-        let verifying = started.elapsed();
-        let device_failure = verdicts
-            .iter()
-            .filter_map(|verdict| verdict.as_ref().err())
-            .find(|error| error.kind() == ErrorKind::Device);
-        if let Some(error) = device_failure.filter(|_| side == Side::Cpu && self.backend == Backend::Auto) {
-            // The GPU failed as the second opinion. Without it, the plan is a certificate, which needs evidence.
-            self.gpu.give_up(error.clone());
-            return self.answer_on(side, pool, group);
-        }
-
-        self.groups_run += 1;
-        let gpu = completed.gpu.map(|counters| (self.groups_run, counters));
-        let costs: Vec<f64> = group.iter().map(|request| request.nanoseconds()).collect();
-        let total: f64 = costs.iter().sum();
-        let answer = |((response, verdict), cost): ((Response, Result<Verify>), f64)| {
-            let (computing, verifying) = (completed.elapsed.mul_f64(cost / total), verifying.mul_f64(cost / total));
-            Ok(Answer { response, gpu, verified: verdict?, computing, verifying })
-        };
-        completed.responses.into_iter().zip(verdicts).zip(costs).map(answer).collect()
     }
 }

@@ -46,7 +46,6 @@ fn assert_answers(name: &str, backend: &mut dyn Backend, requests: &[Request], e
         let shape = requests[first].shape();
         let indices: Vec<usize> = waiting.extract_if(.., |&mut index| requests[index].shape() == shape).collect();
         let group: Vec<&Request> = indices.iter().map(|&index| &requests[index]).collect();
-        assert!(group.iter().all(|request| backend.accepts(request)), "{name} refuses {shape:?}");
         let completed = backend.run(&group, true).unwrap_or_else(|error| panic!("{name}, {shape:?}: {error}"));
         assert_eq!(completed.responses.len(), group.len());
         for (index, response) in indices.into_iter().zip(completed.responses) {
@@ -63,8 +62,10 @@ fn assert_answers(name: &str, backend: &mut dyn Backend, requests: &[Request], e
 fn assert_all_backends(requests: &[Request], weak_binding_bytes: usize) {
     let expected: Vec<Response> = requests.par_iter().map(naive::respond).collect();
     let mut backends = cpus();
-    backends.push(("GPU", Box::new(open_gpu())));
-    backends.push(("weak GPU", Box::new(open_gpu().weakened(weak_binding_bytes))));
+    for (name, gpu) in [("GPU", open_gpu()), ("weak GPU", open_gpu().weakened(weak_binding_bytes))] {
+        assert!(requests.iter().all(|request| gpu.capacity().accepts(request)), "the {name} refuses a request");
+        backends.push((name, Box::new(gpu)));
+    }
     for (name, mut backend) in backends {
         assert_answers(name, backend.as_mut(), requests, &expected);
     }

@@ -39,3 +39,48 @@ pub fn run_on_cpu<T>(operation: impl AsyncFnOnce(Context) -> Result<T>) -> T {
         context.deliver(requests.iter().map(|request| Ok(cpu.run(&[request], false)?.responses.remove(0))));
     }
 }
+
+/// Seeded variations of valid inputs, for readers that must refuse or accept anything without a panic.
+///
+/// `MODMILL_FUZZ` multiplies their number, for a longer run.
+pub fn mutations(seeds: &[impl AsRef<[u8]>], count: usize) -> impl Iterator<Item = Vec<u8>> {
+    const PIECES: [&str; 20] = [
+        "(",
+        ")",
+        "[",
+        "]",
+        "{",
+        "}",
+        "\"",
+        ",",
+        ";",
+        "\n",
+        "\r",
+        " ",
+        "-",
+        ".",
+        "e",
+        "0",
+        "99999999999",
+        "$",
+        "!",
+        "é",
+    ];
+    let factor = std::env::var("MODMILL_FUZZ").map_or(1, |factor| factor.parse().unwrap());
+    let mut random = fastrand::Rng::with_seed(count as u64);
+    (0..count * factor).map(move |_| {
+        let mut bytes = random.choice(seeds).unwrap().as_ref().to_vec();
+        for _ in 0..random.usize(1..4) {
+            let (start, other) = (random.usize(..=bytes.len()), random.choice(seeds).unwrap().as_ref());
+            let (end, from) = (bytes.len().min(start + random.usize(..3)), random.usize(..other.len()));
+            let piece = match random.u8(..8) {
+                0 => vec![random.u8(..)],
+                1 | 2 => Vec::new(),
+                3 | 4 => other[from..other.len().min(from + random.usize(1..6))].to_vec(),
+                _ => random.choice(PIECES).unwrap().into(),
+            };
+            bytes.splice(start..end, piece);
+        }
+        bytes
+    })
+}

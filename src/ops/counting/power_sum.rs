@@ -105,6 +105,7 @@ impl PowerSum<'_> {
 
         let (mut sum, per_round) = (0, (ROUND_ENTRIES / (order * order)).max(1));
         for (round, weights) in weights.chunks(per_round).enumerate() {
+            self.context.next_round_does(round * per_round..round * per_round + weights.len(), points);
             let at_point = |offset: usize| self.matrix_at(&series, (round * per_round + offset + 1) as u64);
             let matrices: Vec<Vec<u64>> = (0..weights.len()).into_par_iter().map(at_point).collect();
             let matrices = Residues::collect(modulus, matrices.into_iter().flatten());

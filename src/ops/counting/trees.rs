@@ -22,7 +22,8 @@ pub const SPANNING_TREES: Operation = Operation {
             "root",
             Kind::IntegerOr("all"),
             "A vertex, or all for the sum over roots; required when directed",
-        ),
+        )
+        .only_with("kind", &["in", "out"]),
         Field::optional("power", Kind::Natural, "Sum each tree's total weight to this power"),
         graph::BASE,
         Field::MODULUS,

@@ -3,7 +3,7 @@
 mod divisor;
 pub mod integer;
 
-use super::{Args, Array, Context, Entries, Field, Kind, Operation, Value};
+use super::{Args, Array, Context, Entries, Field, Form, Kind, Operation, Value};
 use crate::arith::{Modulus, Residues, factorize, join_prime_powers};
 use crate::error::{Error, Result};
 use crate::kernel::Det;
@@ -13,7 +13,8 @@ pub const DET: Operation = Operation {
     summary: "The determinant of a matrix, or of each in a stack",
     example: "--matrix '[[1,2],[3,4]]' --mod 1e9+7",
     fields: &[
-        Field::required("matrix", Kind::Entries { min_rank: 2, max_rank: 3 }, "n x n, or a stack c x n x n"),
+        Field::required("matrix", Kind::Entries { min_rank: 2, max_rank: 3 }, "n x n, or a stack c x n x n")
+            .in_form(Form::Square),
         Field::MODULUS,
     ],
     start: |context, args| Box::pin(det(context, args)),

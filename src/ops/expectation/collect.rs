@@ -54,6 +54,8 @@ async fn collect(context: Context, mut args: Args) -> Result<Value> {
     let unit = IBig::from(weights.iter().fold(UBig::ZERO, |unit, weight| unit.gcd(weight.unsigned_abs())));
     weights.iter_mut().for_each(|weight| *weight /= &unit);
     weights.sort_unstable();
+    let subsets = || 2f64.powi(weights.len().min(64) as i32).min(weights.iter().sum::<IBig>().to_f64().value());
+    context.foresee(|| 15.0 * subsets() * weights.len() as f64 * k.min(weights.len() as u64 + 1 - k) as f64).await;
     answer(&context, Collect { weights, k: k as usize }, args.optional("mod")).await
 }
 

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::ops::graph::{BASE, Numbering};
 use crate::ops::ring::Ring;
 use crate::ops::solve::{System, solve};
-use crate::ops::{Args, Array, Context, Field, Fractions, Kind, Operation, Value};
+use crate::ops::{Args, Array, Context, Field, Form, Fractions, Kind, Operation, Value};
 use rayon::prelude::*;
 
 pub const MARKOV: Operation = Operation {
@@ -14,7 +14,7 @@ pub const MARKOV: Operation = Operation {
     summary: "The expected steps to absorption, and the chance of each absorbing state",
     example: "--transitions '[[1,0,0],[0.5,0.25,0.25],[0,0,1]]'",
     fields: &[
-        Field::required("transitions", Kind::Fractions { rank: 2 }, "n x n; each row sums to 1"),
+        Field::required("transitions", Kind::Fractions { rank: 2 }, "n x n; each row sums to 1").in_form(Form::Square),
         BASE,
         Field::MODULUS,
     ],
@@ -85,8 +85,12 @@ impl Problem for Chain {
                 Err(_) => row.clone_from_slice(solved.next().expect("each transient state has a row")),
             }
             steps.push(row.remove(0));
-            absorbed.push(ring.quotients(row, &denominator)?);
+            absorbed.push(row);
         }
-        Ok(Value::Object(vec![("steps", ring.quotients(steps, &denominator)?), ("absorbed", Value::List(absorbed))]))
+        let chances = absorbed.into_iter().map(|row| ring.quotients(row, &denominator));
+        Ok(Value::Object(vec![
+            context.member("steps", || ring.quotients(steps, &denominator))?,
+            context.member("absorbed", || chances.collect::<Result<_>>().map(Value::List))?,
+        ]))
     }
 }

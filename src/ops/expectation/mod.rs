@@ -7,6 +7,7 @@ mod moments;
 mod patterns;
 mod pgf;
 mod subsets;
+mod sum_moments;
 
 pub use collect::COLLECT;
 pub use markov::MARKOV;

@@ -58,23 +58,27 @@ impl Problem for Geometric {
         self.0.is_residues
     }
 
-    async fn compute<R: Ring>(&self, _: &Context, ring: R) -> Result<Value> {
+    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
         let Distribution { weights, total, .. } = &self.0;
-        let mean = ring.quotient((ring.element(total), ring.element(&weights[0])))?;
-        let variance = ring.quotient((ring.small(total * &weights[1]), ring.small(weights[0].sqr())))?;
-        Ok(Value::Object(vec![("mean", mean), ("variance", variance)]))
+        Ok(Value::Object(vec![
+            context.member("mean", || ring.quotient((ring.element(total), ring.element(&weights[0]))))?,
+            context.member("variance", || {
+                ring.quotient((ring.small(total * &weights[1]), ring.small(weights[0].sqr())))
+            })?,
+        ]))
     }
 }
 
-async fn order_statistic(_: Context, mut args: Args) -> Result<Value> {
+async fn order_statistic(context: Context, mut args: Args) -> Result<Value> {
     let (n, k): (IBig, IBig) = (args.required("n"), args.required("k"));
     if k < IBig::ONE || k > n {
         return Err(Error::invalid("k must be from 1 to n"));
     }
     let (ring, gaps) = (Integers { answer_modulus: args.optional("mod") }, n + IBig::ONE);
-    let mean = ring.quotient((k.clone(), gaps.clone()))?;
-    let variance = ring.quotient((&k * (&gaps - &k), &gaps * &gaps * (&gaps + IBig::ONE)))?;
-    Ok(Value::Object(vec![("mean", mean), ("variance", variance)]))
+    Ok(Value::Object(vec![
+        context.member("mean", || ring.quotient((k.clone(), gaps.clone())))?,
+        context.member("variance", || ring.quotient((&k * (&gaps - &k), &gaps * &gaps * (&gaps + IBig::ONE))))?,
+    ]))
 }
 
 struct Conditional {
@@ -103,7 +107,7 @@ impl Problem for Conditional {
         self.joint.is_residues
     }
 
-    async fn compute<R: Ring>(&self, _: &Context, ring: R) -> Result<Value> {
+    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
         let (rows, total) = (self.values.len(), &self.joint.total);
         let cols = self.joint.weights.len() / rows;
         let (mut given, mut mean_given) = (vec![vec![Value::Null; cols]; rows], vec![Value::Null; cols]);
@@ -114,11 +118,15 @@ impl Problem for Conditional {
                 continue;
             }
             let (chance, pairs) = (weights.iter().copied().sum::<IBig>(), || weights.iter().zip(&self.values));
-            let column =
-                ring.quotients(weights.iter().map(|weight| ring.element(weight)).collect(), &ring.element(&chance))?;
-            given.iter_mut().zip(column.items()).for_each(|(row, item)| row[col] = item.into_owned());
+            if context.wants("given") {
+                let column = weights.iter().map(|weight| ring.element(weight)).collect();
+                let column = ring.quotients(column, &ring.element(&chance))?;
+                given.iter_mut().zip(column.items()).for_each(|(row, item)| row[col] = item.into_owned());
+            }
             let weighted: IBig = pairs().map(|(&weight, value)| weight * value).sum();
-            mean_given[col] = ring.quotient((ring.element(&weighted), ring.small(chance * &self.scale)))?;
+            if context.wants("mean_given") {
+                mean_given[col] = ring.quotient((ring.element(&weighted), ring.small(chance * &self.scale)))?;
+            }
             first += weighted;
             second += pairs().map(|(&weight, value)| weight * value * value).sum::<IBig>();
         }
@@ -126,8 +134,10 @@ impl Problem for Conditional {
         Ok(Value::Object(vec![
             ("given", Value::List(given.into_iter().map(Value::List).collect())),
             ("mean_given", Value::List(mean_given)),
-            ("mean", ring.quotient((ring.element(&first), ring.element(&denominator)))?),
-            ("variance", ring.quotient((ring.small(second * total - first.sqr()), ring.small(denominator.sqr())))?),
+            context.member("mean", || ring.quotient((ring.element(&first), ring.element(&denominator))))?,
+            context.member("variance", || {
+                ring.quotient((ring.small(second * total - first.sqr()), ring.small(denominator.sqr())))
+            })?,
         ]))
     }
 }

@@ -7,7 +7,7 @@ use crate::ops::exact::bit_length;
 use crate::ops::graph::{BASE, Numbering};
 use crate::ops::ring::Ring;
 use crate::ops::solve::{System, solve};
-use crate::ops::{Arg, Args, Context, Field, Kind, Operation, Value};
+use crate::ops::{Arg, Args, Context, Field, Form, Kind, Operation, Value};
 use dashu_int::IBig;
 use rayon::prelude::*;
 
@@ -21,7 +21,8 @@ pub const PATTERN_RACE: Operation = Operation {
             Kind::CountOrFractions,
             "The letters' probabilities, or a count of equally likely ones",
         ),
-        Field::required("patterns", Kind::TextsOrRows, "Lists of letters, or strings; none may contain another"),
+        Field::required("patterns", Kind::TextsOrRows, "Lists of letters, or strings; none may contain another")
+            .in_form(Form::Ragged),
         Field::optional("alphabet", Kind::Text, "The characters of the letters, in order; not needed with a count"),
         BASE,
         Field::MODULUS,
@@ -193,7 +194,9 @@ impl Problem for Race {
 
         let mut chances = vec![R::Element::default(); self.count];
         self.patterns.iter().zip(&solution).for_each(|((index, _), chance)| chances[*index] = chance.clone());
-        let mean = ring.quotient((solution[order - 1].clone(), denominator.clone()))?;
-        Ok(Value::Object(vec![("mean", mean), ("win", ring.quotients(chances, &denominator)?)]))
+        Ok(Value::Object(vec![
+            context.member("mean", || ring.quotient((solution[order - 1].clone(), denominator.clone())))?,
+            context.member("win", || ring.quotients(chances, &denominator))?,
+        ]))
     }
 }

@@ -1,12 +1,14 @@
 //! Sums of independent variables, by their generating functions.
 
+use super::answer;
 use super::distribution::Distribution;
-use crate::arith::{Modulus, residue};
+use super::sum_moments::SumMoments;
+use crate::arith::{Modulus, cannot_invert, residue};
 use crate::error::{Error, Result};
 use crate::ops::exact::{admit_bits, bit_length};
-use crate::ops::ring::{Integers, Ring, cannot_invert};
+use crate::ops::ring::{Integers, Ring};
 use crate::ops::sequences::multiply_entries;
-use crate::ops::{Args, Context, Entries, Field, FractionRows, Kind, Operation, Value};
+use crate::ops::{Args, Context, Entries, Field, Form, FractionRows, Kind, Operation, Value};
 
 const MAX_MOMENTS: u64 = 1000;
 
@@ -15,7 +17,7 @@ pub const PGF: Operation = Operation {
     summary: "The distribution and moments of a sum of independent variables",
     example: "--factors '[[0.5,0.5],[0,\"1/3\",\"2/3\"]]' --times 2",
     fields: &[
-        Field::required("factors", Kind::FractionRows, "Distributions on 0, 1, 2, .."),
+        Field::required("factors", Kind::FractionRows, "Distributions on 0, 1, 2, ..").in_form(Form::Ragged),
         Field::optional("times", Kind::Natural, "How often each factor is taken; 1 by default"),
         Field::optional("moments", Kind::Natural, "The highest factorial moment; 2 by default"),
         Field::MODULUS,
@@ -35,31 +37,46 @@ async fn pgf(context: Context, mut args: Args) -> Result<Value> {
     let mut factors =
         args.required::<FractionRows>("factors").iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
     factors.retain(|_| times > 0);
-    let len =
-        1.0 + times as f64 * factors.iter().map(|factor| factor.weights.len().saturating_sub(1)).sum::<usize>() as f64;
-    let sum = Sum { factors, times, moments: moments as usize };
-    let Some(modulus) = modulus else {
-        let bits = sum.factors.iter().map(|factor| bit_length(&[&factor.total - 1])).sum::<u64>().saturating_mul(times);
-        admit_bits(bits)?;
-        context.memory.admit(len * (256.0 + bits as f64), "the exact distribution")?;
-        return sum.describe(&context, Integers::default()).await;
+    let sum = Sum { factors: &factors, times };
+    let mut members = match context.wants("distribution") || context.wants("tail") {
+        true => sum.lists(&context, modulus).await?,
+        false => vec![("distribution", Value::Null), ("tail", Value::Null)],
     };
-    // By Gauss's lemma the product's weights share no prime with its total, so a non-unit there cannot cancel.
-    if let Some(factor) = sum.factors.iter().find(|factor| modulus.inverse(residue(&factor.total, modulus)).is_none()) {
-        return Err(cannot_invert(&factor.total, modulus));
-    }
-    context.memory.admit(48.0 * len, "the distribution")?;
-    sum.describe(&context, modulus).await
+    let moments = SumMoments { factors: &factors, times, listed: moments as usize };
+    let Value::Object(moments) = answer(&context, moments, modulus).await? else { unreachable!("they have keys") };
+    members.extend(moments);
+    Ok(Value::Object(members))
 }
 
-struct Sum {
-    factors: Vec<Distribution>,
+struct Sum<'a> {
+    factors: &'a [Distribution],
     times: u64,
-    moments: usize,
 }
 
-impl Sum {
-    async fn describe<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
+impl Sum<'_> {
+    /// The distribution and its tail.
+    async fn lists(&self, context: &Context, modulus: Option<Modulus>) -> Result<Vec<(&'static str, Value)>> {
+        let degree: usize = self.factors.iter().map(|factor| factor.weights.len().saturating_sub(1)).sum();
+        let len = 1.0 + self.times as f64 * degree as f64;
+        let Some(modulus) = modulus else {
+            let bits = self.factors.iter().map(|factor| bit_length(&[&factor.total - 1])).sum::<u64>();
+            let bits = bits.saturating_mul(self.times);
+            admit_bits(bits)?;
+            context.memory.admit(len * (256.0 + bits as f64), "the exact distribution")?;
+            context.foresee(|| len * (1000.0 + (bits as f64).powi(2) / 1000.0)).await;
+            return self.lists_in(context, Integers::default()).await;
+        };
+        // By Gauss's lemma the product's weights share no prime with its total, so a non-unit there cannot cancel.
+        let is_unit = |factor: &&Distribution| modulus.inverse(residue(&factor.total, modulus)).is_some();
+        if let Some(factor) = self.factors.iter().find(|factor| !is_unit(factor)) {
+            return Err(cannot_invert(&factor.total, modulus));
+        }
+        context.memory.admit(48.0 * len, "the distribution")?;
+        context.foresee(|| 50.0 * len).await;
+        self.lists_in(context, modulus).await
+    }
+
+    async fn lists_in<R: Ring>(&self, context: &Context, ring: R) -> Result<Vec<(&'static str, Value)>> {
         let once =
             self.factors.iter().fold(ring.small(1), |product, factor| ring.mul(&product, &ring.element(&factor.total)));
         let total = ring.pow(&once, self.times);
@@ -68,19 +85,9 @@ impl Sum {
             *rest = ring.sub(rest, weight);
             Some(rest.clone())
         };
-        let tail = ring.quotients(weights.iter().scan(total.clone(), take_away).collect(), &total)?;
-
-        let mut moments = self.factorial_moments(ring, &weights);
-        let mean = moments[0].clone();
-        let variance = ring.sub(&ring.mul(&ring.add(&moments[1], &mean), &total), &ring.mul(&mean, &mean));
-        moments.truncate(self.moments);
-        Ok(Value::Object(vec![
-            ("distribution", ring.quotients(weights, &total)?),
-            ("tail", tail),
-            ("mean", ring.quotient((mean, total.clone()))?),
-            ("variance", ring.quotient((variance, ring.mul(&total, &total)))?),
-            ("factorial_moments", ring.quotients(moments, &total)?),
-        ]))
+        let tail = context
+            .member("tail", || ring.quotients(weights.iter().scan(total.clone(), take_away).collect(), &total))?;
+        Ok(vec![context.member("distribution", || ring.quotients(weights, &total))?, tail])
     }
 
     /// Multiplies the factors along a balanced tree, and raises the product by squaring.
@@ -103,19 +110,5 @@ impl Sum {
             }
         }
         Ok(power)
-    }
-
-    /// The numerators for orders from 1, at least two: r! times the coefficients of f(1 + t), by Horner's rule.
-    fn factorial_moments<R: Ring>(&self, ring: R, weights: &[R::Element]) -> Vec<R::Element> {
-        let mut shifted = vec![R::Element::default(); self.moments.max(2) + 1];
-        for weight in weights.iter().rev() {
-            (1..shifted.len()).rev().for_each(|order| shifted[order] = ring.add(&shifted[order], &shifted[order - 1]));
-            shifted[0] = ring.add(&shifted[0], weight);
-        }
-        let scale = |factorial: &mut R::Element, order: usize| {
-            *factorial = ring.mul(factorial, &ring.small(order));
-            Some(ring.mul(factorial, &shifted[order]))
-        };
-        (1..shifted.len()).scan(ring.small(1), scale).collect()
     }
 }

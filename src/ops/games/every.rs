@@ -2,8 +2,10 @@
 
 use super::coins::offset_options;
 use super::game::Game;
+use super::own::for_each_option;
 use super::solution::{Solution, admit_table};
 use crate::error::{Error, Result};
+use crate::kernel::Rules;
 use crate::ops::MemoryLimit;
 
 /// A position's steps, from the value and the steps of each of its options.
@@ -40,12 +42,17 @@ pub fn steps(game: &Game, solution: &Solution, positions: &[u64], memory: Memory
             let option = |other: u64| (solution.value(other), table[other as usize]);
             table.push(match (&rules, game) {
                 (Some(rules), _) => {
-                    let takes = rules.leave_one.iter().take_while(|&&take| (take as usize) < position);
                     let emptied = rules.leave_none.binary_search(&(position as u32)).ok().map(|_| (0, 0));
-                    steps_from(takes.map(|&take| option((position - take as usize) as u64)).chain(emptied))
+                    steps_from(Rules::rests(&rules.leave_one, position as u64).map(option).chain(emptied))
                 }
                 (None, Game::CoinOffsets(sets)) => {
                     steps_from(offset_options(sets, position as u64).flatten().map(option))
+                }
+                (None, Game::Own(own)) => {
+                    let mut options = Vec::new();
+                    let mut visit = |parts: &[u64]| options.push(parts.first().map_or((0, 0), |&part| option(part)));
+                    for_each_option(own, position as u64, &mut visit)?;
+                    steps_from(options.into_iter())
                 }
                 _ => unreachable!("the other games split"),
             });

@@ -1,7 +1,9 @@
 //! Games on heaps, piles and coins, by name.
 
+use super::OwnRules;
 use crate::error::{Error, Result, excerpt};
 use crate::kernel::{Grundy, Rules};
+use crate::ops::{Arg, Bound};
 use std::sync::Arc;
 
 /// The most games that one sweep may name.
@@ -25,9 +27,19 @@ pub enum Game {
     Ruler,
     /// Sets of distances, each descending.
     CoinOffsets(Vec<Vec<u32>>),
+    Own(Bound<OwnRules>),
 }
 
 impl Game {
+    /// From the field `game`.
+    pub fn read(given: Arg) -> Result<Self> {
+        match given {
+            Arg::Rules(rules) => Ok(Self::Own(rules)),
+            Arg::Text(name) => Self::parse(&name).map_err(|error| error.at("game")),
+            _ => unreachable!("the field's kind gives one of these"),
+        }
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         const NAMES: [&str; 10] = [
             "nim",
@@ -85,6 +97,7 @@ impl Game {
         match self {
             Self::Octal(rules) => !rules.leave_two.is_empty(),
             Self::Squares | Self::Nim | Self::TakeAway(_) | Self::Coins(1 | 2) => false,
+            Self::Own(own) => own.compiled.rules.iter().any(|rule| rule.parts.len() > 1),
             Self::CoinOffsets(sets) => sets.iter().any(|set| set.len() > 1),
             Self::Hexadecimal(..) | Self::Grundy | Self::Lasker | Self::TakeAndBreak | Self::Coins(_) | Self::Ruler => {
                 true

@@ -29,14 +29,14 @@ async fn sg_graph(_: Context, mut args: Args) -> Result<Value> {
 pub struct StateGraph {
     pub states: Numbering,
     /// With parts counted from 0.
-    moves: Moves,
+    moves: Box<Moves>,
     pub values: Vec<u32>,
     /// Absent if some option splits.
     pub steps: Option<Vec<u32>>,
 }
 
 impl StateGraph {
-    pub fn solve(mut moves: Moves, args: &mut Args) -> Result<Self> {
+    pub fn solve(mut moves: Box<Moves>, args: &mut Args) -> Result<Self> {
         let count = moves.states();
         let states = Numbering::new(args, count)?;
         for state in 0..count {

@@ -10,8 +10,8 @@ pub const HACKENBUSH: Operation = Operation {
     summary: "The Grundy value of deleting edges from a rooted graph",
     example: "--n 4 --edges '[[0,1],[1,2],[1,3]]' --root 0",
     fields: &[
-        Field { required: true, ..graph::VERTICES },
-        Field::required("edges", Kind::Rows, "Each [u, v]"),
+        graph::VERTICES,
+        Field::required("edges", Kind::Edges, "Each [u, v]"),
         Field::required("root", Kind::Integer, "The vertex on the ground"),
         graph::BASE,
     ],

@@ -1,8 +1,8 @@
 //! The lexicographically least move from a position to a given value, however large the position.
 
-use super::coins;
 use super::game::Game;
 use super::solution::{Formula, Solution};
+use super::{coins, own};
 use crate::error::{Error, Result};
 use crate::kernel::Rules;
 use crate::ops::MemoryLimit;
@@ -27,6 +27,7 @@ pub fn least(
             by_rules(&rules, &[], solution, position, target)
         }
         Game::Hexadecimal(rules, leave_three) => by_rules(rules, leave_three, solution, position, target),
+        Game::Own(rules) => own::least_move(rules, solution, position, target)?,
         Game::Nim => heap(target),
         Game::TakeAway(most) if target > u128::from(*most) => None,
         Game::TakeAway(most) => {
@@ -76,13 +77,10 @@ fn by_rules(rules: &Rules, leave_three: &[u32], solution: &Solution, heap: u64, 
         (1..=rest / 3)
             .find_map(|part| Some([vec![part], pair(rest - part, part, target ^ solution.value(part))?].concat()))
     };
-    let rests = |takes: &[u32]| -> Vec<u64> {
-        takes.iter().filter(|&&take| u64::from(take) < heap).map(|&take| heap - u64::from(take)).collect()
-    };
-    let singles =
-        rests(&rules.leave_one).into_iter().filter(|&rest| solution.value(rest) == target).map(|rest| vec![rest]);
-    let pairs = rests(&rules.leave_two).into_iter().filter_map(|rest| pair(rest, 1, target));
-    singles.chain(pairs).chain(rests(leave_three).into_iter().filter_map(triple)).min()
+    let rests = |takes| Rules::rests(takes, heap);
+    let singles = rests(&rules.leave_one).filter(|&rest| solution.value(rest) == target).map(|rest| vec![rest]);
+    let pairs = rests(&rules.leave_two).filter_map(|rest| pair(rest, 1, target));
+    singles.chain(pairs).chain(rests(leave_three).filter_map(triple)).min()
 }
 
 /// The parts' values sum to within 2 of the heap. A sum and an XOR fix the bits that both values have; the least

@@ -1,12 +1,12 @@
 //! A game's Grundy values: from a closed form, from a table, or from a table and its period.
 
 use super::game::Game;
-use super::period::{self, Period};
-use super::{Mex, coins};
+use super::growth::grow;
+use super::period::Period;
+use super::{coins, hexadecimal, own};
 use crate::error::{Error, Result};
-use crate::kernel::{Grundy, Rules};
+use crate::kernel::Grundy;
 use crate::ops::{Context, MemoryLimit};
-use std::sync::Arc;
 
 pub enum Solution {
     Formula(Formula),
@@ -59,7 +59,7 @@ impl Formula {
 
 /// When no table could reach far enough, a period is sought up to this heap, or four times the largest take.
 const PERIOD_SEARCH_LEN: usize = 1 << 20;
-/// That search ends at a larger value than this, if the game splits. No such game is known to have a period.
+/// That search ends at a larger value than this, if the game splits, since its table is then slow to extend.
 const PERIOD_SEARCH_VALUE: u32 = 512;
 /// The longest table of a game that takes cubic time.
 const MAX_CUBIC_LEN: usize = 1 << 15;
@@ -85,11 +85,17 @@ impl Solution {
         if let Some(rules) = game.kernel_rules(len) {
             return grow(context, rules, matches!(game, Game::Octal(_)), known, len, u32::MAX).await;
         }
+        if let Game::Own(rules) = game {
+            return Ok(Self::Table(own::values(context, rules, known, len).await?, None));
+        }
         if len > MAX_CUBIC_LEN && !matches!(game, Game::CoinOffsets(_)) {
             return Err(Error::limit(format!("a table of this game has at most {MAX_CUBIC_LEN} values, not {len}")));
         }
         let values = match game {
-            Game::Hexadecimal(rules, leave_three) => hexadecimal(rules, leave_three, known, len, context.memory)?,
+            Game::Hexadecimal(rules, leave_three) => {
+                context.foresee(|| (len as f64).powi(2) * (10.0 + len as f64 / 50.0)).await;
+                hexadecimal::values(rules, leave_three, known, len, context.memory)?
+            }
             Game::Coins(most) => coins::values(*most, len, context.memory)?,
             Game::CoinOffsets(sets) => coins::offset_values(sets, known, len),
             _ => unreachable!("the others have a formula or a kernel"),
@@ -115,67 +121,4 @@ pub fn admit_table(memory: MemoryLimit, len: usize) -> Result<()> {
     } else {
         Ok(())
     }
-}
-
-/// Extends the table in steps, so that a game is dropped soon after its period is proved, or a value is too large.
-async fn grow(
-    context: &Context,
-    rules: Arc<Rules>,
-    provable: bool,
-    known: Vec<u32>,
-    len: usize,
-    largest_value: u32,
-) -> Result<Solution> {
-    let (mut values, mut largest) = (Arc::new(known), 0);
-    loop {
-        let period = provable.then(|| period::prove(&rules, &values)).flatten();
-        if period.is_some() || values.len() >= len || largest > largest_value {
-            return Ok(Solution::Table(Arc::unwrap_or_clone(values), period));
-        }
-        let step = if values.len() < 1 << 16 { values.len() / 2 } else { values.len() / 4 };
-        let len = len.min(values.len() + step.max(128));
-        admit_table(context.memory, len)?;
-        let found = context.run(Grundy { rules: rules.clone(), known: values.clone(), len }).await?;
-        largest = found.iter().copied().fold(largest, u32::max);
-        let values = Arc::make_mut(&mut values);
-        values.reserve_exact(found.len());
-        values.extend_from_slice(&found);
-    }
-}
-
-/// Three heaps are one heap, the smallest, and a pair whose distinct values are remembered by their sum.
-fn hexadecimal(
-    rules: &Rules,
-    leave_three: &[u32],
-    mut values: Vec<u32>,
-    len: usize,
-    memory: MemoryLimit,
-) -> Result<Vec<u32>> {
-    let (mut pairs, mut stored, mut mex) = (Vec::<Vec<u32>>::new(), 0, Mex::default());
-    let mut bound = 1;
-    for heap in 0..len {
-        let mut distinct: Vec<u32> = (1..=heap / 2).map(|part| values[part] ^ values[heap - part]).collect();
-        distinct.sort_unstable();
-        distinct.dedup();
-        distinct.shrink_to_fit();
-        stored += distinct.len();
-        memory.admit(4.0 * stored as f64, "a hexadecimal game of this length")?;
-        pairs.push(distinct);
-        if heap == values.len() {
-            let rests = |takes: &[u32]| -> Vec<usize> {
-                takes.iter().filter(|&&take| (take as usize) < heap).map(|&take| heap - take as usize).collect()
-            };
-            let (known, pairs) = (&values, &pairs);
-            let triples = |rest: usize| {
-                (1..=rest / 3).flat_map(move |part| pairs[rest - part].iter().map(move |pair| pair ^ known[part]))
-            };
-            let options = (rules.leave_none.contains(&(heap as u32)).then_some(0).into_iter())
-                .chain(rests(&rules.leave_one).into_iter().map(|rest| known[rest]))
-                .chain(rests(&rules.leave_two).into_iter().flat_map(|rest| pairs[rest].iter().copied()))
-                .chain(rests(leave_three).into_iter().flat_map(triples));
-            values.push(mex.of(bound, options));
-        }
-        bound = bound.max((values[heap] as usize + 1).next_power_of_two());
-    }
-    Ok(values)
 }

@@ -14,7 +14,7 @@ pub const GAME_SUM: Operation = Operation {
     summary: "Who wins a sum of positions, and with which move",
     example: "--game 0.77 --positions '[4,7,11]'",
     fields: &[
-        Field::optional("game", Kind::Text, GAME_HELP),
+        Field::optional("game", Kind::Game, GAME_HELP),
         Field { required: false, ..graph::MOVES },
         Field::required("positions", Kind::Naturals, "Each component's heap, or its state in moves"),
         Field::optional(
@@ -41,9 +41,9 @@ async fn game_sum(context: Context, mut args: Args) -> Result<Value> {
         }
         false => Ok(()),
     };
-    let arena = match (args.optional::<String>("game"), args.optional("moves")) {
-        (Some(name), None) => {
-            let game = Game::parse(&name).map_err(|error| error.at("game"))?;
+    let arena = match (args.take("game"), args.optional("moves")) {
+        (Some(given), None) => {
+            let game = Game::read(given)?;
             if args.optional::<u64>("base").is_some_and(|base| base != 0) {
                 return Err(Error::invalid("base applies to the states of `moves`, not to heaps"));
             }
@@ -69,7 +69,7 @@ async fn game_sum(context: Context, mut args: Args) -> Result<Value> {
         _ => vec![
             winner(total != 0),
             ("grundy", Value::natural(total)),
-            ("move", arena.winning_move(&positions, total, &context)?),
+            context.member("move", || arena.winning_move(&positions, total, &context))?,
         ],
     }))
 }

@@ -7,14 +7,14 @@ use crate::error::{Error, Result};
 use crate::ops::{Args, Context, Field, Kind, Operation, Value};
 
 pub const GAME_HELP: &str = "A code such as 0.77 or 0.3F, nim, take-away:K, subtract:1,3,4, squares, grundy, lasker, \
-    take-and-break, coins:K, ruler or coin-offsets:1,2/3";
+    take-and-break, coins:K, ruler, coin-offsets:1,2/3, or a JSON list of rules for a heap n";
 
 pub const SG_TABLE: Operation = Operation {
     name: "sg-table",
     summary: "The Grundy values of a game, and its period if they prove one",
     example: "--game 0.77 --len 200",
     fields: &[
-        Field::required("game", Kind::Text, GAME_HELP),
+        Field::required("game", Kind::Game, GAME_HELP),
         Field::required("len", Kind::Size, "The number of heaps, from heap 0"),
         Field::optional("known", Kind::Naturals, "The first values, computed earlier and taken on trust"),
     ],
@@ -41,13 +41,16 @@ const SWEEP_BYTES: u64 = 2 << 30;
 const SWEEP_GAMES: u64 = 8192;
 
 async fn table(context: Context, mut args: Args) -> Result<Value> {
-    let game = Game::parse(&args.required::<String>("game")).map_err(|error| error.at("game"))?;
+    let game = Game::read(args.either("game"))?;
     let len: u64 = args.required("len");
-    admit_table(context.memory, len.try_into().unwrap_or(usize::MAX)).map_err(|error| error.at("len"))?;
+    if context.wants("values") {
+        admit_table(context.memory, len.try_into().unwrap_or(usize::MAX)).map_err(|error| error.at("len"))?;
+    }
     let known = plausible(&game, args.optional("known").unwrap_or_default(), len as usize)?;
     let solution = Solution::find(&context, &game, known, len).await?;
     let mut fields = summary(&solution, len);
     let values = match solution {
+        _ if !context.wants("values") => Vec::new(),
         Solution::Formula(formula) => (0..len).map(|position| formula.value(position.into()) as u32).collect(),
         Solution::Table(mut values, period) => {
             while let Some(Period { start, length }) = period.filter(|_| values.len() < len as usize) {
@@ -70,7 +73,10 @@ fn plausible(game: &Game, known: Vec<u64>, len: usize) -> Result<Vec<u32>> {
         None => heap.saturating_pow(3).saturating_add(1000),
     };
     let checked = |(heap, &value): (usize, &u64)| match u32::try_from(value) {
-        Ok(value) if value < 1 << 30 && (matches!(game, Game::Coins(_)) || value as usize <= options(heap)) => {
+        Ok(value)
+            if value < 1 << 30
+                && (matches!(game, Game::Coins(_) | Game::Own(_)) || value as usize <= options(heap)) =>
+        {
             Ok(value)
         }
         _ => Err(Error::invalid(format!("known: at [{heap}]: {value} is too large to be a value of this game"))),
@@ -84,15 +90,19 @@ async fn sweep(context: Context, mut args: Args) -> Result<Value> {
     let names = game::expand(&args.required::<Vec<String>>("games")).map_err(at_games)?;
     context.memory.admit(600.0 * names.len() as f64, "games")?;
     names.iter().try_for_each(|name| Game::parse(name).map(drop)).map_err(at_games)?;
-    let row = async |name: &String| {
-        let solution = Solution::find(&context, &Game::parse(name)?, Vec::new(), len).await;
+    let row = async |context: &Context, name: &String| {
+        let solution = Solution::find(context, &Game::parse(name)?, Vec::new(), len).await;
         let fields = summary(&solution.map_err(|error| error.at(format_args!("game {name}")))?, len);
         Ok(Value::Object([("game", Value::Text(name.clone()))].into_iter().chain(fields).collect()))
     };
-    let at_once = (SWEEP_BYTES.min(context.memory.0 / 2) / 8 / len.max(1)).clamp(1, SWEEP_GAMES);
+    let at_once = match context.is_rehearsal {
+        true => u64::MAX,
+        false => (SWEEP_BYTES.min(context.memory.0 / 2) / 8 / len.max(1)).clamp(1, SWEEP_GAMES),
+    };
     let mut rows = Vec::new();
     for batch in names.chunks(at_once as usize) {
-        let pending: Vec<_> = batch.iter().map(&row).collect();
+        let context = context.for_steps(rows.len()..rows.len() + batch.len(), names.len());
+        let pending: Vec<_> = batch.iter().map(|name| row(&context, name)).collect();
         rows.extend(context.all(pending).await?);
     }
     Ok(Value::List(rows))

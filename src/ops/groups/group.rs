@@ -5,7 +5,7 @@ use super::chain::{Chain, Permutation};
 use super::named::Named;
 use crate::error::{Error, Result};
 use crate::ops::graph::Numbering;
-use crate::ops::{Args, MemoryLimit, Rows};
+use crate::ops::{Args, Context, MemoryLimit, Rows};
 use dashu_int::{IBig, UBig};
 
 /// Is given a cycle type and how many elements have it. A type may come more than once.
@@ -72,6 +72,15 @@ impl Group {
             orbits.extend((!orbit.is_empty()).then_some(orbit));
         }
         orbits
+    }
+
+    /// Ends a rehearsal before a long walk through the partitions of N.
+    pub async fn foresee_classes(&self, context: &Context) {
+        if let Self::Named(Named::Graph(n @ 30..=super::named::MAX_PARTITIONED)) = *self {
+            // Hardy and Ramanujan's estimate of their number.
+            let partitions = (2.565 * (n as f64).sqrt()).exp() / (6.93 * n as f64);
+            context.foresee(|| 500.0 * partitions).await;
+        }
     }
 
     pub fn for_each_class(&self, visit: &mut Visitor) -> Result<()> {

@@ -53,15 +53,19 @@ pub const CYCLE_INDEX: Operation = Operation {
 
 async fn orbits(context: Context, mut args: Args) -> Result<Value> {
     let (group, base) = Group::read(&mut args, context.memory)?;
-    context.memory.admit(128.0 * group.degree() as f64, "listing the orbits")?;
-    let (order, orbits) = (group.order()?, group.orbits());
-    let stabilizers = orbits.iter().map(|orbit| Value::Exact((&order / orbit.len()).into())).collect();
+    let order = context.member("order", || Ok(Value::Exact(group.order()?.into())))?;
+    let mut orbits = Vec::new();
+    if context.wants("orbits") || context.wants("stabilizer_orders") {
+        context.memory.admit(128.0 * group.degree() as f64, "listing the orbits")?;
+        orbits = group.orbits();
+    }
     let listed =
         |orbit: &Vec<usize>| Value::List(orbit.iter().map(|&point| Value::Natural(point as u64 + base)).collect());
+    let stabilizers = |order: UBig| orbits.iter().map(|orbit| Value::Exact((&order / orbit.len()).into())).collect();
     Ok(Value::Object(vec![
-        ("order", Value::Exact(order.into())),
+        order,
         ("orbits", Value::List(orbits.iter().map(listed).collect())),
-        ("stabilizer_orders", Value::List(stabilizers)),
+        context.member("stabilizer_orders", || group.order().map(stabilizers).map(Value::List))?,
     ]))
 }
 
@@ -70,6 +74,7 @@ async fn polya(context: Context, mut args: Args) -> Result<Value> {
     let count = match (args.optional::<dashu_int::IBig>("colors"), args.optional::<Vec<u64>>("counts")) {
         (Some(colors), None) => {
             let colors = UBig::try_from(colors).map_err(|_| Error::invalid("colors cannot be negative"))?;
+            group.foresee_classes(&context).await;
             colorings::with_colors(&group, &colors, modulus)?
         }
         (None, Some(counts)) => colorings::with_counts(&group, counts, modulus, context.memory)?,
@@ -80,6 +85,7 @@ async fn polya(context: Context, mut args: Args) -> Result<Value> {
 
 async fn cycle_index(context: Context, mut args: Args) -> Result<Value> {
     let (group, _) = Group::read(&mut args, context.memory)?;
+    group.foresee_classes(&context).await;
     let mut classes: BTreeMap<CycleType, UBig> = BTreeMap::new();
     let mut bytes = 0;
     group.for_each_class(&mut |cycles, count| {

@@ -10,7 +10,7 @@ use dashu_int::UBig;
 use num_prime::nt_funcs::factorize64;
 
 /// The largest number whose partitions are gone through; it has 15.8 million.
-const MAX_PARTITIONED: u64 = 80;
+pub const MAX_PARTITIONED: u64 = 80;
 
 #[derive(Clone, Copy)]
 pub enum Named {

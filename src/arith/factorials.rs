@@ -1,0 +1,123 @@
+//! Factorials modulo a prime power, with the prime taken out, so that they can be divided by.
+
+use super::{Modulus, PrimePower};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{PoisonError, RwLock};
+
+/// The running product is remembered at each multiple of this.
+const STRIDE: u64 = 512;
+const MAX_DENSE_LEN: u64 = 1 << 22;
+
+/// Tables that grow as they are asked, and that threads share.
+///
+/// They hold F(x), the product of the numbers up to x that the prime does not divide.
+pub struct Factorials {
+    ring: PrimePower,
+    /// F and its inverse at every x.
+    dense: RwLock<Vec<[u64; 2]>>,
+    /// F at every `STRIDE`-th x.
+    sparse: RwLock<Vec<u64>>,
+    /// Questions that the dense table could not answer.
+    misses: AtomicU64,
+}
+
+impl Factorials {
+    /// The longest running product, which takes seconds.
+    pub const MAX_FACTORS: u64 = 1 << 32;
+
+    pub fn new(ring: PrimePower) -> Self {
+        Self { ring, dense: vec![[1, 1]].into(), sparse: vec![1].into(), misses: 0.into() }
+    }
+
+    /// The exponent of the prime in n!, by Legendre's formula.
+    pub fn valuation(&self, n: u64) -> u64 {
+        self.quotients(n).skip(1).sum()
+    }
+
+    /// Whether n! costs no more than a few products, once a small table is built.
+    pub fn is_cheap(&self, n: u64) -> bool {
+        n.min(self.ring.modulus.get()) < MAX_DENSE_LEN
+    }
+
+    /// n! without its factors of the prime, or the inverse of that. `None` if it takes too many factors.
+    pub fn unit(&self, n: u64, inverted: bool) -> Option<u64> {
+        let (modulus, period) = (self.ring.modulus, self.ring.modulus.get());
+        // By Gauss's form of Wilson's theorem a whole period multiplies to -1, except modulo 8, 16, 32 and so on.
+        let flips = !period.is_multiple_of(8);
+        self.quotients(n).try_fold(1, |product, x| {
+            let (laps, rest) = if x < period { (0, x) } else { (x / period, x % period) };
+            let product = modulus.mul(product, self.coprime_product(rest, inverted)?);
+            Some(if flips && laps % 2 == 1 { modulus.neg(product) } else { product })
+        })
+    }
+
+    fn quotients(&self, n: u64) -> impl Iterator<Item = u64> {
+        let prime = self.ring.prime;
+        std::iter::successors(Some(n), move |&x| (x >= prime).then(|| x / prime))
+    }
+
+    fn coprime_product(&self, x: u64, inverted: bool) -> Option<u64> {
+        if let Some(pair) = self.dense.read().unwrap_or_else(PoisonError::into_inner).get(x as usize) {
+            return Some(pair[usize::from(inverted)]);
+        }
+        // A miss costs about as much as 32 entries, so the table never costs much more than the misses did.
+        if x < MAX_DENSE_LEN && x <= 32 * self.misses.fetch_add(1, Ordering::Relaxed) {
+            self.grow_dense((x + 1).next_power_of_two() as usize);
+            return self.coprime_product(x, inverted);
+        }
+        let product =
+            (x <= Self::MAX_FACTORS).then(|| self.continued(self.milestone(x / STRIDE), x - x % STRIDE, x))?;
+        if inverted { self.ring.modulus.inverse(product) } else { Some(product) }
+    }
+
+    fn grow_dense(&self, len: usize) {
+        let (modulus, mut dense) = (self.ring.modulus, self.dense.write().unwrap_or_else(PoisonError::into_inner));
+        let (known, prime) = (dense.len(), self.ring.prime);
+        let factor = |x: usize| if x as u64 >= prime && (x as u64).is_multiple_of(prime) { 1 } else { x as u64 };
+        let mut product = dense[known - 1][0];
+        dense.extend((known..len).map(|x| {
+            product = modulus.mul(product, factor(x));
+            [product, 0]
+        }));
+        let mut inverse = modulus.inverse(product).expect("it is a product of units");
+        for x in (known..len).rev() {
+            dense[x][1] = inverse;
+            inverse = modulus.mul(inverse, factor(x));
+        }
+    }
+
+    fn milestone(&self, index: u64) -> u64 {
+        if let Some(&product) = self.sparse.read().unwrap_or_else(PoisonError::into_inner).get(index as usize) {
+            return product;
+        }
+        let mut sparse = self.sparse.write().unwrap_or_else(PoisonError::into_inner);
+        for last in sparse.len() as u64 - 1..index {
+            let product = self.continued(sparse[last as usize], last * STRIDE, (last + 1) * STRIDE);
+            sparse.push(product);
+        }
+        sparse[index as usize]
+    }
+
+    /// F(to), from F(from).
+    fn continued(&self, mut product: u64, mut from: u64, to: u64) -> u64 {
+        while from < to {
+            let multiple = (from + 1).next_multiple_of(self.ring.prime);
+            product = times_run(self.ring.modulus, product, from + 1, to.min(multiple - 1));
+            from = multiple;
+        }
+        product
+    }
+}
+
+/// `product` times the numbers from `first` to `last`, which is at most 2^32, so that two of them fit in a word.
+fn times_run(modulus: Modulus, product: u64, mut first: u64, last: u64) -> u64 {
+    // Independent chains hide the latency of a reduction.
+    let mut chains = [product, 1, 1, 1];
+    while first + 7 <= last {
+        for chain in &mut chains {
+            *chain = modulus.reduce_double(u128::from(*chain) * u128::from(first * (first + 1)));
+            first += 2;
+        }
+    }
+    modulus.product(chains.into_iter().chain(first..=last))
+}

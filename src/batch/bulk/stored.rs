@@ -1,0 +1,105 @@
+//! Reads result lines back.
+
+use super::{FORMAT, Stamp};
+use crate::error::{Error, Result};
+use crate::formats::{Object, write_string};
+use serde::Deserialize;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+/// What a result line says of itself.
+#[derive(Deserialize)]
+pub struct Stored {
+    pub output: Option<Written>,
+    pub error: Option<Failure>,
+    pub meta: Marks,
+}
+
+#[derive(Deserialize)]
+pub struct Written {
+    pub file: String,
+}
+
+#[derive(Deserialize)]
+pub struct Failure {
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub struct Marks {
+    format: u32,
+    /// The fingerprint, in hexadecimal.
+    pub job: String,
+    pub shard: Option<Stamp>,
+}
+
+pub struct StoredLines {
+    reader: BufReader<File>,
+    pub path: PathBuf,
+    /// The line that was read last, with its line end.
+    line: Vec<u8>,
+    pub number: u64,
+    /// The bytes up to the end of the last whole result.
+    pub end: u64,
+}
+
+impl StoredLines {
+    pub fn open(path: &Path) -> Result<Self> {
+        let reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(|cause| Error::io(path, cause))?);
+        Ok(Self { reader, path: path.into(), line: Vec::new(), number: 0, end: 0 })
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::io(&self.path, format_args!("line {}: {cause}", self.number))
+    }
+
+    /// `None` at the end, or where a crash has torn the file: in its last line, or by leaving zeros in it.
+    pub fn next(&mut self) -> Result<Option<Stored>> {
+        self.line.clear();
+        self.number += 1;
+        self.reader.read_until(b'\n', &mut self.line).map_err(|cause| Error::io(&self.path, cause))?;
+        let parsed = serde_json::from_slice::<Stored>(&self.line);
+        let starts_like_one = self.line.trim_ascii().iter().zip(b"{\"id\":").all(|(byte, expected)| byte == expected);
+        let is_last = self.reader.fill_buf().is_ok_and(<[u8]>::is_empty);
+        match parsed {
+            Ok(stored) if stored.meta.format > FORMAT => Err(self.error("a later version of modmill wrote it")),
+            Ok(stored) if self.line.ends_with(b"\n") => {
+                self.end += self.line.len() as u64;
+                Ok(Some(stored))
+            }
+            Err(cause) if cause.is_data() && self.line.ends_with(b"\n") => {
+                Err(self.error("it is not a result of `modmill run`"))
+            }
+            _ if is_last && starts_like_one
+                || self.line.contains(&0) && (self.end > 0 || self.line.iter().all(|&byte| byte == 0)) =>
+            {
+                Ok(None)
+            }
+            _ => Err(self.error("it is not a result of `modmill run`")),
+        }
+    }
+
+    /// Writes the line that was read last, with this stamp in place of its own.
+    pub fn copy(&self, out: &mut dyn Write, own: Option<&Stamp>, stamp: Option<&Stamp>) -> io::Result<()> {
+        if own == stamp {
+            return out.write_all(&self.line);
+        }
+        fn members<'a>(out: &mut dyn Write, json: &'a str, except: &str) -> io::Result<Object<'a>> {
+            let object = Object::parse(json)?;
+            for (index, (key, json)) in object.members().filter(|(key, _)| *key != except).enumerate() {
+                out.write_all(if index == 0 { b"{" } else { b"," })?;
+                write_string(&mut &mut *out, key)?;
+                write!(out, ":{json}")?;
+            }
+            Ok(object)
+        }
+        let line = members(out, str::from_utf8(&self.line).map_err(io::Error::other)?, "meta")?;
+        out.write_all(b",\"meta\":")?;
+        members(out, line.require("meta")?, "shard")?;
+        if let Some(stamp) = stamp {
+            write!(out, ",\"shard\":{}", serde_json::to_string(stamp)?)?;
+        }
+        out.write_all(b"}}\n")
+    }
+}

@@ -1,0 +1,228 @@
+//! `modmill bench`: times the CPU against the GPU.
+
+mod report;
+
+use super::devices::rival_adapter;
+use super::flags::{engine_flags, options, path_argument, switch};
+use super::progress::Progress;
+use super::{Status, print, subcommand};
+use crate::batch::{Job, Lines, Question};
+use crate::disk::write_atomically;
+use crate::engine::{Meta, Setup, cpu_name};
+use crate::error::{Error, Result};
+use crate::expr::Number;
+use crate::kernel::UNITS;
+use crate::ops::Value;
+use crate::{Backend, Engine, Options};
+use clap::{Arg, ArgMatches, Command, value_parser};
+use report::{AdapterInfo, CpuInfo, GpuTimes, Report, Row, Times};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+const QUICK_SUITE: &str = include_str!("../../../datasets/bench/quick.jsonl");
+const STANDARD_SUITE: &str = include_str!("../../../datasets/bench/standard.jsonl");
+const MAX_ROWS_OF_A_JOB: u64 = 10_000;
+/// A software adapter that has taken this long sits out the larger sizes of the standard suite's series.
+const SOFTWARE_SECONDS: f64 = 0.5;
+
+pub fn command() -> Command {
+    let count = |name, least, default, help| {
+        Arg::new(name)
+            .long(name)
+            .value_name("N")
+            .value_parser(value_parser!(u32).range(least..))
+            .default_value(default)
+            .help(help)
+    };
+    subcommand("bench", "Times the CPU against the GPU", "--quick --svg bench.svg")
+        .arg(path_argument(
+            "jobs",
+            "JOBS.jsonl",
+            "Jobs to time in place of the standard suite; the last range of `for` is the size",
+        ))
+        .arg(switch("quick", "Take a small suite").conflicts_with("jobs"))
+        .arg(count("warmup", 0, "1", "Untimed runs of each job on each backend"))
+        .arg(count("repeat", 1, "5", "Timed runs"))
+        .arg(switch("json", "Print JSON in place of a table"))
+        .arg(path_argument("svg", "FILE", "Also draw a log-log chart").long("svg"))
+        .args(engine_flags())
+}
+
+struct Bench {
+    cpu: Engine,
+    /// One for the times, and one that is slowed by measuring their parts.
+    gpu: Option<[Engine; 2]>,
+    has_timestamps: bool,
+    warmup: u32,
+    repeat: u32,
+}
+
+/// One row's job.
+struct Cell {
+    series: String,
+    values: Vec<Number>,
+    /// The name and the value of the last range.
+    size: Option<(String, Number)>,
+}
+
+pub fn main(matches: &ArgMatches) -> Result<Status> {
+    let suite = if matches.get_flag("quick") { QUICK_SUITE } else { STANDARD_SUITE };
+    let mut lines = match matches.get_one::<PathBuf>("jobs") {
+        Some(path) => Lines::open(path)?,
+        None => Lines::new(suite.as_bytes(), Path::new("the suite"), false),
+    };
+    let (folder, lines, options) = (lines.folder(), lines.read_all()?, options(matches));
+    let (adapter, total) = (rival_adapter(&options)?, lines.len() as u64);
+    let progress = Progress::new(move || Some(total));
+    let engine = |backend, profiled| {
+        Engine::with_setup(
+            Options { backend, ..options.clone() },
+            Setup { profiled, monitor: Default::default(), ..progress.setup() },
+        )
+    };
+    let count = |name| *matches.get_one::<u32>(name).expect("it has a default");
+    let mut bench = Bench {
+        cpu: engine(Backend::Cpu, false)?,
+        gpu: adapter
+            .as_ref()
+            .map(|_| Ok::<_, Error>([engine(Backend::Gpu, false)?, engine(Backend::Gpu, true)?]))
+            .transpose()?,
+        has_timestamps: adapter.as_ref().is_some_and(|adapter| adapter.has_timestamps()),
+        warmup: count("warmup"),
+        repeat: count("repeat"),
+    };
+    let start_seconds = bench.start_gpu()?;
+    let may_sit_out = !matches.contains_id("jobs") && adapter.as_ref().is_some_and(|adapter| adapter.is_software());
+
+    let (mut rows, mut status) = (Vec::new(), Status::Success);
+    for line in &lines {
+        let timed = Job::labelled(line, &folder).and_then(|(id, job)| {
+            let mut uses_gpu = true;
+            cells(&id, &job)?
+                .into_iter()
+                .try_for_each(|cell| {
+                    let row =
+                        bench.row(&job, &cell, uses_gpu).map_err(|error| job.ranges.at_cell(&cell.values, error))?;
+                    uses_gpu &=
+                        !may_sit_out || row.gpu.as_ref().is_none_or(|gpu| gpu.times.median_seconds < SOFTWARE_SECONDS);
+                    rows.push(row);
+                    Ok(())
+                })
+                .map_err(|error: Error| error.at(format_args!("line {}", line.number.unwrap_or(1))))
+        });
+        if let Err(error) = timed {
+            progress.suspend(|| super::report(format_args!("error: {error}")));
+            status = status.max(Status::of_failed_job(&error));
+        }
+        progress.advance(1);
+    }
+    drop(progress);
+
+    let cpu = CpuInfo {
+        name: cpu_name(),
+        simd: crate::cpu::Level::best().name(),
+        threads: bench.cpu.pool().current_num_threads(),
+    };
+    let adapter = adapter.map(|gpu| AdapterInfo {
+        name: gpu.name().into(),
+        driver: gpu.driver(),
+        software: gpu.is_software(),
+        start_seconds,
+    });
+    let report = Report::new(cpu, adapter, options.verify.name(), [bench.warmup, bench.repeat], rows);
+    print(|out| if matches.get_flag("json") { report.write_json(out) } else { report.write_table(out) })?;
+    if let Some(path) = matches.get_one::<PathBuf>("svg") {
+        write_atomically(path, |out| out.write_all(report.chart()?.as_bytes()))?;
+    }
+    Ok(if report.has_disagreement() { Status::CheckFailed } else { status })
+}
+
+fn cells(id: &str, job: &Job) -> Result<Vec<Cell>> {
+    let admit = |cells, _| {
+        if cells <= MAX_ROWS_OF_A_JOB {
+            Ok(())
+        } else {
+            Err(Error::limit(format!("for: more than {MAX_ROWS_OF_A_JOB} sizes")))
+        }
+    };
+    job.ranges.outline(&mut Vec::new(), admit)?;
+    let mut cells = Vec::new();
+    job.ranges.for_each(&mut Vec::new(), &mut |values| {
+        let mut named: Vec<(String, Number)> = job.ranges.names().map(String::from).zip(values.clone()).collect();
+        let size = named.pop();
+        let series = named.iter().fold(id.to_owned(), |series, (name, value)| format!("{series} {name}={value}"));
+        cells.push(Cell { series, values: values.clone(), size });
+        Ok(())
+    })?;
+    Ok(cells)
+}
+
+impl Bench {
+    /// The time to open the device, without compiling shaders.
+    fn start_gpu(&mut self) -> Result<f64> {
+        let (Some([gpu, _]), started) = (&mut self.gpu, Instant::now()) else { return Ok(0.0) };
+        let compiling =
+            gpu.run(r#"{"op": "det", "mod": 2, "matrix": [[1]]}"#)?.meta.gpu().unwrap_or_default().compiling;
+        Ok(started.elapsed().saturating_sub(compiling).as_secs_f64())
+    }
+
+    fn row(&mut self, job: &Job, cell: &Cell, uses_gpu: bool) -> Result<Row> {
+        let (question, runs) = (Question::new(job), [self.warmup, self.repeat]);
+        let on_cpu = Runs::new(&mut self.cpu, &question, &cell.values, runs)?;
+        let amount = UNITS.into_iter().zip(on_cpu.first.amounts).find(|&(_, amount)| amount > 0.0);
+        let mut row = Row {
+            id: cell.size.as_ref().map_or(cell.series.clone(), |(name, size)| format!("{} {name}={size}", cell.series)),
+            op: job.operation.name,
+            series: cell.series.clone(),
+            size_name: cell.size.as_ref().map(|(name, _)| name.clone()),
+            size: cell.size.as_ref().map(|(_, size)| size.clone().into_fraction().to_f64().value()),
+            unit: amount.map(|(unit, _)| unit),
+            cpu: Times::new(&on_cpu.seconds, amount.map(|(_, amount)| amount)),
+            gpu: None,
+            speedup: None,
+            agreed: None,
+        };
+        let Some([gpu, profiled]) = self.gpu.as_mut().filter(|_| uses_gpu && amount.is_some()) else { return Ok(row) };
+        let on_gpu = Runs::new(gpu, &question, &cell.values, runs)?;
+        let Some(first) = on_gpu.first.gpu() else { return Ok(row) };
+        let parts =
+            Runs::new(profiled, &question, &cell.values, [self.warmup.min(1), 1])?.last.gpu().unwrap_or_default();
+        let times = Times::new(&on_gpu.seconds, amount.map(|(_, amount)| amount));
+        row.speedup = Some(row.cpu.median_seconds / times.median_seconds);
+        row.agreed = Some(on_gpu.value == on_cpu.value && on_gpu.is_steady && on_cpu.is_steady);
+        row.gpu = Some(GpuTimes {
+            times,
+            backend: on_gpu.last.backend(),
+            setup_seconds: first.compiling.as_secs_f64(),
+            transfer_seconds: parts.transferring.as_secs_f64(),
+            kernel_seconds: self.has_timestamps.then_some(parts.in_kernels.as_secs_f64()),
+        });
+        Ok(row)
+    }
+}
+
+/// The runs of one job on one engine.
+struct Runs {
+    value: Value,
+    /// Whether every run gave that value.
+    is_steady: bool,
+    first: Meta,
+    last: Meta,
+    /// Of the timed ones.
+    seconds: Vec<f64>,
+}
+
+impl Runs {
+    fn new(engine: &mut Engine, question: &Question, values: &[Number], [warmup, repeat]: [u32; 2]) -> Result<Self> {
+        let (value, first) = engine.run_cell(question, values)?;
+        let mut runs =
+            Self { value, is_steady: true, seconds: vec![first.computing.as_secs_f64()], last: first.clone(), first };
+        for _ in 1..u64::from(warmup) + u64::from(repeat) {
+            let (value, meta) = engine.run_cell(question, values)?;
+            runs.seconds.push(meta.computing.as_secs_f64());
+            (runs.is_steady, runs.last) = (runs.is_steady && value == runs.value, meta);
+        }
+        runs.seconds.drain(..warmup as usize);
+        Ok(runs)
+    }
+}

@@ -1,0 +1,243 @@
+//! A benchmark's figures as JSON, as a table and as a chart.
+
+use crate::error::Result;
+use crate::formats::{Curve, Panel, draw_curves};
+use serde::Serialize;
+use std::io::{self, Write};
+
+#[derive(Serialize)]
+pub struct Report {
+    cpu: CpuInfo,
+    adapter: Option<AdapterInfo>,
+    verify: &'static str,
+    warmup: u32,
+    repeat: u32,
+    rows: Vec<Row>,
+    crossovers: Vec<Crossover>,
+}
+
+#[derive(Serialize)]
+pub struct CpuInfo {
+    pub name: String,
+    pub simd: &'static str,
+    pub threads: usize,
+}
+
+#[derive(Serialize)]
+pub struct AdapterInfo {
+    pub name: String,
+    pub driver: String,
+    pub software: bool,
+    pub start_seconds: f64,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub id: String,
+    pub op: &'static str,
+    /// Consecutive rows with the same series differ only in size.
+    pub series: String,
+    pub size_name: Option<String>,
+    pub size: Option<f64>,
+    /// What the throughput counts.
+    pub unit: Option<&'static str>,
+    pub cpu: Times,
+    /// Absent if no GPU did the work.
+    pub gpu: Option<GpuTimes>,
+    pub speedup: Option<f64>,
+    pub agreed: Option<bool>,
+}
+
+#[derive(Serialize)]
+pub struct Times {
+    pub median_seconds: f64,
+    min_seconds: f64,
+    max_seconds: f64,
+    /// Units a second.
+    throughput: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub struct GpuTimes {
+    #[serde(flatten)]
+    pub times: Times,
+    pub backend: &'static str,
+    pub setup_seconds: f64,
+    pub transfer_seconds: f64,
+    /// Absent on a device without timestamps.
+    pub kernel_seconds: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Crossover {
+    series: String,
+    /// The least size from which the GPU was faster at every size that it ran.
+    size: Option<f64>,
+}
+
+impl Times {
+    pub fn new(seconds: &[f64], amount: Option<f64>) -> Self {
+        let mut sorted = seconds.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        let (last, median_seconds) =
+            (sorted.len() - 1, (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0);
+        Self {
+            median_seconds,
+            min_seconds: sorted[0],
+            max_seconds: sorted[last],
+            throughput: amount.map(|amount| amount / median_seconds),
+        }
+    }
+
+    /// The median, half the range beside it, and the throughput.
+    fn columns(&self) -> String {
+        let spread = format!("±{:.0}%", 50.0 * (self.max_seconds - self.min_seconds) / self.median_seconds.max(1e-9));
+        let rate = self.throughput.map_or(String::new(), |rate| {
+            let thousands = (rate.log10() / 3.0).clamp(0.0, 4.0) as usize;
+            format!("{:.1}{}", rate / 1000f64.powi(thousands as i32), ["", "k", "M", "G", "T"][thousands])
+        });
+        format!("{:>10.3} {spread:>6} {rate:>7}", self.median_seconds * 1e3)
+    }
+}
+
+fn crossover(series: &[Row]) -> Option<Crossover> {
+    let mut measured: Vec<(f64, f64)> = series.iter().filter_map(|row| row.size.zip(row.speedup)).collect();
+    measured.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let size = measured.iter().take_while(|&&(_, speedup)| speedup > 1.0).last().map(|&(size, _)| size);
+    (!measured.is_empty()).then(|| Crossover { series: series[0].series.clone(), size })
+}
+
+fn by_series(rows: &[Row]) -> impl Iterator<Item = &[Row]> {
+    rows.chunk_by(|a, b| a.series == b.series)
+}
+
+impl Report {
+    pub fn new(
+        cpu: CpuInfo,
+        adapter: Option<AdapterInfo>,
+        verify: &'static str,
+        [warmup, repeat]: [u32; 2],
+        rows: Vec<Row>,
+    ) -> Self {
+        Self {
+            cpu,
+            adapter,
+            verify,
+            warmup,
+            repeat,
+            crossovers: by_series(&rows).filter_map(crossover).collect(),
+            rows,
+        }
+    }
+
+    pub fn has_disagreement(&self) -> bool {
+        self.rows.iter().any(|row| row.agreed == Some(false))
+    }
+
+    fn heading(&self) -> Vec<String> {
+        let CpuInfo { name, simd, threads } = &self.cpu;
+        let gpu = self.adapter.as_ref().map(|AdapterInfo { name, driver, software, start_seconds }| {
+            let caveat = if *software { " (software: its times say nothing of a real GPU)" } else { "" };
+            format!("gpu: {name}, {driver}, started in {:.0} ms{caveat}", start_seconds * 1e3)
+        });
+        let method =
+            format!("median of {} runs after {} to warm up, with --verify {}", self.repeat, self.warmup, self.verify);
+        [format!("cpu: {name}, {simd}, {threads} threads")].into_iter().chain(gpu).chain([method]).collect()
+    }
+
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        serde_json::to_writer(&mut *out, self)?;
+        writeln!(out)
+    }
+
+    pub fn write_table(&self, out: &mut impl Write) -> io::Result<()> {
+        self.heading().iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        let shown = |text: &str| text.escape_debug().to_string();
+        let width = self.rows.iter().map(|row| shown(&row.id).chars().count()).max().unwrap_or(0);
+        for series in by_series(&self.rows) {
+            let per_second = series[0].unit.map_or(String::new(), |unit| format!(" (rates in {unit} a second)"));
+            writeln!(out, "\n{}{per_second}", shown(&series[0].series))?;
+            let sides = ["cpu ms", "gpu ms"].map(|side| format!("{side:>10} {:>6} {:>7}", "spread", "rate")).join(" ");
+            writeln!(
+                out,
+                "{:width$} {sides} {:>8} {:>9} {:>9} {:>9}  agreed",
+                "", "speed-up", "set-up", "transfer", "kernel"
+            )?;
+            for row in series {
+                write!(out, "{:width$} {}", shown(&row.id), row.cpu.columns())?;
+                if let (Some(gpu), Some(speedup)) = (&row.gpu, row.speedup) {
+                    let kernel = gpu.kernel_seconds.map_or("-".into(), |seconds| format!("{:.3}", seconds * 1e3));
+                    let (setup, transfer) = (gpu.setup_seconds * 1e3, gpu.transfer_seconds * 1e3);
+                    let agreed = if row.agreed == Some(true) { "yes" } else { "NO" };
+                    write!(
+                        out,
+                        " {} {speedup:>8.3} {setup:>9.1} {transfer:>9.3} {kernel:>9}  {agreed}",
+                        gpu.times.columns()
+                    )?;
+                }
+                writeln!(out)?;
+            }
+            crossover(series).iter().try_for_each(|crossover| writeln!(out, "{}", crossover.describe(series)))?;
+        }
+        Ok(())
+    }
+
+    /// A panel for each series. A job with no size stands at size 1.
+    pub fn chart(&self) -> Result<String> {
+        let panel = |series: &[Row]| {
+            let curve = |name, seconds: fn(&Row) -> Option<f64>| {
+                let mut points: Vec<_> =
+                    series.iter().filter_map(|row| Some((row.size.unwrap_or(1.0), seconds(row)?))).collect();
+                points.sort_by(|a, b| a.0.total_cmp(&b.0));
+                Curve { name, points }
+            };
+            let verdict =
+                crossover(series).map_or(String::new(), |crossover| format!(" ({})", crossover.describe(series)));
+            let gpu =
+                if self.adapter.as_ref().is_some_and(|adapter| adapter.software) { "software GPU" } else { "GPU" };
+            Panel {
+                title: series[0].series.clone(),
+                size_label: series[0].size_name.clone().unwrap_or_default() + &verdict,
+                curves: [
+                    curve("CPU", |row| Some(row.cpu.median_seconds)),
+                    curve(gpu, |row| Some(row.gpu.as_ref()?.times.median_seconds)),
+                ],
+            }
+        };
+        draw_curves(&self.heading(), &by_series(&self.rows).map(panel).collect::<Vec<_>>())
+    }
+}
+
+impl Crossover {
+    fn describe(&self, series: &[Row]) -> String {
+        match self.size.zip(series[0].size_name.as_ref()) {
+            Some((size, name)) => format!("the GPU overtakes from {name}={size}"),
+            None => "the GPU does not overtake".into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gpu_overtakes_where_it_stays_ahead() {
+        let row = |&(size, speedup): &(f64, f64)| Row {
+            id: String::new(),
+            op: "det",
+            series: String::new(),
+            size_name: None,
+            size: Some(size),
+            unit: None,
+            cpu: Times::new(&[4.0, 1.0, 2.0, 9.0], None),
+            gpu: None,
+            speedup: Some(speedup),
+            agreed: None,
+        };
+        let size = |points: &[(f64, f64)]| crossover(&points.iter().map(row).collect::<Vec<_>>()).unwrap().size;
+        assert_eq!(size(&[(1.0, 1.1), (2.0, 0.9), (8.0, 3.0), (4.0, 1.5)]), Some(4.0));
+        assert_eq!(size(&[(1.0, 1.1), (2.0, 0.9)]), None);
+        assert_eq!(row(&(1.0, 1.0)).cpu.median_seconds, 3.0);
+    }
+}

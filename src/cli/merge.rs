@@ -1,0 +1,44 @@
+//! `modmill merge`: the results of shards, in the order of the jobs.
+
+use super::flags::{output_flag, path_argument, switch};
+use super::{Status, counted, report, subcommand};
+use crate::batch::bulk::merge;
+use crate::error::{Error, Result};
+use clap::{ArgMatches, Command};
+use std::path::{Path, PathBuf};
+
+pub fn command() -> Command {
+    subcommand(
+        "merge",
+        "Joins the results of a batch's shards, in the order of the jobs",
+        "0.jsonl 1.jsonl -o all.jsonl",
+    )
+    .arg(
+        path_argument("shards", "SHARD", "The result files of `run --shard`, in any order")
+            .num_args(1..)
+            .required(true),
+    )
+    .arg(output_flag("The joined result file").required(true))
+    .arg(switch("force", "Overwrite that file if it exists"))
+}
+
+pub fn refuse_existing(path: &Path, matches: &ArgMatches) -> Result<()> {
+    if path.is_file() && !matches.get_flag("force") {
+        return Err(Error::io(path, "the file exists; give --force to overwrite it"));
+    }
+    Ok(())
+}
+
+pub fn main(matches: &ArgMatches) -> Result<Status> {
+    let output: &PathBuf = matches.get_one("output").expect("it is required");
+    refuse_existing(output, matches)?;
+    let shards: Vec<&PathBuf> = matches.get_many("shards").expect("they are required").collect();
+    let missing: Vec<String> =
+        shards.iter().filter(|path| !path.exists()).map(|path| path.display().to_string()).collect();
+    if !missing.is_empty() {
+        return Err(Error::invalid(format!("missing shards: {}", missing.join(", "))));
+    }
+    let (jobs, failed) = merge(&shards, output)?;
+    report(format_args!("{} merged, of which {failed} had failed", counted(jobs, "job")));
+    Ok(Status::Success)
+}

@@ -1,0 +1,97 @@
+//! `modmill schema`: the JSON Schema of a job, from the operations' definitions.
+
+use super::{Status, print, subcommand};
+use crate::batch::TABLE_FIELDS;
+use crate::error::Result;
+use crate::formats::FORMATS;
+use crate::ops::{Kind, OPERATIONS, Operation};
+use clap::Command;
+use serde_json::{Map, Value, json};
+use std::io::Write;
+
+pub fn command() -> Command {
+    subcommand("schema", "Prints the JSON Schema of a job", "")
+}
+
+pub fn main() -> Result<Status> {
+    let number = || reference("number");
+    let text = json!({ "type": "string" });
+    let random = object(
+        json!({ "shape": list(number()), "seed": number(), "min": number(), "max": number() }),
+        &["shape", "seed"],
+    );
+    let schema = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "A modmill job",
+        "oneOf": OPERATIONS.iter().map(|operation| reference(operation.name)).collect::<Vec<_>>(),
+        "$defs": OPERATIONS.iter().map(|operation| (operation.name.into(), job(operation))).chain([
+            ("number", json!({ "type": ["number", "string"] })),
+            ("file", object(json!({ "file": text }), &["file"])),
+            ("source", json!({ "anyOf": [
+                reference("file"),
+                object(json!({ "random": random }), &["random"]),
+                object(json!({ "for": text, "formula": number() }), &["for", "formula"]),
+            ] })),
+            ("rule", object(json!({ "for": text, "if": number(), "to": list(number()) }), &["to"])),
+            ("output", json!({ "anyOf": [text, object(
+                json!({ "file": text, "format": { "enum": FORMATS.map(|(_, name, _)| name) }, "name": text, "max_bytes": number() }),
+                &["file"],
+            )] })),
+        ].map(|(name, schema)| (name.into(), schema))).collect::<Map<String, Value>>(),
+    });
+    print(|out| writeln!(out, "{schema:#}")).map(|()| Status::Success)
+}
+
+fn reference(name: &str) -> Value {
+    json!({ "$ref": format!("#/$defs/{name}") })
+}
+
+fn list(items: Value) -> Value {
+    json!({ "type": "array", "items": items })
+}
+
+fn object(properties: Value, required: &[&str]) -> Value {
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+}
+
+fn job(operation: &Operation) -> Value {
+    let mut properties = json!({ "op": { "const": operation.name }, "id": { "type": ["string", "number"] } });
+    let table = TABLE_FIELDS
+        .map(|(name, help)| (name, help, if name == "output" { reference(name) } else { of_kind(Kind::Text) }));
+    for (name, help, mut schema) in
+        operation.fields.iter().map(|field| (field.name, field.help, of_kind(field.kind))).chain(table)
+    {
+        schema["description"] = help.into();
+        properties[name] = schema;
+    }
+    let required = operation.fields.iter().filter(|field| field.required).map(|field| field.name);
+    let mut schema = object(properties, &["op"].into_iter().chain(required).collect::<Vec<_>>());
+    schema["description"] = operation.summary.into();
+    schema
+}
+
+fn of_kind(kind: Kind) -> Value {
+    let (number, text) = (reference("number"), json!({ "type": "string" }));
+    let nested = |rank: usize| (0..rank).fold(number.clone(), |items, _| list(items));
+    let array = |ranks: std::ops::RangeInclusive<usize>| json!({ "anyOf": ranks.map(nested).chain([reference("source")]).collect::<Vec<_>>() });
+    match kind {
+        Kind::Modulus
+        | Kind::Size
+        | Kind::Natural
+        | Kind::Integer
+        | Kind::IntegerOr(_)
+        | Kind::Fraction
+        | Kind::Formula => number,
+        Kind::Choice(choices) => json!({ "enum": choices }),
+        Kind::Text => text,
+        Kind::Texts => json!({ "anyOf": [text, list(text.clone()), reference("file")] }),
+        Kind::Game => json!({ "anyOf": [text, list(reference("rule")), reference("file")] }),
+        Kind::Moves => json!({ "anyOf": [list(list(json!({ "anyOf": [number, nested(1)] }))), reference("source")] }),
+        Kind::Entries { min_rank, max_rank } => array(min_rank..=max_rank),
+        Kind::Fractions { rank } => array(rank..=rank),
+        Kind::Naturals => array(1..=1),
+        Kind::Rows | Kind::Edges | Kind::FractionRows => array(2..=2),
+        Kind::CountOrFractions => array(0..=1),
+        Kind::TextsOrRows => array(1..=2),
+    }
+}

@@ -1,0 +1,178 @@
+//! The language against hand-worked values, and its residues against its exact values.
+
+use super::*;
+use crate::ErrorKind;
+use crate::arith::{Modulus, reduce_fraction};
+use crate::error::Result;
+use fastrand::Rng;
+
+fn exact(text: &str) -> Result<String> {
+    Ok(Expr::parse(text, &Names::default())?.exact(&[])?.to_string())
+}
+
+fn reduced(text: &str, m: u64) -> Result<u64> {
+    Formula::parse(text, &Names::default())?.modulo(Modulus::new(m)).residue(&[])
+}
+
+#[test]
+fn operators_bind_and_round_as_stated() {
+    let cases = "2^3^2 512 | -8^2 -64 | 2^-2 1/4 | -7//2 -4 | 7//-2 -4 | 7%-2 -1 | -7%2 1 | (7/2)%(2/3) 1/6 | 3!=3 0 \
+        | 3!==6 1 | -3! -6 | 2^3! 64 | 3!! 720 | 1-2-3 -4 | 12/2/3 2 | 1e9+7 1000000007 | 0.25*6 3/2 | 0^0 1 \
+        | C(5,2)+C(2,5)+C(-1,0) 10 | gcd(0,0)+gcd(-12,18,8) 2 | min(1/2,1/3) 1/3 | if(0,1/0,abs(-4)) 4 \
+        | (-1)^(10^30+1) -1 | -(-2^63) 9223372036854775808 | (-2^63)/(-1) 9223372036854775808 | 2**5>=32 1";
+    for case in cases.split('|') {
+        let (text, value) = case.trim().split_once(' ').unwrap();
+        assert_eq!(exact(text).as_deref(), Ok(value), "{text}");
+    }
+}
+
+#[test]
+fn errors_give_the_column_or_the_limit() {
+    use ErrorKind::*;
+    let deep = "(".repeat(5000);
+    for (text, kind, words) in [
+        ("2*(3", InvalidInput, "column 5: expected `)`"),
+        ("1+ width", InvalidInput, "column 4: unknown name `width`"),
+        ("2 3", InvalidInput, "column 3: expected an operator"),
+        ("1+gdc(2,3)", InvalidInput, "column 3: unknown function"),
+        ("1<2<3", InvalidInput, "column 4: comparisons"),
+        ("2^(1/2)", InvalidInput, "not an integer"),
+        ("(-1)!", InvalidInput, "no factorial"),
+        ("0^-1", Undefined, "zero"),
+        ("10^10^10^10", Limit, "bits"),
+        ("(10^9)!", Limit, "bits"),
+        (&deep, Limit, "nests"),
+    ] {
+        let error = exact(text).unwrap_err();
+        assert!(error.kind() == kind && error.to_string().contains(words), "{text}: {error}");
+    }
+    assert_eq!(exact(&["1"; 100_000].join("+")).unwrap(), "100000");
+}
+
+#[test]
+fn huge_values_are_reduced_without_being_built() {
+    for (text, m, residue) in [
+        // Wilson's theorem, and Lucas's: 10^18 has 2^18 as its lowest bit.
+        ("10000018!", 10_000_019, 10_000_018),
+        ("C(10^18,2^18)", 2, 1),
+        ("C(10^18,2^17)", 2, 0),
+        ("(10^18)!", 1_000_000_000_000_037, 0),
+        ("(10^9)!/(10^9-2)!", 7, 999_999_999_000_000_000 % 7),
+        // A repunit, whose divisor is no unit.
+        ("(10^(10^18)-1)/9", 9, 1_000_000_000_000_000_000 % 9),
+        ("C(10^30,2)", 11, (5 * 10u128.pow(29) % 11 * ((10u128.pow(30) - 1) % 11) % 11) as u64),
+        ("7^(10^100)+1", 49, 1),
+    ] {
+        assert_eq!(reduced(text, m), Ok(residue), "{text}");
+    }
+    assert_eq!(reduced("1/(30!-30!)", 1).unwrap_err().kind(), ErrorKind::Undefined);
+}
+
+fn random_expression(random: &mut Rng, depth: u32) -> String {
+    let small = |random: &mut Rng| random.u32(..90);
+    if depth == 0 {
+        return match random.u8(..5) {
+            0 => format!("{}!", small(random)),
+            1 => format!("C({},{})", small(random), small(random) / 2),
+            2 => format!("C({}^30+{},{})", random.u8(2..8), small(random), random.u8(..9)),
+            _ => random.u8(..15).to_string(),
+        };
+    }
+    let (a, b) = (random_expression(random, depth - 1), random_expression(random, depth / 2));
+    match random.usize(..12) {
+        0 | 1 => format!("({a})^({})", random.i32(-9..60)),
+        2 => format!("({a}+{b}-{a})"),
+        choice => format!("({a}{}{b})", ["+", "-", "*", "*", "/", "/", "//", "%", "<"][choice - 3]),
+    }
+}
+
+#[test]
+fn residues_are_the_exact_values_reduced() {
+    let mut random = Rng::with_seed(1);
+    let moduli = [1, 2, 4, 7, 8, 72, 343, 1_000_000_000, 998_244_353, 1 << 63, u64::MAX].map(Modulus::new);
+    for _ in 0..3000 {
+        let text = random_expression(&mut random, 3);
+        let formula = Formula::parse(&text, &Names::default()).unwrap();
+        let exact = formula.expr.exact(&[]).map(Number::into_fraction);
+        for modulus in moduli.into_iter().filter(|_| !matches!(&exact, Err(error) if error.kind() == ErrorKind::Limit))
+        {
+            let expected = exact.clone().and_then(|exact| reduce_fraction(&exact, modulus));
+            let found = formula.modulo(modulus).residue(&[]);
+            assert_eq!(
+                found.map_err(|error| error.kind()),
+                expected.map_err(|error| error.kind()),
+                "{text} {modulus:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn shared_tables_agree_with_running_products_in_any_order() {
+    let mut names = Names::default();
+    names.push("n").unwrap();
+    for (text, m) in [("n!", 1_000_003), ("n!", u64::MAX - 58), ("C(2^70,n)*n!", 1_000_003)] {
+        let (formula, modulus) = (Formula::parse(text, &names).unwrap(), Modulus::new(m));
+        let factor =
+            |n: u64| if text == "n!" { n } else { (((1u128 << 70) + 1 - u128::from(n)) % u128::from(m)) as u64 };
+        let mut products = vec![1];
+        (1..3000).for_each(|n| products.push(modulus.mul(products[n as usize - 1], factor(n))));
+        for n in (0..3000).map(|step| step * 1777 % 3000) {
+            assert_eq!(formula.modulo(modulus).residue(&[Number::Small(n)]), Ok(products[n as usize]), "{text} at {n}");
+        }
+    }
+}
+
+fn cells(text: &str) -> Result<String> {
+    let (ranges, mut cells) = (Ranges::parse(text, &mut Names::default())?, Vec::new());
+    let admit = |cells, lists| if cells + lists > 1000 { Err(crate::Error::limit("too many")) } else { Ok(()) };
+    let outline = ranges.outline(&mut Vec::new(), admit)?;
+    ranges.for_each(&mut Vec::new(), &mut |values| {
+        cells.push(values.iter().map(Number::to_string).collect::<Vec<_>>().join(","));
+        Ok(())
+    })?;
+    assert_eq!(outline.cells(), cells.len() as u64);
+    Ok(cells.join(" "))
+}
+
+#[test]
+fn ranges_nest_step_and_list() {
+    for (text, expected) in [
+        ("n=1..3 k=0..n:2", "1,0 2,0 2,2 3,0 3,2"),
+        ("n = 1 .. 2, p=2, 5..6", "1,2 1,5 1,6 2,2 2,5 2,6"),
+        ("n=1..0", ""),
+        ("n=3..-2:-2", "3 1 -1"),
+        ("p=0..1:1/2", "0 1/2 1"),
+        ("m=2^63-1..2^63", "9223372036854775807 9223372036854775808"),
+    ] {
+        assert_eq!(cells(text).as_deref(), Ok(expected), "{text}");
+    }
+    for (text, words) in [("n=1..3:0", "step"), ("n=1 n=2", "two"), ("n=0..1 k=1/n", "n=0"), ("n=0..10^18", "2^32")] {
+        assert!(cells(text).unwrap_err().to_string().contains(words), "{text}");
+    }
+}
+
+#[test]
+fn templates_replace_only_their_marks() {
+    let (mut names, mut text) = (Names::default(), String::new());
+    names.push("n").unwrap();
+    Template::parse("a:$n,$(n*(n-1))$n $$n $5 $", &names).unwrap().render(&[Number::Small(3)], &mut text).unwrap();
+    assert_eq!(text, "a:3,63 $n $5 $");
+}
+
+#[test]
+fn mutated_text_is_read_or_refused() {
+    let seeds = ["n=1..9 k=0..n:2 p=2,3,5", "if(3>2,C(20,10)/11,gcd(4,6)!)-2^-3%5", "x$(1+2)y$$", "1.5e3//max(1,2)"];
+    let (mut refused, mut read) = (0, 0);
+    for text in crate::testing::mutations(&seeds, 20_000) {
+        let text = String::from_utf8_lossy(&text);
+        let _ = Template::parse(&text, &Names::default());
+        let value = Expr::parse(&text, &Names::default()).and_then(|expr| expr.within(&[], 1 << 12));
+        if let Ok(value) = &value {
+            let expected = reduce_fraction(&value.clone().into_fraction(), Modulus::new(360));
+            assert_eq!(reduced(&text, 360).ok(), expected.ok(), "{text}");
+        }
+        *(if value.is_err() && cells(&text).is_err() { &mut refused } else { &mut read }) += 1;
+    }
+    assert!(refused > 1000 && read > 1000, "{refused} refused, {read} read");
+}

@@ -1,0 +1,61 @@
+//! A parsed expression, and its exact value.
+
+use super::number::{Number, Operator};
+use crate::arith::MAX_EXACT_BITS;
+use crate::error::Result;
+
+#[derive(Debug)]
+pub enum Expr {
+    Constant(Number),
+    /// An index into the values of the names.
+    Name(usize),
+    Negate(Box<Expr>),
+    Abs(Box<Expr>),
+    Factorial(Box<Expr>),
+    /// Applied from the left. A long sum is thus not a deep tree.
+    Chain(Box<Expr>, Vec<(Operator, Expr)>),
+    Power(Box<[Expr; 2]>),
+    Binomial(Box<[Expr; 2]>),
+    If(Box<[Expr; 3]>),
+}
+
+impl Expr {
+    /// `values` has one for each of the names that it was parsed with.
+    #[inline]
+    pub fn exact(&self, values: &[Number]) -> Result<Number> {
+        self.within(values, MAX_EXACT_BITS)
+    }
+
+    /// The exact value, if no number on the way is much longer than `max_bits`.
+    #[inline]
+    pub(super) fn within(&self, values: &[Number], max_bits: u64) -> Result<Number> {
+        match self {
+            Self::Constant(number) => Ok(number.clone()),
+            Self::Name(slot) => Ok(values[*slot].clone()),
+            _ => self.compound(values, max_bits),
+        }
+    }
+
+    fn compound(&self, values: &[Number], max_bits: u64) -> Result<Number> {
+        let value = |part: &Self| part.within(values, max_bits);
+        match self {
+            Self::Constant(_) | Self::Name(_) => value(self),
+            Self::Negate(operand) => Ok(value(operand)?.negated()),
+            Self::Abs(operand) => value(operand).map(|x| if x < Number::ZERO { x.negated() } else { x }),
+            Self::Factorial(operand) => value(operand)?.factorial(max_bits),
+            Self::Chain(first, links) => chain(first, links, values, max_bits),
+            Self::Power(parts) => value(&parts[0])?.power(value(&parts[1])?, max_bits),
+            Self::Binomial(parts) => value(&parts[0])?.binomial(value(&parts[1])?, max_bits),
+            Self::If(parts) => value(&parts[if value(&parts[0])? == Number::ZERO { 2 } else { 1 }]),
+        }
+    }
+}
+
+#[inline]
+pub fn chain(first: &Expr, links: &[(Operator, Expr)], values: &[Number], max_bits: u64) -> Result<Number> {
+    let mut total = first.within(values, max_bits)?;
+    for (operator, operand) in links {
+        total = total.apply(*operator, operand.within(values, max_bits)?, max_bits)?;
+    }
+    Ok(total)
+}

@@ -1,0 +1,184 @@
+//! Each way in which an array gets saved, and each way in which that goes wrong.
+
+use super::*;
+use crate::ops::Form;
+use dashu_ratio::RBig;
+
+const MEMORY: MemoryLimit = MemoryLimit(1 << 24);
+const LIST: Target = Target { min_rank: 1, max_rank: 1, entry_bytes: 8, form: Form::Rectangular, is_edges: false };
+const ROWS: Target = Target { min_rank: 2, max_rank: 2, ..LIST };
+const SQUARE: Target = Target { max_rank: 3, form: Form::Square, ..ROWS };
+const RAGGED: Target = Target { form: Form::Ragged, ..ROWS };
+
+/// As in `2x2: 1 -2 3 4`.
+fn read(bytes: impl AsRef<[u8]>, target: Target) -> Result<String> {
+    let mut numbers = Vec::<RBig>::new();
+    let (joint, lens) = match parse_array(bytes.as_ref(), false, target, MEMORY, &mut numbers)? {
+        Extent::Shape(shape) => ("x", shape),
+        Extent::Ragged(lens) => ("+", lens),
+    };
+    assert_eq!(numbers.len(), if joint == "x" { lens.iter().product::<usize>() } else { lens.iter().sum() });
+    let words = |items: Vec<String>, joint| items.join(joint);
+    Ok(format!("{}: {}", words(lens.iter().map(usize::to_string).collect(), joint), words(numbers.iter().map(RBig::to_string).collect(), " ")))
+}
+
+const SAVED_MATRICES: [&str; 27] = [
+    "1 -2\n30 4",
+    "  1\t-2 \r\n\r\n30\t4\t\r\n",
+    "1 -2\r30 4\r",
+    "1,-2,\n30,4,\n,,\n",
+    "1; -2\n30; 4",
+    "\"1\",\"-2\"\n\"30\",\" 4\"",
+    "first col,second col\n1,-2\n30,4",
+    "sep=;\nMy matrix;\n\na;b\n1;-2\n30;4",
+    "# saved by savetxt\n1.000e+00 -2.000e+00\n3.0e+01 +4. # the last row",
+    ",0,1\n0,1,-2\n1,30,4",
+    "0,1\n1,-2\n30,4",
+    "\"\",\"V1\",\"V2\"\n\"1\",1,-2\n\"2\",30,4",
+    "\ta\tb\nx\t1\t-2\ny\t30\t4",
+    "2\n1 -2\n30 4",
+    "2 2\n1,-2\n30,4",
+    "[[1, -2], [30, \"4\"]]",
+    "[\n [\n  1,\n  -2\n ],\n [30, 4,],\n]\n",
+    "{{1, -2},\n {30, 4}};",
+    "[[ 1. -2.]\n [30.  4.]]",
+    "[ 1 -2]\n[30  4]",
+    "{1, -2},\n{30, 4}",
+    "(1, -2)\n(30, 4)",
+    "[1 -2; 30 4]",
+    "[1, -2\n 30, 4];\n",
+    "%%MatrixMarket matrix array integer general\n% by columns\n2 2\n1\n30\n-2\n4",
+    "%%MatrixMarket matrix coordinate real general\r\n2 2 5\r\n2 1 3e1\r\n1 1 1\r\n2 2 3.0\r\n1 2 -2\r\n2 2 1\r\n",
+    "%%matrixmarket MATRIX Array Real General\n\n2 2\n1.0000000000000000e+00\n3.0000000000000000e+01\n-2\n4\n",
+];
+
+#[test]
+fn a_matrix_reads_the_same_however_it_was_saved() {
+    for text in SAVED_MATRICES {
+        assert_eq!(read(text, SQUARE).as_deref(), Ok("2x2: 1 -2 30 4"), "{text:?}");
+    }
+}
+
+#[test]
+fn lists_rows_and_triangles_take_their_shapes() {
+    let market = "%%MatrixMarket matrix";
+    for (text, target, expected) in [
+        ("5 6 7", LIST, "3: 5 6 7"),
+        ("value\n2\n6\n7", LIST, "3: 2 6 7"),
+        ("3\n5 6\n7", LIST, "3: 5 6 7"),
+        ("[5 6\n 7]", LIST, "3: 5 6 7"),
+        ("[[5], [6]]", LIST, "2: 5 6"),
+        ("[]", LIST, "0: "),
+        ("1\n5", SQUARE, "1x1: 5"),
+        ("1 2\n3 4", SQUARE, "2x2: 1 2 3 4"),
+        ("2 3\n1 2 3\n4 5 6", ROWS, "2x3: 1 2 3 4 5 6"),
+        ("[[[1]], [[2]]]", SQUARE, "2x1x1: 1 2"),
+        ("0.5,1/2,\n1,,", RAGGED, "2+1: 1/2 1/2 1"),
+        (&format!("{market} array integer symmetric\n2 2\n1\n2\n3"), SQUARE, "2x2: 1 2 2 3"),
+        (&format!("{market} array integer skew-symmetric\n3 3\n1\n2\n3"), SQUARE, "3x3: 0 -1 -2 1 0 -3 2 3 0"),
+        (&format!("{market} coordinate pattern symmetric\n2 2 2\n2 1\n2 2"), SQUARE, "2x2: 0 1 1 1"),
+    ] {
+        assert_eq!(read(text, target).as_deref(), Ok(expected), "{text:?}");
+    }
+}
+
+#[test]
+fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
+    let market = "%%MatrixMarket matrix coordinate integer";
+    for (text, target, words) in [
+        ("1 2\n\n3", SQUARE, "line 3: ragged: 1 numbers, and line 1 has 2"),
+        ("1 2\r3 4 5", SQUARE, "line 2: ragged: 3 numbers"),
+        ("3\n1 2\n3 4", SQUARE, "nor is that line the size"),
+        ("1 2\n3 x", SQUARE, "line 2: `x` is not"),
+        ("x 2\n3 4", SQUARE, "line 1: `x` is not"),
+        ("NaN\n3", LIST, "line 1: `NaN` is not"),
+        ("5\n#N/A\n3", LIST, "line 2: `#N/A` is not"),
+        ("1,,2", LIST, "line 1: the cell before `2` is empty"),
+        (",0\n3,4", SQUARE, "line 2: the header's first cell is empty, but `3`"),
+        ("0,5;0,5", LIST, "line 1: at `5;0`: a comma"),
+        ("7 1,234", LIST, "line 1: at `1,234`: a comma"),
+        ("1,000", LIST, "line 1: at `1,000`: a comma"),
+        ("1 234\t5", LIST, "may lie inside a number"),
+        ("\"1,234\",5", LIST, "`1,234` is not"),
+        ("1\n1.23457E+11", ROWS, "line 2: `1.23457E+11` looks like a float that has lost digits"),
+        ("1e+20", LIST, "lost digits"),
+        ("9007199254740993.0", LIST, "lost digits"),
+        ("2\n5\n6", LIST, "line 1: `2` may be the array's size"),
+        ("2 2\n1 2\n3 4", ROWS, "line 1: `2 2` may be the array's size"),
+        ("[[1, 2],\n [3]]", SQUARE, "line 2: ragged"),
+        ("[[1, 2],\n [3, 4]", SQUARE, "line 2: the file ends before"),
+        ("[1, 2, ..., 9]", LIST, "`...` is not"),
+        ("{{1, 2], {3, 4}}", SQUARE, "`]` closes nothing"),
+        ("PK\x03\x04", SQUARE, ".xlsx"),
+        (&format!("{market} general\n2 2 2\n1 1 5"), SQUARE, "line 3: it ends after 1 of 2"),
+        (&format!("{market} general\n2 2 1\n1 1 5\n2 2 5"), SQUARE, "line 4: there are more than"),
+        (&format!("{market} general\n2 2 1\n0 1 5"), SQUARE, "line 3: the index 0"),
+        (&format!("{market} symmetric\n2 2 2\n2 1 5\n1 2 5"), SQUARE, "line 4: a symmetric file stores one"),
+        (&format!("{market} general\n999999 999999 0"), SQUARE, "memory"),
+    ] {
+        let error = read(text, target).map_or_else(|error| error.to_string(), |found| panic!("{text:?} gave {found}"));
+        assert!(error.contains(words), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn long_rows_of_any_width_read_back() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for separator in [" ", "\t", ",", ", ", ";", "  ", " ; "] {
+        let numbers: Vec<String> = (0..600).map(|_| (random.i128(..) >> random.u8(40..128)).to_string()).collect();
+        let text = numbers.chunks(200).map(|row| row.join(separator)).collect::<Vec<_>>().join("\n");
+        assert_eq!(read(&text, ROWS), Ok(format!("3x200: {}", numbers.join(" "))), "{separator:?}");
+    }
+}
+
+/// By the format's specification.
+fn npy(kind: &str, is_fortran: bool, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
+    let order = if is_fortran { "True" } else { "False" };
+    let header = format!("{{'descr': '{kind}', 'fortran_order': {order}, 'shape': ({shape}), }}\n");
+    b"\x93NUMPY\x01\0".iter().copied().chain((header.len() as u16).to_le_bytes()).chain(header.bytes()).chain(data).collect()
+}
+
+#[test]
+fn npy_of_every_integer_type_and_either_order() {
+    for (width, sign, order) in [1, 2, 4, 8].into_iter().flat_map(|width| ["<i", ">i", "<u", ">u"].map(|kind| (width, &kind[1..], &kind[..1]))) {
+        let bytes = [1i64, 2, 3, 4, 5, -1].into_iter().flat_map(|value| {
+            let mut bytes = value.to_le_bytes()[..width].to_vec();
+            bytes.sort_by_key(|&byte| (byte == 0) == (order == "<"));
+            bytes
+        });
+        let last = if sign == "i" { -1 } else { (1i128 << (8 * width)) - 1 };
+        let file = |is_fortran| npy(&format!("{order}{sign}{width}"), is_fortran, "2, 3", bytes.clone());
+        assert_eq!(read(file(false), ROWS), Ok(format!("2x3: 1 2 3 4 5 {last}")));
+        assert_eq!(read(file(true), ROWS), Ok(format!("2x3: 1 3 5 2 4 {last}")));
+    }
+    assert_eq!(read(npy("|u1", true, "2, 2, 2", 0..8), SQUARE).unwrap(), "2x2x2: 0 4 2 6 1 5 3 7");
+    assert_eq!(read(npy("|b1", false, "2,", [1, 0]), LIST).unwrap(), "2: 1 0");
+    let floats = |values: [f64; 2]| read(npy("<f8", false, "2,", values.into_iter().flat_map(f64::to_le_bytes)), LIST);
+    assert_eq!(floats([-3.0, 0.1]).unwrap(), "2: -3 1/10");
+    assert!(floats([0.0, 1e16]).unwrap_err().to_string().contains("at [1]: the float 1e16 may have lost digits"));
+    assert!(floats([f64::NAN, 0.0]).is_err() && read(npy("<i8", false, "9,", [0; 64]), LIST).is_err());
+}
+
+#[test]
+fn graph6_is_read_as_its_specification_shows() {
+    let mut graphs = graph6::parse(b">>graph6<<DQc\r\n\r\n@\n", false, MEMORY).unwrap().unwrap();
+    assert_eq!(graphs[1].line, 3);
+    assert_eq!(graphs.remove(0).edges().rows.entries, [0, 2, 1, 3, 0, 4, 3, 4].map(dashu_int::IBig::from));
+    let complete = [&b"~?@?"[..], &[b'~'; 64 * 63 / 12]].concat();
+    assert_eq!(graph6::parse(&complete, true, MEMORY).unwrap().unwrap().remove(0).edges().rows.len(), 2016);
+    assert!(graph6::parse(b"DQc\nDQ", true, MEMORY).err().unwrap().to_string().starts_with("line 2: `DQ`"));
+    assert!(graph6::parse(b"0 1\n", false, MEMORY).unwrap().is_none());
+}
+
+#[test]
+fn mutated_files_are_read_or_refused() {
+    let binary = [npy("<i2", true, "2, 2", [1; 8]), npy(">f4", false, "2,", [64; 8]), b">>graph6<<DQc\nC~\n".into()];
+    let seeds: Vec<Vec<u8>> = SAVED_MATRICES.map(Vec::from).into_iter().chain(binary).collect();
+    let mut accepted = 0;
+    for bytes in crate::testing::mutations(&seeds, 30_000) {
+        let targets = [LIST, Target { max_rank: 2, ..LIST }, SQUARE, RAGGED, Target { is_edges: true, ..ROWS }];
+        accepted += targets.into_iter().filter(|&target| read(&bytes, target).is_ok()).count();
+        graph6::parse(&bytes, true, MEMORY).into_iter().flatten().flatten().for_each(|graph| drop(graph.edges()));
+    }
+    assert!(accepted > 10_000, "{accepted}");
+}

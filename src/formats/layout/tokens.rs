@@ -1,0 +1,102 @@
+//! An array that lies among the tokens of a contest's input.
+
+use crate::error::{Error, Result};
+use crate::formats::collect::Collector;
+use crate::formats::source::{Extent, Target};
+use crate::formats::text::{at_line, shown, utf8, words};
+use crate::ops::MemoryLimit;
+use std::ops::Range;
+
+#[derive(Clone)]
+pub struct Tokens<'a> {
+    /// The whole input, for the sake of line numbers.
+    pub(super) text: &'a [u8],
+    /// It holds exactly the tokens that the shape needs.
+    pub(super) span: Range<usize>,
+    pub(super) shape: Vec<usize>,
+    /// Its place among so many arrays whose entries take turns.
+    pub(super) turn: (usize, usize),
+    /// Each token is a row, with a digit for each entry.
+    pub(super) digits: bool,
+}
+
+/// The end of the `count`-th word from `at`, which is not inside one; or else how many words there are.
+pub fn skip_words(text: &[u8], mut at: usize, count: usize) -> Result<usize, usize> {
+    const BLOCK: usize = 128;
+    let mut left = count;
+    // Counting where words end vectorises. The last few are then found one by one.
+    while left > BLOCK
+        && let Some(block) = text.get(at..at + BLOCK + 1)
+    {
+        let ends =
+            block[..BLOCK].iter().zip(&block[1..]).map(|(&byte, &next)| u8::from((byte > b' ') & (next <= b' ')));
+        (left, at) = (left - usize::from(ends.sum::<u8>()), at + BLOCK);
+    }
+    for word in words(text, at).take(left) {
+        (left, at) = (left - 1, word.end);
+    }
+    if left == 0 { Ok(at) } else { Err(count - left) }
+}
+
+impl Tokens<'_> {
+    pub(in crate::formats) fn size(&self) -> f64 {
+        self.shape.iter().map(|&len| len as f64).product()
+    }
+
+    fn own_words(&self) -> impl Iterator<Item = Range<usize>> {
+        words(&self.text[..self.span.end], self.span.start).skip(self.turn.0).step_by(self.turn.1)
+    }
+
+    /// Its tokens as strings, in a list or in rows.
+    pub(super) fn to_json(&self, memory: MemoryLimit) -> Result<String> {
+        memory.admit(64.0 * self.shape.iter().map(|&len| len.max(1) as f64).product::<f64>(), "the array")?;
+        let string =
+            |word: Range<usize>| utf8(&self.text[word.clone()]).map_err(|error| at_line(self.text, word.start, error));
+        let strings = self.own_words().map(string).collect::<Result<Vec<&str>>>()?;
+        Ok(match self.shape[..] {
+            _ if self.digits => return Err(Error::invalid("`digits` is for arrays of numbers")),
+            [rows, cols] => serde_json::json!((0..rows).map(|row| &strings[row * cols..][..cols]).collect::<Vec<_>>()),
+            _ => serde_json::json!(strings),
+        }
+        .to_string())
+    }
+
+    pub(in crate::formats) fn read(
+        &self,
+        target: Target,
+        memory: MemoryLimit,
+        numbers: &mut impl Collector,
+    ) -> Result<Extent> {
+        target.admit(&self.shape, memory)?;
+        let (text, mut at) = (self.text, self.span.start);
+        if self.digits || self.turn.1 > 1 {
+            self.own_words().try_for_each(|word| self.push(word, numbers))?;
+            at = self.span.end;
+        }
+        while at < self.span.end {
+            if text[at] <= b' ' {
+                at += 1;
+            } else if let Some(len) = numbers.push_leading(&text[at..], |next| next <= b' ') {
+                at += len + 1;
+            } else {
+                let word = words(text, at).next().expect("a word starts here");
+                at = word.end;
+                self.push(word, numbers)?;
+            }
+        }
+        Ok(Extent::Shape(self.shape.clone()))
+    }
+
+    fn push(&self, word: Range<usize>, numbers: &mut impl Collector) -> Result<()> {
+        let (token, width) = (&self.text[word.clone()], self.shape[self.shape.len() - 1]);
+        let outcome = if !self.digits {
+            numbers.push_saved(token)
+        } else if token.len() == width && token.iter().all(u8::is_ascii_digit) {
+            token.iter().for_each(|digit| numbers.push_word(false, (digit - b'0').into()));
+            Ok(())
+        } else {
+            Err(Error::invalid(format!("`{}` is not a row of {width} digits", shown(token))))
+        };
+        outcome.map_err(|error| at_line(self.text, word.start, error))
+    }
+}

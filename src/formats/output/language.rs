@@ -1,0 +1,185 @@
+//! The spelling of arrays, statements and functions in each language that tables are written in.
+//!
+//! In C++ and Rust, places are computed in unsigned 64-bit words, so a key below the first wraps to a huge place.
+
+use super::sheet::word_range;
+use crate::formats::write::{to_text, write_bare};
+use crate::ops::Value;
+use std::borrow::Cow;
+use std::io::{Result, Write};
+
+const LINE_WIDTH: usize = 110;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Cpp,
+    Rust,
+    Python,
+}
+
+/// The range of some integers that a word holds. Anything else is text in C++ and Rust.
+pub type Type = Option<(i128, i128)>;
+
+/// Whether a function or a parameter can have this name.
+pub fn is_identifier(name: &str, language: Option<Language>) -> bool {
+    let reserved = match language {
+        Some(Language::Cpp) => {
+            "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class \
+            co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype \
+            default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline \
+            int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public \
+            register reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch \
+            template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void \
+            volatile wchar_t while xor xor_eq main std errno linux unix stdin stdout stderr EOF NULL"
+        }
+        Some(Language::Rust) => {
+            "_ abstract as async await become box break const continue crate do dyn else enum extern false final fn for \
+            gen if impl in let loop macro match mod move mut override priv pub ref return self Self static struct super \
+            trait true try type typeof unsafe unsized use virtual where while yield main Some None Ok Err"
+        }
+        Some(Language::Python) => {
+            "False None True and as assert async await break class continue def del elif else except finally for from \
+            global if import in is lambda nonlocal not or pass raise return try while with yield Fraction IndexError"
+        }
+        None => "",
+    };
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_word && name.starts_with(|first: char| !first.is_ascii_digit()) && !reserved.split(' ').any(|word| word == name)
+}
+
+impl Language {
+    fn pick<T>(self, cpp: T, rust: T, python: T) -> T {
+        match self {
+            Self::Cpp => cpp,
+            Self::Rust => rust,
+            Self::Python => python,
+        }
+    }
+
+    pub fn comment(self, text: &str) -> String {
+        format!("{} {text}", self.pick("//", "//", "#"))
+    }
+
+    /// The narrowest type for storage, or with `wide` the one for parameters and results.
+    pub fn type_name(self, of: Type, wide: bool) -> String {
+        let Some((least, most)) = of else { return self.pick("const char*", "&'static str", "").into() };
+        let signed = least < 0 || wide && self == Self::Cpp && most <= i64::MAX.into();
+        let fits = |bits: &u32| most < 1 << (bits - u32::from(signed)) && least > -(1 << (bits - 1));
+        let bits = [8, 16, 32].into_iter().find(fits).filter(|_| !wide).unwrap_or(64);
+        let sign = if !signed {
+            "unsigned "
+        } else if bits == 8 {
+            "signed "
+        } else {
+            ""
+        };
+        let cpp = format!("{sign}{}", ["char", "short", "int", "long long"][bits.ilog2() as usize - 3]);
+        self.pick(cpp, format!("{}{bits}", if signed { 'i' } else { 'u' }), "int".into())
+    }
+
+    fn literal(self, scalar: &Value, of: Type) -> String {
+        let text = to_text(|text| write_bare(text, scalar));
+        match (self, scalar) {
+            (Self::Cpp, _) if of.is_some() && text.parse::<i64>().is_err() => text + "ULL",
+            _ if of.is_some() => text,
+            (Self::Python, Value::Null) => "None".into(),
+            // Python refuses long decimal literals.
+            (Self::Python, Value::Exact(integer)) if text.len() > 600 => format!("{integer:#x}"),
+            (Self::Python, Value::Fraction(fraction)) => {
+                let part = |integer: &dashu_int::IBig| self.literal(&Value::Exact(integer.clone()), None);
+                format!("Fraction({}, {})", part(fraction.numerator()), part(fraction.denominator().as_ibig()))
+            }
+            (Self::Python, Value::Exact(_) | Value::Natural(_) | Value::Residue(..)) => text,
+            _ => {
+                let escape = |letter: char| match (letter, self) {
+                    (' '..='~', _) if !"\"\\?".contains(letter) => letter.to_string(),
+                    (_, Self::Cpp) => letter.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+                    (_, Self::Rust) => letter.escape_unicode().to_string(),
+                    (_, Self::Python) => format!("\\U{:08x}", u32::from(letter)),
+                };
+                format!("\"{}\"", text.chars().map(escape).collect::<String>())
+            }
+        }
+    }
+
+    pub fn write_array<'a>(
+        self,
+        out: &mut impl Write,
+        name: &str,
+        scalars: impl Iterator<Item = Cow<'a, Value>> + Clone,
+    ) -> Result<()> {
+        let (of, len) = (word_range(scalars.clone().map(|scalar| scalar.small_integer())), scalars.clone().count());
+        let (kind, indent) = (self.type_name(of, false), self.pick("    ", "    ", ""));
+        match self {
+            Self::Cpp => write!(out, "    static {kind} const {name}[{len}] = {{"),
+            Self::Rust => write!(out, "    static {name}: [{}; {len}] = [", kind.replace("'static ", "")),
+            Self::Python => write!(out, "{name} = ("),
+        }?;
+        let mut column = LINE_WIDTH;
+        for literal in scalars.map(|scalar| self.literal(&scalar, of)) {
+            if column + literal.len() >= LINE_WIDTH {
+                write!(out, "\n{indent}    ")?;
+                column = 0;
+            }
+            write!(out, "{literal},")?;
+            column += literal.len() + 1;
+        }
+        writeln!(out, "\n{indent}{}", self.pick("};", "];", ")"))
+    }
+
+    /// A constant as a word.
+    pub fn word(self, integer: i128) -> String {
+        self.pick(format!("{}ULL", integer as u64), format!("{}u64", integer as u64), integer.to_string())
+    }
+
+    pub fn as_word(self, expression: &str) -> String {
+        self.pick(
+            format!("static_cast<unsigned long long>({expression})"),
+            format!("{expression} as u64"),
+            expression.into(),
+        )
+    }
+
+    pub fn element(self, array: &str, index: &str) -> String {
+        format!("{array}[{index}{}]", self.pick("", " as usize", ""))
+    }
+
+    pub fn difference(self, a: &str, b: &str) -> String {
+        if self == Self::Rust { format!("u64::wrapping_sub({a}, {b})") } else { format!("{a} - {b}") }
+    }
+
+    pub fn quotient(self, a: &str, b: &str) -> String {
+        format!("{a} {} {b}", self.pick("/", "/", "//"))
+    }
+
+    pub fn choice(self, test: &str, a: &str, b: &str) -> String {
+        self.pick(
+            format!("{test} ? {a} : {b}"),
+            format!("if {test} {{ {a} }} else {{ {b} }}"),
+            format!("{a} if {test} else {b}"),
+        )
+    }
+
+    pub fn assign(self, variable: &str, value: &str) -> String {
+        format!("{}{variable} = {value}{}", self.pick("", "let ", ""), self.pick(";", ";", ""))
+    }
+
+    /// Sets `place` to the first, from 0, for which the `test` fails.
+    pub fn search(self, tests: [&str; 2]) -> String {
+        let test = tests.join(self.pick(" && ", " && ", " and "));
+        self.pick(
+            format!("for (place = 0; {test}; ++place) {{}}"),
+            format!("let mut place = 0u64;\n    while {test} {{\n        place += 1;\n    }}"),
+            format!("place = 0\n    while {test}:\n        place += 1"),
+        )
+    }
+
+    pub fn refuse_if(self, tests: &[String], message: &str) -> String {
+        let test = tests.join(self.pick(" || ", " || ", " or "));
+        self.pick(
+            format!("if ({test}) throw std::out_of_range(\"{message}\");"),
+            format!("if {test} {{\n        panic!(\"{message}\");\n    }}"),
+            format!("if {test}:\n        raise IndexError(\"{message}\")"),
+        )
+    }
+}

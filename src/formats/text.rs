@@ -1,0 +1,65 @@
+//! Bytes as text, and places in it.
+
+use crate::error::{Error, Result, excerpt};
+use crate::ops::MemoryLimit;
+use std::io::{BufReader, Read};
+use std::ops::Range;
+use std::path::Path;
+
+/// Decodes UTF-8, or UTF-16 that starts with a byte-order mark. Other bytes pass through, for the reader to report.
+pub fn text_reader(bytes: impl Read + Send + 'static) -> BufReader<Box<dyn Read + Send>> {
+    let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    BufReader::with_capacity(1 << 18, Box::new(decoder))
+}
+
+/// A whole file, or with no path stdin.
+pub fn read_text(path: Option<&Path>, memory: MemoryLimit) -> Result<Vec<u8>> {
+    let io_error = |cause| Error::io(path.unwrap_or("stdin".as_ref()), cause);
+    let admit = |bytes: u64| memory.admit(2.0 * bytes as f64, path.unwrap_or("stdin".as_ref()).display());
+    let (reader, expected) = match path {
+        Some(path) => {
+            let file = std::fs::File::open(path).map_err(io_error)?;
+            let len = file.metadata().map_err(io_error)?.len();
+            (text_reader(file), len)
+        }
+        None => (text_reader(std::io::stdin()), 0),
+    };
+    admit(expected)?;
+    let mut text = Vec::with_capacity(expected as usize + 1);
+    reader.take(memory.0 / 2 + 1).read_to_end(&mut text).map_err(io_error)?;
+    admit(text.len() as u64).map(|()| text)
+}
+
+/// The number of the line that holds byte `at`. Lines end in LF, CRLF or a lone CR.
+pub fn line_at(text: &[u8], at: usize) -> usize {
+    let ends_line = |&index: &usize| text[index] == b'\n' || text.get(index + 1) != Some(&b'\n');
+    1 + memchr::memchr2_iter(b'\n', b'\r', &text[..at]).filter(ends_line).count()
+}
+
+pub(super) fn at_line(text: &[u8], at: usize, error: Error) -> Error {
+    error.at(format_args!("line {}", line_at(text, at)))
+}
+
+/// The lines that are not blank, each with the place where it starts.
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let all = text.split(|&byte| byte == b'\n' || byte == b'\r');
+    all.map(move |line| (line.as_ptr().addr() - text.as_ptr().addr(), line))
+        .filter(|(_, line)| !line.trim_ascii().is_empty())
+}
+
+/// Where the runs of bytes between white space lie.
+pub fn words(text: &[u8], mut at: usize) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let start = at + text[at..].iter().position(|&byte| byte > b' ')?;
+        at = text[start..].iter().position(|&byte| byte <= b' ').map_or(text.len(), |len| start + len);
+        Some(start..at)
+    })
+}
+
+pub(super) fn shown(token: &[u8]) -> String {
+    excerpt(&String::from_utf8_lossy(&token[..token.len().min(200)]))
+}
+
+pub(super) fn utf8(token: &[u8]) -> Result<&str> {
+    str::from_utf8(token).map_err(|_| Error::invalid(format!("`{}` is not UTF-8 text", shown(token))))
+}

@@ -1,0 +1,104 @@
+//! The moments of a sum of independent variables, found without its distribution.
+//!
+//! The factorial moments are the derivatives of the generating function at 1. All are kept as ring elements by
+//! scaling the r-th by the r-th power of a common denominator.
+
+use super::Problem;
+use super::distribution::Distribution;
+use crate::arith::{cannot_invert, residue};
+use crate::error::Result;
+use crate::ops::exact::{admit_bits, bit_length};
+use crate::ops::ring::Ring;
+use crate::ops::{Context, Value};
+use dashu_base::Gcd;
+use dashu_int::IBig;
+
+pub struct SumMoments<'a> {
+    pub factors: &'a [Distribution],
+    /// How often each factor is taken.
+    pub times: u64,
+    /// The highest factorial moment of the value.
+    pub listed: usize,
+}
+
+impl Problem for SumMoments<'_> {
+    fn has_residues(&self) -> bool {
+        self.factors.iter().any(|factor| factor.is_residues)
+    }
+
+    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
+        let order = if context.wants("factorial_moments") { self.listed.max(2) } else { 2 };
+        let mut scale = IBig::ONE;
+        for factor in self.factors.iter().filter(|_| ring.modulus().is_none()) {
+            scale *= &factor.total / IBig::from((&scale).gcd(&factor.total));
+            admit_bits(order as u64 * bit_length(std::slice::from_ref(&scale)))?;
+        }
+        let moments = self.raised(ring, self.of_one_each(ring, &scale, order)?, order);
+        let scale = ring.element(&scale);
+        let moment = |r: usize| ring.quotient((moments[r].clone(), ring.pow(&scale, r as u64)));
+        let variance = ring.add(&moments[2], &ring.mul(&moments[1], &ring.sub(&scale, &moments[1])));
+        Ok(Value::Object(vec![
+            context.member("mean", || moment(1))?,
+            context.member("variance", || ring.quotient((variance, ring.mul(&scale, &scale))))?,
+            context.member("factorial_moments", || {
+                (1..=self.listed).map(moment).collect::<Result<_>>().map(Value::List)
+            })?,
+        ]))
+    }
+}
+
+impl SumMoments<'_> {
+    /// The moments up to `order` when each factor is taken once; those that are left out are 0.
+    fn of_one_each<R: Ring>(&self, ring: R, scale: &IBig, order: usize) -> Result<Vec<R::Element>> {
+        let mut product = vec![ring.small(1)];
+        for factor in self.factors {
+            // The coefficients of f(1 + t), by Horner's rule.
+            let mut shifted = vec![R::Element::default(); factor.weights.len().min(order + 1)];
+            for weight in factor.weights_in(ring).iter().rev() {
+                (1..shifted.len()).rev().for_each(|r| shifted[r] = ring.add(&shifted[r], &shifted[r - 1]));
+                shifted[0] = ring.add(&shifted[0], weight);
+            }
+            let mut multiplier = ring.small(match ring.modulus() {
+                None => scale / &factor.total,
+                Some(modulus) => {
+                    let inverse = modulus.inverse(residue(&factor.total, modulus));
+                    inverse.ok_or_else(|| cannot_invert(&factor.total, modulus))?.into()
+                }
+            });
+            for coefficient in &mut shifted[1..] {
+                *coefficient = ring.mul(coefficient, &multiplier);
+                multiplier = ring.mul(&multiplier, &ring.element(scale));
+            }
+            // The constant term is 1, so the product can be updated in place from the top.
+            product.resize((product.len() + shifted.len() - 1).min(order + 1), R::Element::default());
+            for r in (1..product.len()).rev() {
+                for (k, coefficient) in shifted.iter().enumerate().take(r + 1).skip(1) {
+                    product[r] = ring.add(&product[r], &ring.mul(coefficient, &product[r - k]));
+                }
+            }
+        }
+        let mut factorial = ring.small(1);
+        for (r, coefficient) in product.iter_mut().enumerate().skip(1) {
+            factorial = ring.mul(&factorial, &ring.small(r));
+            *coefficient = ring.mul(coefficient, &factorial);
+        }
+        Ok(product)
+    }
+
+    /// The derivatives of P = A^times from those of A, by Leibniz's rule on A P' = times A' P.
+    fn raised<R: Ring>(&self, ring: R, once: Vec<R::Element>, order: usize) -> Vec<R::Element> {
+        let (mut moments, times) = (vec![ring.small(1)], ring.small(self.times));
+        // Row n of Pascal's triangle, as far as it is needed.
+        let mut row = vec![R::Element::default(); once.len()];
+        row[0] = ring.small(1);
+        for n in 0..order {
+            let term = |k: usize| {
+                let weight = ring.sub(&ring.mul(&times, &row[k - 1]), &row[k]);
+                ring.mul(&ring.mul(&weight, &once[k]), &moments[n + 1 - k])
+            };
+            moments.push((1..once.len().min(n + 2)).fold(R::Element::default(), |sum, k| ring.add(&sum, &term(k))));
+            (1..row.len()).rev().for_each(|k| row[k] = ring.add(&row[k], &row[k - 1]));
+        }
+        moments
+    }
+}

@@ -1,0 +1,40 @@
+//! What the user chooses: where kernels run, and how they are checked.
+
+/// Where kernels run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Work is shared between the CPU and a hardware GPU by their measured speeds. The CPU redoes what fails.
+    #[default]
+    Auto,
+    /// The CPU alone.
+    Cpu,
+    /// The GPU, even a software one. Its failure is an error.
+    Gpu,
+}
+
+/// How results are checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Verify {
+    /// Not at all.
+    Off,
+    /// By a randomised certificate, where one exists.
+    #[default]
+    Certify,
+    /// By computing again on the other backend.
+    Cross,
+}
+
+impl Verify {
+    pub(crate) const ALL: [Self; 3] = [Self::Off, Self::Certify, Self::Cross];
+
+    /// The name used in flags and result lines.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Off => "off",
+            Self::Certify => "certify",
+            Self::Cross => "cross",
+        }
+    }
+}
