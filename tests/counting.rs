@@ -308,3 +308,33 @@ fn necklaces_with_thousands_of_each_bead() {
         &[ratio(ways, 3547)],
     );
 }
+
+#[test]
+fn keys_that_are_not_picked_cannot_fail() {
+    let mut engine = engine();
+    for (mut job, key, expected) in [
+        (json!({"op": "pgf", "mod": 3, "factors": [["1/3", "1/3", "1/3"]]}), "mean", json!(1)),
+        (
+            json!({"op": "pgf", "factors": [[0.5, 0.5]], "times": "10^18", "moments": 2}),
+            "variance",
+            json!("250000000000000000"),
+        ),
+        (
+            json!({"op": "conditional", "mod": 3, "joint": [["1/4"], ["3/4"]], "values": ["1/3", "5/9"]}),
+            "given",
+            json!([[1], [0]]),
+        ),
+        (json!({"op": "markov", "mod": 3, "transitions": [[1, 0], ["3/4", "1/4"]]}), "absorbed", json!([[1], [1]])),
+        (json!({"op": "orbits", "group": "cyclic:1000000000000000"}), "order", json!("1000000000000000")),
+        (
+            json!({"op": "game-sum", "game": "ruler", "positions": [(1u64 << 40) - 1, (1u64 << 39) - 1]}),
+            "winner",
+            json!("first"),
+        ),
+        (json!({"op": "sg-table", "game": "0.77", "len": "10^15"}), "period", json!(12)),
+    ] {
+        assert!(engine.run(&job.to_string()).is_err(), "{job}");
+        job["pick"] = key.into();
+        assert_eq!(ask(&mut engine, &job), expected, "{job}");
+    }
+}

@@ -302,3 +302,21 @@ fn depth_does_not_use_the_stack() {
     let moves: Vec<Position> = (1..=n).map(|next| (next..n).take(1).collect()).collect();
     assert_eq!(ask(&mut engine, &json!({"op": "sg-graph", "moves": moves}))["steps"][0], n - 1);
 }
+
+#[test]
+fn own_rules_play_like_the_games_that_they_spell_out() {
+    let mut engine = engine();
+    let kayles = json!([{"for": "t=1..min(2,n) a=0..n-t", "to": ["a", "n-t-a"]}]);
+    let subtraction = json!([{"for": "t=1,3,4", "if": "t<=n", "to": ["n-t"]}]);
+    for (rules, name, convention) in [
+        (&kayles, "0.77", "normal"),
+        (&subtraction, "subtract:1,3,4", "every"),
+        (&subtraction, "subtract:1,3,4", "anti"),
+    ] {
+        let sums = |game: Value| json!({"op": "game-sum", "for": "x=0..20 y=0..x", "game": game, "positions": ["$x", "$y"], "convention": convention});
+        assert_eq!(ask(&mut engine, &sums(rules.clone())), ask(&mut engine, &sums(name.into())), "{name}");
+    }
+    // Here `$n` is the table's n, and a bare `n` is the heap.
+    let table = json!({"op": "sg-table", "for": "n=1..2", "len": 4, "pick": "values", "game": [{"for": "t=1..min(n,$n)", "to": ["n-t"]}]});
+    assert_eq!(ask(&mut engine, &table), json!([[0, 1, 0, 1], [0, 1, 2, 0]]));
+}

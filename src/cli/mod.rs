@@ -1,5 +1,6 @@
 //! The command line: arguments, progress and exit status.
 
+mod batch;
 mod bench;
 mod check;
 mod contest;

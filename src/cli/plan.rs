@@ -1,7 +1,7 @@
 //! `modmill run --dry-run`: what a batch would take.
 
+use super::batch::{Batch, Tally};
 use super::progress::Progress;
-use super::run::{Batch, Tally};
 use super::{Status, counted, print, report};
 use crate::engine::{Engine, Meta};
 use crate::error::{ErrorKind, Result};

@@ -1,16 +1,18 @@
 //! `modmill run`: a batch of jobs.
 
+use super::batch::{Batch, Tally};
 use super::flags::{engine_flags, options, output_flag, path_argument, switch};
 use super::progress::Progress;
 use super::{Status, counted, plan, report, subcommand};
+use crate::batch::JobResult;
 use crate::batch::bulk::{Audit, Checkpoints, Existing, Mending, ResultsFile, Shard, Stamp};
-use crate::batch::{JobResult, Lines};
 use crate::disk::uninterrupted;
 use crate::engine::{Engine, Setup};
 use crate::error::{Error, Result};
+use crate::schedule::Faults;
 use clap::{Arg, ArgMatches, Command};
 use rayon::prelude::*;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -35,86 +37,6 @@ pub fn command() -> Command {
         .args(engine_flags())
 }
 
-/// A job file that is read several times.
-pub struct Batch {
-    path: PathBuf,
-    pub folder: PathBuf,
-    /// A stream is read only once, so it is opened only once.
-    stream: Option<Lines>,
-    /// The copy of a stream that has to be read again.
-    _spool: Option<tempfile::TempPath>,
-    stamp: Option<Stamp>,
-}
-
-impl Batch {
-    fn open(path: &Path, shard: Option<Shard>, is_resumed: bool) -> Result<Self> {
-        let lines = Lines::open(path)?;
-        let mut batch = Self { path: path.into(), folder: lines.folder(), stream: None, _spool: None, stamp: None };
-        if !lines.is_file() && (shard.is_some() || is_resumed) {
-            let spool = lines.spool()?;
-            (batch.path, batch._spool) = (spool.to_path_buf(), Some(spool));
-        } else if !lines.is_file() {
-            batch.stream = Some(lines);
-        }
-        batch.stamp = shard.map(|shard| Stamp::new(shard, Lines::open(&batch.path)?)).transpose()?;
-        Ok(batch)
-    }
-
-    fn lines(&mut self, engine: &Engine) -> Result<Lines> {
-        Ok(self.stream.take().map_or_else(|| Lines::open(&self.path), Ok)?.within(engine.memory()))
-    }
-
-    /// Runs this shard's jobs at the `wanted` places.
-    pub fn run(
-        &mut self,
-        engine: &mut Engine,
-        checkpoints: Option<&Arc<Checkpoints>>,
-        wanted: impl Fn(u64) -> bool,
-        mut finish: impl FnMut(Vec<JobResult>) -> Result<()>,
-    ) -> Result<()> {
-        let (mut lines, shard) = (self.lines(engine)?, self.stamp.as_ref().map(Stamp::shard));
-        loop {
-            let window = lines.next_window(|place| shard.is_none_or(|shard| shard.has(place)) && wanted(place))?;
-            if window.is_empty() {
-                return Ok(());
-            }
-            engine.run_lines(&window, &self.folder, checkpoints, &mut finish)?;
-        }
-    }
-
-    /// Counts the jobs that are to be run, once it is known how many are `kept`.
-    fn progress(&self, kept: Arc<OnceLock<u64>>) -> Progress {
-        let (path, stamp) = (self.path.clone(), self.stamp.clone());
-        match self.stream {
-            // A spinner would run through what the user is typing.
-            Some(_) if io::stdin().is_terminal() && path == Path::new("-") => Progress::hidden(),
-            Some(_) => Progress::new(|| None),
-            None => Progress::new(move || {
-                let all = stamp
-                    .map(|stamp| stamp.shard().share(stamp.jobs))
-                    .or_else(|| Some(Lines::open(&path).ok()?.survey().ok()?.0));
-                Some(all?.saturating_sub(*kept.wait()))
-            }),
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Tally {
-    pub jobs: u64,
-    pub failed: u64,
-    pub status: Status,
-}
-
-impl Tally {
-    pub fn add(&mut self, results: &[JobResult]) {
-        self.jobs += results.len() as u64;
-        for error in results.iter().filter_map(|result| result.outcome.as_ref().err()) {
-            (self.status, self.failed) = (self.status.max(Status::of_failed_job(error)), self.failed + 1);
-        }
-    }
-}
-
 pub fn main(matches: &ArgMatches) -> Result<Status> {
     let (started, is_resumed, is_rehearsal) = (Instant::now(), matches.get_flag("resume"), matches.get_flag("dry-run"));
     let jobs_path: &PathBuf = matches.get_one("jobs").expect("it is required");
@@ -132,7 +54,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         Existing::Refuse
     };
     let open = |path: &PathBuf| ResultsFile::open(path, jobs_path, existing, &*progress.warn());
-    let mut file = results_path.filter(|_| !is_rehearsal).map(open).transpose()?;
+    let file = results_path.filter(|_| !is_rehearsal).map(open).transpose()?;
     let audit = match results_path.filter(|path| is_resumed && path.is_file()) {
         Some(path) => Audit::new(path, batch.lines(&engine)?, &batch.folder, batch.stamp.as_ref(), &engine.pool())?,
         None => Audit::default(),
@@ -145,64 +67,72 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
 
     let status = if audit.kept_failures > 0 { Status::JobFailed } else { Status::Success };
     let (mut tally, stamp) = (Tally { jobs: audit.kept, failed: audit.kept_failures, status }, batch.stamp.clone());
-    let checkpoints = file
-        .as_ref()
-        .filter(|file| file.is_regular)
-        .map(|file| Arc::new(Checkpoints::beside(file, options.verify, progress.teller(""))));
-    if let (Some(file), Some(checkpoints)) = (&mut file, &checkpoints) {
-        if is_resumed {
-            file.keep(audit.bytes)?
-        } else {
-            checkpoints.clear()
+    let mut sink = Sink { file, checkpoints: None, stamp, pool: engine.pool(), synced: Instant::now() };
+    if let Some(file) = sink.file.as_mut().filter(|file| file.is_regular) {
+        let checkpoints = Arc::new(Checkpoints::beside(file, options.verify, progress.teller("")));
+        if !is_resumed {
+            checkpoints.clear();
         }
+        file.keep(audit.bytes)?;
         if audit.needs_mending() {
-            let mut mending = Mending::start(file, checkpoints, stamp.as_ref())?;
-            batch.run(&mut engine, Some(checkpoints), is_redone, |results| {
+            let mut mending = Mending::start(file, &checkpoints, sink.stamp.as_ref())?;
+            batch.run(&mut engine, Some(&checkpoints), is_redone, |results| {
                 tally.add(&results);
                 progress.advance(results.len());
                 results.iter().try_for_each(|result| mending.replace(result))
             })?;
             mending.finish(file)?;
         }
+        sink.checkpoints = Some(checkpoints);
     }
-
-    let (pool, mut synced) = (engine.pool(), Instant::now());
-    batch.run(
-        &mut engine,
-        checkpoints.as_ref(),
-        |place| place >= audit.next_place,
-        |results| {
-            tally.add(&results);
-            progress.advance(results.len());
-            let Some(file) = &file else {
-                let written = progress.suspend(|| write(io::stdout().lock(), &results, stamp.as_ref(), &pool));
-                return written.map_err(|cause| Error::io("stdout".as_ref(), cause));
-            };
-            write(&file.file, &results, stamp.as_ref(), &pool).map_err(|cause| Error::io(&file.path, cause))?;
-            let Some(checkpoints) = &checkpoints else { return Ok(()) };
-            let saved: Vec<u64> = results
-                .iter()
-                .filter_map(|result| result.label.fingerprint)
-                .filter(|&job| checkpoints.has_job(job))
-                .collect();
-            if !saved.is_empty() || synced.elapsed() >= SYNC_INTERVAL {
-                file.sync()?;
-                synced = Instant::now();
-            }
-            saved.into_iter().for_each(|job| checkpoints.release(job));
-            Ok(())
-        },
-    )?;
-    file.iter().try_for_each(ResultsFile::sync)?;
+    let (checkpoints, is_new) = (sink.checkpoints.clone(), |place| place >= audit.next_place);
+    batch.run(&mut engine, checkpoints.as_ref(), is_new, |results| {
+        tally.add(&results);
+        progress.advance(results.len());
+        sink.store(&results, &progress)
+    })?;
+    sink.file.iter().try_for_each(ResultsFile::sync)?;
     checkpoints.iter().for_each(|checkpoints| checkpoints.clear());
     drop(progress);
+    report(format_args!("{}, {:.2} s", summary(&tally, audit.kept, engine.faults()), started.elapsed().as_secs_f64()));
+    Ok(tally.status)
+}
 
-    let (faults, mut summary) = (engine.faults(), format!("{}, {} failed", counted(tally.jobs, "job"), tally.failed));
-    summary.extend((audit.kept > 0).then(|| format!(", {} kept from before", audit.kept)));
+fn summary(tally: &Tally, kept: u64, faults: Faults) -> String {
+    let mut summary = format!("{}, {} failed", counted(tally.jobs, "job"), tally.failed);
+    summary.extend((kept > 0).then(|| format!(", {kept} kept from before")));
     summary.extend((faults.retried > 0).then(|| format!(", {} retried on the CPU", counted(faults.retried, "fault"))));
     summary.extend(faults.gpu_dropped.then_some(", GPU dropped"));
-    report(format_args!("{summary}, {:.2} s", started.elapsed().as_secs_f64()));
-    Ok(tally.status)
+    summary
+}
+
+/// Where new results go: to the file, or else to stdout.
+struct Sink {
+    file: Option<ResultsFile>,
+    checkpoints: Option<Arc<Checkpoints>>,
+    stamp: Option<Stamp>,
+    pool: Arc<rayon::ThreadPool>,
+    synced: Instant,
+}
+
+impl Sink {
+    fn store(&mut self, results: &[JobResult], progress: &Progress) -> Result<()> {
+        let Some(file) = &self.file else {
+            let written = progress.suspend(|| write(io::stdout().lock(), results, self.stamp.as_ref(), &self.pool));
+            return written.map_err(|cause| Error::io("stdout".as_ref(), cause));
+        };
+        write(&file.file, results, self.stamp.as_ref(), &self.pool).map_err(|cause| Error::io(&file.path, cause))?;
+        let Some(checkpoints) = &self.checkpoints else { return Ok(()) };
+        // A job's checkpoints go only once its result is on the disk. One that failed may yet need them.
+        let jobs = results.iter().filter(|result| result.outcome.is_ok()).filter_map(|result| result.label.fingerprint);
+        let saved: Vec<u64> = jobs.filter(|&job| checkpoints.has_job(job)).collect();
+        if !saved.is_empty() || self.synced.elapsed() >= SYNC_INTERVAL {
+            file.sync()?;
+            self.synced = Instant::now();
+        }
+        saved.into_iter().for_each(|job| checkpoints.release(job));
+        Ok(())
+    }
 }
 
 /// Many results are formatted in parallel. A few may be huge, so they are not held as text.

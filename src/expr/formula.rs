@@ -17,7 +17,6 @@ const CHECKED_BITS: u64 = 256;
 
 pub struct Formula {
     pub expr: Expr,
-    /// Whether it has an operator that can make a fraction of integers.
     may_divide: bool,
     reducers: Mutex<Vec<Arc<Reducer>>>,
 }
@@ -44,8 +43,8 @@ struct Prime {
 
 impl Formula {
     pub fn parse(text: &str, names: &Names) -> Result<Self> {
-        let may_divide = text.contains(['/', '.']) || text.contains('-') && (text.contains('^') || text.contains("**"));
-        Ok(Self { expr: Expr::parse(text, names)?, may_divide, reducers: Mutex::default() })
+        let expr = Expr::parse(text, names)?;
+        Ok(Self { may_divide: expr.may_divide(), expr, reducers: Mutex::default() })
     }
 
     /// All evaluators for one modulus share their tables of factorials.
@@ -106,8 +105,7 @@ impl Evaluator<'_> {
 
     /// The same for a value that has to be an integer. Of a huge one, only its residue is asked for.
     pub fn integer_residue(&self, values: &[Number]) -> Result<u64> {
-        let may_divide =
-            self.formula.may_divide || values.iter().any(|value| !value.is_integer() || *value < Number::ZERO);
+        let may_divide = self.formula.may_divide || !values.iter().all(Number::is_integer);
         match may_divide.then(|| self.formula.expr.within(values, CHECKED_BITS)) {
             Some(Ok(value)) => Ok(crate::arith::residue(&value.into_integer()?, self.reducer.modulus)),
             _ => self.residue(values),

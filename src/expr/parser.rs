@@ -251,14 +251,19 @@ impl<'a> Parser<'a> {
     /// As in `12`, `0.25` or `1e9`.
     fn literal(&mut self) -> Result<Number> {
         let whole = self.run(|letter| letter.is_ascii_digit());
-        let mut digits_after = |marks: &[char]| {
-            let after = self.unread().strip_prefix(marks)?;
+        // The mark is taken only if digits follow, since `1..9` is a range.
+        let mut digits_after = |mark: &str| {
+            let after =
+                self.unread().get(mark.len()..).filter(|_| self.unread()[..mark.len()].eq_ignore_ascii_case(mark))?;
             let len = after.bytes().take_while(u8::is_ascii_digit).count();
-            (len > 0).then(|| &after[..len]).inspect(|_| self.at += 1 + len)
+            (len > 0).then(|| &after[..len]).inspect(|_| self.at += mark.len() + len)
         };
-        let decimals = digits_after(&['.']).unwrap_or("");
-        let exponent = digits_after(&['e', 'E']).unwrap_or("0").parse().ok().filter(|&power| power <= MAX_EXPONENT);
-        let exponent: i64 = exponent.ok_or_else(|| Error::limit(format!("the exponent is above {MAX_EXPONENT}")))?;
+        let decimals = digits_after(".").unwrap_or("");
+        let signed =
+            [("e", 1), ("e+", 1), ("e-", -1)].into_iter().find_map(|(mark, sign)| Some((digits_after(mark)?, sign)));
+        let (exponent, sign) = signed.unwrap_or(("0", 1));
+        let exponent = exponent.parse::<i64>().ok().filter(|&power| power <= MAX_EXPONENT);
+        let exponent = sign * exponent.ok_or_else(|| Error::limit(format!("the exponent is beyond {MAX_EXPONENT}")))?;
         let digits: IBig = [whole, decimals].concat().parse().expect("they are digits");
         let scale = Number::Small(10).power(Number::Small(exponent - decimals.len() as i64), MAX_EXACT_BITS)?;
         Number::from(digits).apply(Operator::Multiply, scale, MAX_EXACT_BITS)

@@ -36,6 +36,22 @@ impl Expr {
         }
     }
 
+    /// Whether it can make a fraction of integers.
+    pub(super) fn may_divide(&self) -> bool {
+        match self {
+            Self::Constant(number) => !number.is_integer(),
+            Self::Name(_) | Self::Factorial(_) | Self::Binomial(_) => false,
+            Self::Negate(operand) | Self::Abs(operand) => operand.may_divide(),
+            Self::Chain(first, links) => {
+                first.may_divide()
+                    || links.iter().any(|(operator, operand)| *operator == Operator::Divide || operand.may_divide())
+            }
+            // A constant has no sign.
+            Self::Power(parts) => parts[0].may_divide() || !matches!(parts[1], Self::Constant(_)),
+            Self::If(parts) => parts[1..].iter().any(Self::may_divide),
+        }
+    }
+
     fn compound(&self, values: &[Number], max_bits: u64) -> Result<Number> {
         let value = |part: &Self| part.within(values, max_bits);
         match self {

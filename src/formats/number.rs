@@ -70,7 +70,7 @@ fn parse_decimal(text: &str, what: &str) -> Result<RBig> {
         return Ok(value.into());
     }
     let malformed = || Error::invalid(format!("`{}` is not {what}", excerpt(text)));
-    let trimmed = text.trim();
+    let trimmed = &*text.trim().replace('\u{2212}', "-");
     let unsigned = trimmed.strip_prefix(['-', '+']).unwrap_or(trimmed);
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -106,7 +106,8 @@ pub fn parse_integer(text: &str) -> Result<IBig> {
 /// As in `3`, `0.25` or `1/6`.
 pub fn parse_fraction(text: &str) -> Result<RBig> {
     let Some((numerator, denominator)) = text.split_once('/') else { return parse_decimal(text, "a number") };
-    match (parse_decimal(numerator, "a number")?, parse_decimal(denominator, "a number")?) {
+    let part = |part| parse_decimal(part, "a number").map_err(|error| error.at(format_args!("in `{}`", excerpt(text))));
+    match (part(numerator)?, part(denominator)?) {
         (_, denominator) if denominator.is_zero() => {
             Err(Error::new(ErrorKind::Undefined, format!("`{}` is a division by zero", excerpt(text))))
         }

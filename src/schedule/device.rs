@@ -84,8 +84,9 @@ impl Device {
     fn worker(&mut self) -> Result<&Worker> {
         let start = || {
             let Opened { mut backend, accepts, timings, patience, assumed_slowness } = (self.opener)()?;
-            self.timings.save();
-            self.timings = timings;
+            if self.timings.is_empty() {
+                self.timings = timings;
+            }
             let (tasks, inbox) = channel::<Task>();
             let thread =
                 std::thread::Builder::new().spawn(move || inbox.into_iter().for_each(|task| task(&mut *backend)));
@@ -130,7 +131,6 @@ impl Device {
             self.retired.retain(|thread| !is_its(thread));
             Error::device(format!("it hung, giving no answer in {:.1?}", ticket.patience))
         })??;
-        self.failures_in_a_row = 0;
         self.timings.record(ticket.family, ticket.work, completed.elapsed);
         Ok(completed)
     }
@@ -139,6 +139,10 @@ impl Device {
     fn retire(&mut self, verdict: Option<Error>) {
         let worker = std::mem::replace(&mut self.worker, verdict.map(Err));
         self.retired.extend(worker.and_then(Result::ok).map(|worker| worker.thread));
+    }
+
+    pub(super) fn note_success(&mut self) {
+        self.failures_in_a_row = 0;
     }
 
     /// Counts a group that the CPU does again, and drops the device if it `was_on_gpu` once too often.

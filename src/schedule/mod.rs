@@ -177,6 +177,8 @@ impl Scheduler {
         if let Some(cause) = cause {
             self.gpu.note_retry(&cause, part.side == Side::Gpu);
             retry(self, failed);
+        } else if part.runs_on(Side::Gpu) {
+            self.gpu.note_success();
         }
     }
 }

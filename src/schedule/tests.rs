@@ -54,7 +54,8 @@ struct Simulated {
 impl kernel::Backend for Simulated {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         let is_sample = matches!(group[0], Request::Convolve(product) if product.a_len >= 4096 && product.modulus.get() != LARGE_MODULUS);
-        let number = if is_sample { &self.log.samples } else { &self.log.groups[self.side as usize] }.fetch_add(1, SeqCst);
+        let number =
+            if is_sample { &self.log.samples } else { &self.log.groups[self.side as usize] }.fetch_add(1, SeqCst);
         let started = Instant::now();
         while self.meets && !is_sample && self.log.groups[1 - self.side as usize].load(SeqCst) == 0 {
             assert!(started.elapsed().as_secs() < 60, "the two sides took turns");
@@ -87,8 +88,19 @@ struct Machine {
 impl Machine {
     /// Its GPU is ten times as fast as its CPU.
     fn new(cpu: Fault, gpu: Option<Fault>) -> Self {
-        let cpu = Simulated { fault: cpu, faulty_groups: usize::MAX, slowness: 1e3, meets: false, side: Side::Cpu, log: Arc::default() };
-        Self { gpu: gpu.map(|fault| Simulated { fault, slowness: 1e2, side: Side::Gpu, ..cpu.clone() }), cpu, cache: None }
+        let cpu = Simulated {
+            fault: cpu,
+            faulty_groups: usize::MAX,
+            slowness: 1e3,
+            meets: false,
+            side: Side::Cpu,
+            log: Arc::default(),
+        };
+        Self {
+            gpu: gpu.map(|fault| Simulated { fault, slowness: 1e2, side: Side::Gpu, ..cpu.clone() }),
+            cpu,
+            cache: None,
+        }
     }
 
     fn gpu(&mut self) -> &mut Simulated {
@@ -144,7 +156,13 @@ fn corrupt(response: &mut Response) {
     }
 }
 
-fn run(backend: Backend, verify: Verify, cpu: Fault, gpu: Option<Fault>, requests: Vec<Request>) -> Vec<Result<Answer>> {
+fn run(
+    backend: Backend,
+    verify: Verify,
+    cpu: Fault,
+    gpu: Option<Fault>,
+    requests: Vec<Request>,
+) -> Vec<Result<Answer>> {
     Machine::new(cpu, gpu).scheduler(backend, verify).run(&pool(), requests)
 }
 
@@ -190,7 +208,9 @@ fn answered_on_gpu(scheduler: &mut Scheduler, count: usize) -> usize {
     let requests = (0..count).map(|_| large()).chain([det(7, 4)]).collect();
     let answers: Vec<Answer> = scheduler.run(&pool(), requests).into_iter().map(Result::unwrap).collect();
     let expected = [large(), det(7, 4)].each_ref().map(naive::respond);
-    assert!(answers.iter().enumerate().all(|(at, answer)| answer.response.agrees_with(&expected[usize::from(at == count)])));
+    assert!(
+        answers.iter().enumerate().all(|(at, answer)| answer.response.agrees_with(&expected[usize::from(at == count)]))
+    );
     assert!(answers[count].gpu.is_none() && answers.iter().all(|answer| answer.verified == Verify::Certify));
     answers.iter().filter(|answer| answer.gpu.is_some()).count()
 }
@@ -283,7 +303,8 @@ fn the_gpu_is_started_only_for_enough_work() {
 fn calibration_is_cached_by_device() {
     let folder = tempfile::tempdir().unwrap();
     let samples = |name| {
-        let machine = Machine { cache: Some((folder.path().into(), name)), ..Machine::new(Fault::None, Some(Fault::None)) };
+        let machine =
+            Machine { cache: Some((folder.path().into(), name)), ..Machine::new(Fault::None, Some(Fault::None)) };
         assert_eq!(answered_on_gpu(&mut machine.warm(), 1), 1);
         machine.cpu.log.samples.load(SeqCst)
     };
@@ -312,7 +333,11 @@ fn each_fault_is_retried_on_the_cpu() {
         assert_eq!(answered_on_gpu(&mut scheduler, 1), 0, "{fault:?}");
         // A device that gave no wrong value gets another chance.
         assert_eq!(answered_on_gpu(&mut scheduler, 1), usize::from(!gpu_dropped), "{fault:?}");
-        assert_eq!((scheduler.faults(), machine.warnings().len()), (Faults { retried: 1, gpu_dropped }, 1), "{fault:?}");
+        assert_eq!(
+            (scheduler.faults(), machine.warnings().len()),
+            (Faults { retried: 1, gpu_dropped }, 1),
+            "{fault:?}"
+        );
     }
 }
 
@@ -337,7 +362,10 @@ fn without_a_gpu_auto_warns_once_and_retries_a_failed_certificate() {
 #[test]
 fn a_forced_gpu_does_not_fall_back() {
     for gpu in [None, Some(LOSS), Some(Fault::Hang)] {
-        assert_all_fail(run(Backend::Gpu, Verify::Off, Fault::None, gpu, vec![det(7, 4), det(7, 5)]), ErrorKind::Device);
+        assert_all_fail(
+            run(Backend::Gpu, Verify::Off, Fault::None, gpu, vec![det(7, 4), det(7, 5)]),
+            ErrorKind::Device,
+        );
     }
 }
 

@@ -47,6 +47,10 @@ impl Timings {
         !self.families.contains_key(&family) && self.families.insert(family, Points::new()).is_none()
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.families.is_empty()
+    }
+
     pub(super) fn record(&mut self, family: Family, work: f64, elapsed: Duration) {
         if let Some(points) = self.families.get_mut(&family) {
             points.insert(work.log2() as u32, (work, elapsed.as_secs_f64()));

@@ -1,5 +1,6 @@
 //! What unit tests share, and the one suite that every backend must pass.
 
+mod jobs;
 mod kernels;
 pub mod naive;
 

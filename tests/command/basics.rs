@@ -1,45 +1,7 @@
-//! The `modmill` command, as users run it.
+//! Jobs in, results out.
 
-use serde_json::Value;
-use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
-use std::process::{Command, Stdio};
-
-const DET: &str = r#"{"op":"det","mod":7,"matrix":[[1,2],[3,4]]}"#;
-
-struct Run {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-impl Run {
-    fn results(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-}
-
-fn modmill(args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_modmill"));
-    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
-}
-
-fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {
-    let mut child = command.spawn().unwrap();
-    child.stdin.take().unwrap().write_all(stdin.as_ref()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
-}
-
-fn run_in(folder: &Path, args: &[&str]) -> Run {
-    finish(modmill(args).current_dir(folder), "")
-}
-
-fn run(args: &[&str]) -> Run {
-    run_in(Path::new(env!("CARGO_MANIFEST_DIR")), args)
-}
+use super::*;
+use std::io::{BufRead, BufReader};
 
 #[test]
 fn the_datasets_pass_on_both_backends() {
@@ -75,7 +37,7 @@ fn each_family_really_runs_on_the_gpu() {
 #[test]
 #[cfg(target_os = "linux")]
 fn without_a_driver_auto_warns_once_and_gpu_fails() {
-    let large = r#"{"op":"det","mod":"2^61-1","matrix":{"random":{"shape":[1300,1300],"seed":1,"min":1,"max":1}}}"#;
+    let large = r#"{"op":"det","mod":"2^61-1","matrix":{"random":{"shape":[1750,1750],"seed":1,"min":1,"max":1}}}"#;
     let without_driver = |args: &[&str], jobs: String| {
         finish(modmill(args).env("VK_DRIVER_FILES", "/missing.json").env("VK_ICD_FILENAMES", "/missing.json"), jobs)
     };
@@ -172,39 +134,72 @@ fn prints_plain_text() {
 }
 
 #[test]
-fn the_example_in_each_help_runs() {
-    let help = run(&["--help"]).stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    let operations: Vec<&str> =
-        names.filter(|name| !["run", "check", "bench", "devices", "help"].contains(name)).collect();
-    assert!(operations.len() >= 6);
-    for operation in operations {
-        let help = run(&[operation, "--help"]).stdout;
-        let example = help.split("Example:").nth(1).unwrap().split_whitespace().skip(1);
-        let outcome = run(&example.map(|word| word.trim_matches('\'')).collect::<Vec<_>>());
-        assert_eq!(outcome.status, 0, "{operation}: {}", outcome.stderr);
+fn a_job_file_may_be_a_json_array_with_a_job_on_each_line() {
+    let batch = finish(&mut modmill(&["run", "-"]), format!("[\r\n  {DET},\r\n  {DET}\r\n]\r\n"));
+    assert_eq!(batch.results().iter().map(|result| result["value"].to_string()).collect::<Vec<_>>(), ["5", "5"]);
+    assert!(finish(&mut modmill(&["run", "-"]), "{\n\"op\": \"det\"\n}").stdout.contains("on one line"));
+}
+
+#[test]
+fn edge_files_may_give_their_size_or_many_graphs() {
+    let folder = Scratch::new();
+    for (text, flags, printed) in [
+        ("0,1\n1,2\n0,2,5\n", "--n 3", "11"),
+        ("u v\n0 1\n1 2\n0 2\n", "--n 3", "3"),
+        ("3 3\n0 1\n1 2\n0 2\n", "--n 3", "3"),
+        ("3 3\n1 2\n2 3\n1 3\n", "--base 1", "3"),
+        ("3\n0 1\n1 2\n", "", "1"),
+        ("0 2\n0 1\n1 2\n", "--n 3", "3"),
+        ("3 2\n1 2\n1 3\n", "--n 3 --base 1", "may be a size or an edge"),
+        // The complete graphs on 3, 4 and 5 vertices, and Petersen's.
+        ("Bw\nC~\nD~{\nIheA@GUAo\n", "--base 1", "3 16 125 2000"),
+        ("C~\n", "--mod 7", "2"),
+        ("C~\n", "--kind in --root 0", "graph6 holds undirected"),
+    ] {
+        folder.write("graph", text);
+        let outcome = folder.run(&format!("spanning-trees --edges @graph {flags}"));
+        assert!(
+            outcome.stdout.trim() == printed || printed.len() > 15 && outcome.stderr.contains(printed),
+            "{text:?}: {}",
+            outcome.stderr
+        );
     }
 }
 
 #[test]
-fn the_example_batch_runs() {
-    assert_eq!(run(&["run", "examples/jobs.jsonl"]).status, 0);
+fn strings_and_moves_come_from_files_too() {
+    let folder = Scratch::new();
+    folder.write("patterns", "HHT\r\nTHH\r\n");
+    folder.write("moves", "[[], [0],\n [0, 1]]");
+    assert_eq!(folder.run("pattern-race --letters 2 --patterns @patterns --pick win").ok(), "1/4 3/4\n");
+    assert_eq!(folder.run("sg-graph --moves @moves --pick values").ok(), "0 1 2\n");
 }
 
 #[test]
-fn the_readme_shows_what_is_printed() {
-    let session = include_str!("../README.md").split("```console").nth(1).unwrap().split("```").next().unwrap();
-    for example in session.split("$ modmill ").skip(1) {
-        let (command, printed) = example.split_once('\n').unwrap();
-        assert_eq!(run(&command.split(' ').map(|word| word.trim_matches('\'')).collect::<Vec<_>>()).stdout, printed);
-    }
+fn jobs_share_the_memory_and_each_may_have_all_of_it() {
+    // The size of these is not known until they start, and all four would not fit at once.
+    let job = r#"{"op":"pgf","mod":998244353,"factors":[[0.5,0.5]],"times":200000,"pick":"tail[200000]"}"#;
+    let too_long = format!("{DET}{}x", " ".repeat(5 << 20));
+    let results =
+        finish(&mut modmill(&["run", "-", "--memory", "16M"]), [job, job, job, job, &too_long, DET].join("\n"))
+            .results();
+    assert!(results[..4].iter().all(|result| result["value"] == 0), "{results:?}");
+    assert_eq!((&results[4]["error"]["kind"], &results[5]["value"]), (&"limit".into(), &5.into()));
 }
 
 #[test]
-fn bench_times_both_backends() {
-    let report = finish(&mut modmill(&["bench", "-", "--json"]), DET).results().remove(0);
-    assert_eq!(report["rows"][0]["agreed"], true, "{report}");
-    assert!(report["rows"][0]["gpu"]["median_seconds"].as_f64().unwrap() > 0.0);
-    assert!(run(&["devices"]).stdout.contains(report["adapter"]["name"].as_str().unwrap()));
+fn a_dry_run_checks_and_costs_jobs_without_running_them() {
+    let folder = Scratch::new();
+    let endless = r#"{"op":"sg-table","game":"0.007","len":20000000,"output":"t.npy"}"#;
+    let reader = r#"{"op":"convolve","a":{"file":"t.npy"},"b":[1]}"#;
+    folder.write("jobs", [DET, endless, reader, r#"{"op":"det","matrix":[[1,2]]}"#].join("\n"));
+    let plan = folder.run("run jobs -o out --dry-run --memory 8G");
+    assert!(
+        plan.status == 1 && plan.stderr.contains("line 4: matrix is 1 x 2") && plan.stderr.contains("1 would fail"),
+        "{}",
+        plan.stderr
+    );
+    let row = plan.stdout.lines().find(|line| line.starts_with("sg-table")).unwrap();
+    assert!((row.contains("minutes") || row.contains("hours")) && row.contains("GiB"), "{row}");
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 1);
 }

@@ -57,7 +57,8 @@ pub fn read(bytes: &[u8], meta: &mut Meta, mut store: impl FnMut(usize, Value)) 
         let (hash, json) = str::from_utf8(line).ok()?.strip_suffix('\n')?.split_once(' ')?;
         let is_whole = u64::from_str_radix(hash, 16) == Ok(xxh3_64(json.as_bytes()));
         let record = serde_json::from_str::<Record>(json).ok().filter(|record| is_whole && record.format == FORMAT)?;
-        let Value::List(values) = value(record.values.get())? else { return None };
+        let values = serde_json::from_str::<Vec<&RawValue>>(record.values.get()).ok()?;
+        let values = values.into_iter().map(|json| value(json.get())).collect::<Option<Vec<Value>>>()?;
         let mut saved = Meta::default();
         saved.computing = Duration::try_from_secs_f64(record.seconds).ok()?;
         saved.verifying = Duration::try_from_secs_f64(record.verify_seconds).ok()?;
@@ -108,4 +109,35 @@ fn intern(key: &str) -> &'static str {
         keys.insert(kept);
         kept
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Engine, Options};
+
+    #[test]
+    fn every_sort_of_value_comes_back_as_it_was_written() {
+        let jobs = [
+            r#"{"op":"sg-sweep","games":["0.77","0.6",".1"],"len":200}"#,
+            r#"{"op":"conditional","joint":[[0.5,0],[0.5,0]],"values":[-1,"-7/3"]}"#,
+            r#"{"op":"convolve","mod":"2^61-1","a":[1,-1],"b":[3]}"#,
+            r#"{"op":"det","mod":"2^40","matrix":[[-1]]}"#,
+            r#"{"op":"nim","heaps":["18446744073709551615",1,0]}"#,
+            r#"{"op":"convolve","a":[],"b":[]}"#,
+        ];
+        let answers: Vec<_> =
+            Engine::new(Options::default()).unwrap().run_all(jobs).into_iter().map(Result::unwrap).collect();
+        let bytes = record(&answers[2].meta, answers.iter().map(|answer| &answer.value).enumerate());
+        let (mut meta, mut restored) = (Meta::default(), Vec::new());
+        let torn = [&bytes, &bytes[..bytes.len() - 1]].concat();
+        assert_eq!(
+            read(&torn, &mut meta, |_, value| restored.push(to_text(|out| write_json(out, &value)))),
+            bytes.len()
+        );
+        assert_eq!(
+            (restored, meta.verified()),
+            (answers.iter().map(|answer| answer.json()).collect(), Verify::Certify)
+        );
+    }
 }

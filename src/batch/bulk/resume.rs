@@ -7,6 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use rayon::prelude::*;
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use tempfile::NamedTempFile;
 
 #[derive(Default)]
@@ -97,17 +98,20 @@ impl Stored {
 pub struct Mending<'a> {
     old: StoredLines,
     draft: BufWriter<NamedTempFile>,
+    checkpoints: &'a Checkpoints,
     stamp: Option<&'a Stamp>,
     /// Of the next line.
     place: u64,
 }
 
 impl<'a> Mending<'a> {
-    pub fn start(results: &ResultsFile, checkpoints: &Checkpoints, stamp: Option<&'a Stamp>) -> Result<Self> {
+    pub fn start(results: &ResultsFile, checkpoints: &'a Checkpoints, stamp: Option<&'a Stamp>) -> Result<Self> {
         let draft = BufWriter::new(checkpoints.draft().map_err(|cause| Error::io(&results.path, cause))?);
+        checkpoints.is_mending.store(true, Ordering::Relaxed);
         Ok(Self {
             old: StoredLines::open(&results.path)?,
             draft,
+            checkpoints,
             stamp,
             place: stamp.map_or(0, |stamp| stamp.shard().index),
         })
@@ -148,6 +152,7 @@ impl<'a> Mending<'a> {
             std::io::Result::Ok(draft.persist(results.real_path())?)
         };
         results.file = swap().map_err(|cause| Error::io(&results.path, cause))?;
+        self.checkpoints.is_mending.store(false, Ordering::Relaxed);
         Ok(())
     }
 }

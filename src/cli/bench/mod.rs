@@ -11,6 +11,7 @@ use crate::disk::write_atomically;
 use crate::engine::{Meta, Setup, cpu_name};
 use crate::error::{Error, Result};
 use crate::expr::Number;
+use crate::gpu::Gpu;
 use crate::kernel::UNITS;
 use crate::ops::Value;
 use crate::{Backend, Engine, Options};
@@ -91,7 +92,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         warmup: count("warmup"),
         repeat: count("repeat"),
     };
-    let start_seconds = bench.start_gpu()?;
+    let started = Instant::now();
+    let start_seconds = adapter.as_ref().map(Gpu::open).transpose()?.map_or(0.0, |_| started.elapsed().as_secs_f64());
     let may_sit_out = !matches.contains_id("jobs") && adapter.as_ref().is_some_and(|adapter| adapter.is_software());
 
     let (mut rows, mut status) = (Vec::new(), Status::Success);
@@ -158,14 +160,6 @@ fn cells(id: &str, job: &Job) -> Result<Vec<Cell>> {
 }
 
 impl Bench {
-    /// The time to open the device, without compiling shaders.
-    fn start_gpu(&mut self) -> Result<f64> {
-        let (Some([gpu, _]), started) = (&mut self.gpu, Instant::now()) else { return Ok(0.0) };
-        let compiling =
-            gpu.run(r#"{"op": "det", "mod": 2, "matrix": [[1]]}"#)?.meta.gpu().unwrap_or_default().compiling;
-        Ok(started.elapsed().saturating_sub(compiling).as_secs_f64())
-    }
-
     fn row(&mut self, job: &Job, cell: &Cell, uses_gpu: bool) -> Result<Row> {
         let (question, runs) = (Question::new(job), [self.warmup, self.repeat]);
         let on_cpu = Runs::new(&mut self.cpu, &question, &cell.values, runs)?;

@@ -9,7 +9,6 @@ mod table;
 use super::simd::{Simd, vectorized};
 use crate::kernel::Grundy;
 use rayon::prelude::*;
-use search::Effort;
 use std::cell::Cell;
 use table::{GROUP, ROW_PADDING, Table, Value};
 
@@ -37,7 +36,7 @@ struct Group {
     seen: Vec<u8>,
     /// For each heap, the least value that no far option has.
     missing: [usize; GROUP],
-    effort: Effort,
+    spare_tiles: usize,
 }
 
 fn extend_while_fitting<S: Simd, V: Value>(simd: S, request: &Grundy, threads: usize, found: &mut Vec<u32>) {
@@ -50,7 +49,7 @@ fn extend_while_fitting<S: Simd, V: Value>(simd: S, request: &Grundy, threads: u
     while table.known < request.len {
         let shared = threads > 1 && has_far_work && table.known >= FIRST_SHARED_HEAP;
         let block = if shared { (128 * threads).min(MAX_BLOCK) } else { GROUP }.min(request.len - table.known);
-        let empty = || Group { seen: Vec::new(), missing: [0; GROUP], effort: Effort::default() };
+        let empty = || Group { seen: Vec::new(), missing: [0; GROUP], spare_tiles: 0 };
         groups.resize_with(block.div_ceil(GROUP), empty);
         let (start, bound, row_len) = (table.known, table.bound, table.bound + ROW_PADDING);
         let survey = |(index, group): (usize, &mut Group)| {
@@ -61,7 +60,7 @@ fn extend_while_fitting<S: Simd, V: Value>(simd: S, request: &Grundy, threads: u
                 table.mark_far(start, first, &mut marks);
                 let rows = marks.chunks_exact_mut(table.row_len()).zip(group.seen.chunks_exact_mut(row_len));
                 for (((row, kept), missing), heap) in rows.zip(&mut group.missing).zip(first..request.len) {
-                    *missing = table.least_missing(start, heap, row, 0, &mut group.effort);
+                    *missing = table.least_missing(start, heap, row, 0, &mut group.spare_tiles);
                     kept[..bound].copy_from_slice(&row[..bound]);
                 }
             });
@@ -80,7 +79,7 @@ fn extend_while_fitting<S: Simd, V: Value>(simd: S, request: &Grundy, threads: u
                 let group = &mut groups[(heap - start) / GROUP];
                 let (row, mut value) = (&mut group.seen[lane * row_len..][..row_len], group.missing[lane]);
                 if value < bound && table.near_has(start, heap, row, value) {
-                    value = table.least_missing(start, heap, row, value, &mut group.effort);
+                    value = table.least_missing(start, heap, row, value, &mut group.spare_tiles);
                 }
                 found.push(value as u32);
                 if !table.push(value as u32) {
@@ -92,6 +91,6 @@ fn extend_while_fitting<S: Simd, V: Value>(simd: S, request: &Grundy, threads: u
         if !fits {
             return;
         }
-        table.retune(groups.iter_mut().map(|group| std::mem::take(&mut group.effort).tiles).sum(), block);
+        table.retune(groups.iter_mut().map(|group| std::mem::take(&mut group.spare_tiles)).sum(), block);
     }
 }

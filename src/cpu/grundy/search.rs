@@ -7,16 +7,19 @@ pub const TILE: usize = 256;
 /// Values looked for at once. They share the loads.
 const SLOTS: usize = 4;
 
-/// Tiles that more marks might have saved.
-#[derive(Default)]
-pub struct Effort {
-    pub tiles: usize,
-}
-
 impl<V: Value> Table<'_, V> {
     /// The least value from `from` on that is neither marked in `row` nor that of a far split.
+    ///
+    /// `spare_tiles` counts the tiles that more marks might have saved.
     #[inline(always)]
-    pub fn least_missing(&self, start: usize, heap: usize, row: &mut [u8], from: usize, effort: &mut Effort) -> usize {
+    pub fn least_missing(
+        &self,
+        start: usize,
+        heap: usize,
+        row: &mut [u8],
+        from: usize,
+        spare_tiles: &mut usize,
+    ) -> usize {
         let (mut all_tiles, mut takes) = (0, 0);
         for take in self.splitting_takes(heap) {
             let splits = self.splits(start, heap, take);
@@ -57,7 +60,7 @@ impl<V: Value> Table<'_, V> {
                 .fold(usize::MAX, usize::min)
                 .wrapping_add(1);
             if patience == 0 {
-                effort.tiles += visited - needed;
+                *spare_tiles += visited - needed;
                 return least;
             }
             let (mut hits, mut run) = ([false; SLOTS], 0);

@@ -34,12 +34,22 @@ pub fn read_row(text: &[u8], end: u8, room: usize, numbers: &mut impl Collector)
     let (mut at, mut count, mut separator, mut last_cell) = (0, 0, None, 0);
     // Where the row has tabs, a lone space before three digits is more likely a mark of thousands.
     let (mut has_tabs, mut has_thousands) = (false, false);
+    if room > 0
+        && let Some(len) = numbers.push_leading(text, is_separator)
+    {
+        (at, count) = (len, 1);
+        if ends_row(text[at]) {
+            return Ok((count, at));
+        }
+    }
     while count <= room {
         let gap = &text[at..];
         let gap = &gap[..gap.iter().position(|&byte| !is_separator(byte) || ends_row(byte)).unwrap_or(gap.len())];
         at += gap.len();
         let rest = &text[at..];
-        if rest.first().is_none_or(|&byte| ends_row(byte)) || rest.starts_with(b"# ") {
+        if rest.first().is_none_or(|&byte| ends_row(byte))
+            || is_comment(rest) && (count == 0 || rest.starts_with(b"# "))
+        {
             at += rest.iter().position(|&byte| byte == b'\n' || byte == b'\r' || byte == end).unwrap_or(rest.len());
             break;
         }
@@ -73,12 +83,17 @@ pub fn read_row(text: &[u8], end: u8, room: usize, numbers: &mut impl Collector)
     Ok((count, at))
 }
 
-/// The rows of a text, and where they start.
-#[derive(Default)]
-pub struct RowLens {
-    pub lens: Vec<usize>,
-    starts: Vec<usize>,
+/// Consecutive rows of one length.
+struct Run {
+    len: usize,
+    rows: usize,
+    /// Where the first of them starts.
+    start: usize,
 }
+
+/// The lengths of a text's rows. The first row is a run of its own, since it may not be data.
+#[derive(Default)]
+pub struct RowLens(Vec<Run>);
 
 impl RowLens {
     /// Reads from `at` on. Rows end with their lines, or at `end`.
@@ -90,42 +105,44 @@ impl RowLens {
         limit: (Target, MemoryLimit),
         numbers: &mut impl Collector,
     ) -> Result<Self> {
-        let (mut rows, mut total, (target, memory)) = (Self::default(), 0, limit);
+        let (mut runs, mut rows, mut total, (target, memory)) = (Vec::<Run>::new(), 0, 0, limit);
         let most = (memory.0 as f64 / target.footprint(1.0)) as usize;
         while at < text.len() {
             let (start, rest) = (at, &text[at..]);
             let mut read = || {
-                if is_comment(
-                    &rest[..rest.iter().position(|&byte| byte != b' ').map_or(0, |at| rest.len().min(at + 2))],
-                ) {
-                    return Ok((0, memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())));
-                }
-                let label = if has_labels { label_len(rest, rows.lens.len())? } else { 0 };
+                let label = if has_labels && !is_comment(rest) { label_len(rest, rows)? } else { 0 };
                 let (count, len) = read_row(&rest[label..], end, most - total, numbers)?;
-                memory.admit(target.footprint((total + count) as f64), "the array")?;
+                if total + count > most {
+                    memory.admit(target.footprint((total + count) as f64), "the array")?;
+                }
                 Ok((count, label + len))
             };
-            let (count, len) = read().map_err(|error| at_line(text, start, error))?;
-            (at, total) = (at + len + 1, total + count);
-            if count > 0 {
-                rows.lens.push(count);
-                rows.starts.push(start);
+            let (len, bytes) = read().map_err(|error| at_line(text, start, error))?;
+            (at, total, rows) = (at + bytes + 1, total + len, rows + usize::from(len > 0));
+            match &mut runs[..] {
+                _ if len == 0 => {}
+                [_, .., last] if last.len == len => last.rows += 1,
+                _ => runs.push(Run { len, rows: 1, start }),
             }
         }
-        Ok(rows)
+        Ok(Self(runs))
     }
 
     pub fn into_extent(self, text: &[u8], target: Target) -> Result<Extent> {
-        let Self { lens, starts } = self;
-        match lens.iter().position(|&len| len != lens[0]) {
-            Some(row) if target.form != Form::Ragged && !target.is_edges => {
-                let (len, first_len, first_line) = (lens[row], lens[0], line_at(text, starts[0]));
-                let hint = if row == 1 && first_len <= 2 { "; nor is that line the size of the rest" } else { "" };
-                let error =
-                    Error::invalid(format!("ragged: {len} numbers, and line {first_line} has {first_len}{hint}"));
-                Err(at_line(text, starts[row], error))
+        let Self(runs) = self;
+        match (runs.iter().position(|run| run.len != runs[0].len), runs.first()) {
+            (_, None) => Ok(Extent::Shape(vec![0])),
+            (None, Some(first)) => Ok(Extent::Shape(vec![runs.iter().map(|run| run.rows).sum(), first.len])),
+            _ if target.form == Form::Ragged || target.is_edges => {
+                Ok(Extent::Ragged(runs.iter().flat_map(|run| std::iter::repeat_n(run.len, run.rows)).collect()))
             }
-            _ => Extent::of_lists(vec![vec![lens.len()], lens]),
+            (Some(other), Some(first)) => {
+                let hint = if other == 1 && first.len <= 2 { "; nor is that line the size of the rest" } else { "" };
+                let (other, line) = (&runs[other], line_at(text, first.start));
+                let error =
+                    Error::invalid(format!("ragged: {} numbers, and line {line} has {}{hint}", other.len, first.len));
+                Err(at_line(text, other.start, error))
+            }
         }
     }
 }
@@ -151,41 +168,41 @@ pub fn read(
     numbers: &mut impl Collector,
 ) -> Result<Extent> {
     let mut rows = RowLens::read(text, preamble.end, b'\n', preamble.has_labels, (target, memory), numbers)?;
-    let Some((&first_len, rest)) = rows.lens.split_first() else {
+    let Some((&Run { len: first_len, start, .. }, rest)) = rows.0.split_first() else {
         return Err(Error::invalid("holds no numbers; write an empty array as []"));
     };
     if target.is_edges || preamble.has_labels || rest.is_empty() {
         return rows.into_extent(text, target);
     }
-    let (first_line, total) = (lines(&text[rows.starts[0]..]).next().map_or(&[][..], |line| line.1), rest.iter().sum());
-    let width = Some(rest[0]).filter(|&width| rest.iter().all(|&len| len == width));
+    let (first_line, total) =
+        (lines(&text[start..]).next().map_or(&[][..], |line| line.1), rest.iter().map(|run| run.len * run.rows).sum());
+    let (height, width) = (rest.iter().map(|run| run.rows).sum(), (rest.len() == 1).then_some(rest[0].len));
     let first = || {
         let cells = first_line.split(|&byte| is_separator(byte)).filter(|cell| !cell.is_empty()).take(first_len);
         cells.map(|cell| utf8(unquoted(cell)).and_then(parse_size).map_or(usize::MAX, |size| size as usize))
     };
     let is_list_size = target.min_rank == 1 && first().eq([total]);
     let is_matrix_size =
-        target.max_rank > 1 && (first().eq([rest.len()]) || width.is_some_and(|width| first().eq([rest.len(), width])));
+        target.max_rank > 1 && (first().eq([height]) || width.is_some_and(|width| first().eq([height, width])));
     let may_be_data = match target.form {
         Form::Ragged => true,
         Form::Rectangular => width == Some(first_len),
-        Form::Square => width == Some(first_len) && first_len == rest.len() + 1,
+        Form::Square => width == Some(first_len) && first_len == height + 1,
     };
     // With index=False, pandas heads the columns 0, 1, 2 and so on.
-    let is_header = target.form == Form::Square && width == Some(rest.len()) && first().eq(0..rest.len());
+    let is_header = target.form == Form::Square && width == Some(height) && first().eq(0..height);
     if (is_list_size || is_matrix_size) && may_be_data && target.form != Form::Square && !preamble.has_header && !is_csv
     {
         let remedy = "remove it if it is, and else put the array in brackets or under a header line";
         let error = Error::invalid(format!("`{}` may be the array's size; {remedy}", shown(first_line.trim_ascii())));
-        return Err(at_line(text, rows.starts[0], error));
+        return Err(at_line(text, start, error));
     }
     if is_header || (is_list_size || is_matrix_size) && !may_be_data {
         numbers.discard(first_len);
         if is_list_size {
             return Ok(Extent::Shape(vec![total]));
         }
-        rows.lens.remove(0);
-        rows.starts.remove(0);
+        rows.0.remove(0);
     }
     rows.into_extent(text, target)
 }

@@ -38,8 +38,9 @@ impl Banner {
             return Err(unknown());
         };
         let (is_sparse, is_pattern) = (format == "coordinate", field == "pattern");
+        let is_known = matches!(field, "integer" | "unsigned-integer" | "real" | "double") || is_pattern && is_sparse;
         let mirror = match symmetry {
-            _ if !matches!(field, "integer" | "unsigned-integer" | "real" | "double") && !(is_pattern && is_sparse) => {
+            _ if !is_known => {
                 return Err(unknown());
             }
             "general" => None,

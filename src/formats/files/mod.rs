@@ -13,7 +13,7 @@ pub use graph6::{Graph6, read_graph6};
 
 use super::collect::Collector;
 use super::source::{Extent, Target};
-use super::text::{lines, read_text, utf8};
+use super::text::{at_line, lines, read_text, utf8};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ops::MemoryLimit;
 use std::path::Path;
@@ -60,6 +60,13 @@ fn parse_array(
         (market::read(bytes, target, memory, numbers)?, false)
     } else {
         let preamble = preamble::read(bytes)?;
+        if let Some(header) = preamble.not_ends.filter(|_| target.is_edges) {
+            return Err(at_line(
+                bytes,
+                header,
+                Error::invalid("the columns of edges must be from, to and weight, in that order"),
+            ));
+        }
         match bytes[preamble.end..].trim_ascii_start().first() {
             Some(b'[' | b'{' | b'(') => (brackets::read(bytes, preamble.end, target, memory, numbers)?, true),
             _ => (delimited::read(bytes, preamble, is_csv, target, memory, numbers)?, false),

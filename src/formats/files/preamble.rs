@@ -14,6 +14,8 @@ pub struct Preamble {
     pub has_header: bool,
     /// The header's first cell is empty, as pandas and R write it over a column of row labels.
     pub has_labels: bool,
+    /// Where the header starts, if its names show that its first two columns are not an edge's ends, in order.
+    pub not_ends: Option<usize>,
 }
 
 pub fn unquoted(cell: &[u8]) -> &[u8] {
@@ -31,14 +33,15 @@ pub fn is_name(cell: &[u8]) -> bool {
     starts_with_letter && !is_missing
 }
 
-/// A spreadsheet's error, such as `#N/A` or `#DIV/0!`, is not a comment.
+/// A spreadsheet's error, such as `#N/A`, is not a comment; nor are the hashes of a cell that was too narrow.
 pub fn is_comment(line: &[u8]) -> bool {
-    matches!(line.trim_ascii_start(), [b'#'] | [b'#', ..=b'@' | b'['.., ..])
+    const ERRORS: [&[u8]; 9] = [b"N/A", b"DIV/", b"VALUE!", b"REF!", b"NAME?", b"NUM!", b"NULL!", b"SPILL!", b"#####"];
+    line.strip_prefix(b"#").is_some_and(|rest| !ERRORS.iter().any(|error| rest.starts_with(error)))
 }
 
 pub fn read(text: &[u8]) -> Result<Preamble> {
     let mut preamble = Preamble::default();
-    for (start, line) in lines(text).filter(|(_, line)| !is_comment(line)) {
+    for (start, line) in lines(text).filter(|(_, line)| !is_comment(line.trim_ascii_start())) {
         // The start of a line is enough to see that it is data.
         if matches!(line.trim_ascii_start()[0], b'0'..=b'9' | b'-' | b'[' | b'{' | b'(') {
             return Ok(Preamble { end: start, ..preamble });
@@ -49,14 +52,20 @@ pub fn read(text: &[u8]) -> Result<Preamble> {
         let filled = || cells.iter().filter(|cell| !cell.is_empty());
         let counts_columns = filled().zip(0usize..).all(|(cell, index)| *cell == index.to_string().as_bytes());
         let has_corner = cells[0].is_empty() && line.iter().any(|byte| b",;".contains(byte) || !line.starts_with(b" "));
-        if filled().next().is_none() {
+        // A lone pair of quotes is how a column's empty cell is saved.
+        if filled().next().is_none() && line.trim_ascii() != b"\"\"" {
             continue;
-        } else if !filled().all(|cell| is_name(cell)) && !(has_corner && counts_columns) {
+        } else if filled().next().is_none() || !(filled().all(|cell| is_name(cell)) || has_corner && counts_columns) {
             return Ok(Preamble { end: start, ..preamble });
         }
         (preamble.has_header, preamble.has_labels) = (true, has_corner);
+        let is_one_of =
+            |cell: &[u8], names: &str| names.split(' ').any(|name| cell.eq_ignore_ascii_case(name.as_bytes()));
+        let is_swapped = filled().take(1).any(|cell| is_one_of(cell, "to target dst dest"));
+        let is_other = filled().take(2).any(|cell| is_one_of(cell, "w weight cost id index"));
+        preamble.not_ends = (is_swapped || is_other).then_some(start);
     }
-    match lines(text).find(|(_, line)| !is_comment(line)).filter(|_| preamble.has_header) {
+    match lines(text).find(|(_, line)| !is_comment(line.trim_ascii_start())).filter(|_| preamble.has_header) {
         // With no data under them, the words are better reported as what they are.
         Some((start, _)) => Ok(Preamble { end: start, ..Preamble::default() }),
         None => Err(Error::invalid("holds no numbers; write an empty array as []")),

@@ -19,7 +19,11 @@ fn read(bytes: impl AsRef<[u8]>, target: Target) -> Result<String> {
     };
     assert_eq!(numbers.len(), if joint == "x" { lens.iter().product::<usize>() } else { lens.iter().sum() });
     let words = |items: Vec<String>, joint| items.join(joint);
-    Ok(format!("{}: {}", words(lens.iter().map(usize::to_string).collect(), joint), words(numbers.iter().map(RBig::to_string).collect(), " ")))
+    Ok(format!(
+        "{}: {}",
+        words(lens.iter().map(usize::to_string).collect(), joint),
+        words(numbers.iter().map(RBig::to_string).collect(), " ")
+    ))
 }
 
 const SAVED_MATRICES: [&str; 27] = [
@@ -27,7 +31,7 @@ const SAVED_MATRICES: [&str; 27] = [
     "  1\t-2 \r\n\r\n30\t4\t\r\n",
     "1 -2\r30 4\r",
     "1,-2,\n30,4,\n,,\n",
-    "1; -2\n30; 4",
+    "1; \u{2212}2\n30; 4",
     "\"1\",\"-2\"\n\"30\",\" 4\"",
     "first col,second col\n1,-2\n30,4",
     "sep=;\nMy matrix;\n\na;b\n1;-2\n30;4",
@@ -92,7 +96,9 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         ("1 2\n3 x", SQUARE, "line 2: `x` is not"),
         ("x 2\n3 4", SQUARE, "line 1: `x` is not"),
         ("NaN\n3", LIST, "line 1: `NaN` is not"),
-        ("5\n#N/A\n3", LIST, "line 2: `#N/A` is not"),
+        ("5\n#N/A\n3", LIST, "line 2: in `#N/A`: `#N` is not"),
+        ("\"\"\n2", LIST, "line 1: `` is not"),
+        ("weight,u,v\n1,0,1", Target { is_edges: true, ..ROWS }, "line 1: the columns of edges"),
         ("1,,2", LIST, "line 1: the cell before `2` is empty"),
         (",0\n3,4", SQUARE, "line 2: the header's first cell is empty, but `3`"),
         ("0,5;0,5", LIST, "line 1: at `5;0`: a comma"),
@@ -135,12 +141,20 @@ fn long_rows_of_any_width_read_back() {
 fn npy(kind: &str, is_fortran: bool, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
     let order = if is_fortran { "True" } else { "False" };
     let header = format!("{{'descr': '{kind}', 'fortran_order': {order}, 'shape': ({shape}), }}\n");
-    b"\x93NUMPY\x01\0".iter().copied().chain((header.len() as u16).to_le_bytes()).chain(header.bytes()).chain(data).collect()
+    b"\x93NUMPY\x01\0"
+        .iter()
+        .copied()
+        .chain((header.len() as u16).to_le_bytes())
+        .chain(header.bytes())
+        .chain(data)
+        .collect()
 }
 
 #[test]
 fn npy_of_every_integer_type_and_either_order() {
-    for (width, sign, order) in [1, 2, 4, 8].into_iter().flat_map(|width| ["<i", ">i", "<u", ">u"].map(|kind| (width, &kind[1..], &kind[..1]))) {
+    for (width, sign, order) in
+        [1, 2, 4, 8].into_iter().flat_map(|width| ["<i", ">i", "<u", ">u"].map(|kind| (width, &kind[1..], &kind[..1])))
+    {
         let bytes = [1i64, 2, 3, 4, 5, -1].into_iter().flat_map(|value| {
             let mut bytes = value.to_le_bytes()[..width].to_vec();
             bytes.sort_by_key(|&byte| (byte == 0) == (order == "<"));

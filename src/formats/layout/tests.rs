@@ -11,7 +11,9 @@ fn skipping_words_agrees_with_splitting() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..500 {
         let text: Vec<u8> = (0..random.usize(..2000)).map(|_| b"  \n\r1234567"[random.usize(..11)]).collect();
-        let ends: Vec<usize> = (1..=text.len()).filter(|&end| text[end - 1] > b' ' && text.get(end).is_none_or(|&next| next <= b' ')).collect();
+        let ends: Vec<usize> = (1..=text.len())
+            .filter(|&end| text[end - 1] > b' ' && text.get(end).is_none_or(|&next| next <= b' '))
+            .collect();
         let count = random.usize(1..ends.len() + 5);
         assert_eq!(skip_words(&text, 0, count), ends.get(count - 1).copied().ok_or(ends.len()));
     }
@@ -33,7 +35,9 @@ fn mutated_layouts_and_inputs_are_read_or_refused() {
         for record in layout.cut(&input[1..], memory).into_iter().flatten() {
             for (_, filled) in record.fields {
                 let mut numbers = Vec::<IBig>::new();
-                if let Filled::Array(tokens) = filled && tokens.read(target, memory, &mut numbers).is_ok() {
+                if let Filled::Array(tokens) = filled
+                    && tokens.read(target, memory, &mut numbers).is_ok()
+                {
                     assert_eq!(numbers.len() as f64, tokens.size());
                     arrays += 1;
                 }

@@ -67,16 +67,16 @@ pub fn write_npy(out: &mut impl Write, sheet: &Sheet) -> Result<()> {
 pub fn write_bfile(out: &mut impl Write, sheet: &Sheet) -> Result<()> {
     let grid = sheet.grid()?;
     let first = grid.levels.first().and_then(|level| level.lists[0].keys().next());
-    let mut index =
+    let first =
         first.map_or(Ok(0.into()), |first| first.into_integer().map_err(|error| error.at("the first index")))?;
-    for scalar in grid.scalars(false) {
+    for (offset, scalar) in grid.scalars(false).enumerate() {
+        let index = &first + offset;
         if !matches!(*scalar, Value::Natural(_) | Value::Residue(..) | Value::Exact(_)) {
             return Err(Error::invalid(format!("a b-file holds only integers, and term {index} is not one")).into());
         }
         write!(out, "{index} ")?;
         write_bare(out, &scalar)?;
         writeln!(out)?;
-        index += 1;
     }
     Ok(())
 }

@@ -1,0 +1,90 @@
+//! The jobs of a run, which are read as often as it needs, and the count of their outcomes.
+
+use super::Status;
+use super::progress::Progress;
+use crate::batch::bulk::{Checkpoints, Shard, Stamp};
+use crate::batch::{JobResult, Lines};
+use crate::engine::Engine;
+use crate::error::Result;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+pub struct Batch {
+    path: PathBuf,
+    pub folder: PathBuf,
+    /// A stream is read only once, so it is opened only once.
+    stream: Option<Lines>,
+    /// The copy of a stream that has to be read again.
+    _spool: Option<tempfile::TempPath>,
+    pub stamp: Option<Stamp>,
+}
+
+impl Batch {
+    pub fn open(path: &Path, shard: Option<Shard>, is_resumed: bool) -> Result<Self> {
+        let lines = Lines::open(path)?;
+        let mut batch = Self { path: path.into(), folder: lines.folder(), stream: None, _spool: None, stamp: None };
+        if !lines.is_file() && (shard.is_some() || is_resumed) {
+            let spool = lines.spool()?;
+            (batch.path, batch._spool) = (spool.to_path_buf(), Some(spool));
+        } else if !lines.is_file() {
+            batch.stream = Some(lines);
+        }
+        batch.stamp = shard.map(|shard| Stamp::new(shard, Lines::open(&batch.path)?)).transpose()?;
+        Ok(batch)
+    }
+
+    pub fn lines(&mut self, engine: &Engine) -> Result<Lines> {
+        Ok(self.stream.take().map_or_else(|| Lines::open(&self.path), Ok)?.within(engine.memory()))
+    }
+
+    /// Runs this shard's jobs at the `wanted` places.
+    pub fn run(
+        &mut self,
+        engine: &mut Engine,
+        checkpoints: Option<&Arc<Checkpoints>>,
+        wanted: impl Fn(u64) -> bool,
+        mut finish: impl FnMut(Vec<JobResult>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut lines, shard) = (self.lines(engine)?, self.stamp.as_ref().map(Stamp::shard));
+        loop {
+            let window = lines.next_window(|place| shard.is_none_or(|shard| shard.has(place)) && wanted(place))?;
+            if window.is_empty() {
+                return Ok(());
+            }
+            engine.run_lines(&window, &self.folder, checkpoints, &mut finish)?;
+        }
+    }
+
+    /// Counts the jobs that are to be run, once it is known how many are `kept`.
+    pub fn progress(&self, kept: Arc<OnceLock<u64>>) -> Progress {
+        let (path, stamp) = (self.path.clone(), self.stamp.clone());
+        match self.stream {
+            // A spinner would run through what the user is typing.
+            Some(_) if io::stdin().is_terminal() && path == Path::new("-") => Progress::hidden(),
+            Some(_) => Progress::new(|| None),
+            None => Progress::new(move || {
+                let all = stamp
+                    .map(|stamp| stamp.shard().share(stamp.jobs))
+                    .or_else(|| Some(Lines::open(&path).ok()?.survey().ok()?.0));
+                Some(all?.saturating_sub(*kept.wait()))
+            }),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub jobs: u64,
+    pub failed: u64,
+    pub status: Status,
+}
+
+impl Tally {
+    pub fn add(&mut self, results: &[JobResult]) {
+        self.jobs += results.len() as u64;
+        for error in results.iter().filter_map(|result| result.outcome.as_ref().err()) {
+            (self.status, self.failed) = (self.status.max(Status::of_failed_job(error)), self.failed + 1);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Whole jobs with mutated fields.
+
+use crate::{Engine, ErrorKind, Options};
+
+fn assert_no_panic(jobs: Vec<String>) {
+    let outcomes = Engine::new(Options { memory: Some(1 << 24), ..Options::default() }).unwrap().run_all(&jobs);
+    // A panic is reported as a failed verification.
+    let panicked = outcomes
+        .iter()
+        .position(|outcome| outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Verification));
+    assert_eq!(panicked.map(|at| &jobs[at]), None);
+    assert!(outcomes.iter().flatten().count() > 100);
+}
+
+#[test]
+fn mutated_games_are_played_or_refused() {
+    let names = ["0.137", "4.3F", "subtract:1,3,4", "coin-offsets:1,2/3", "take-away:3", "coins:4"];
+    let rules = r#"[{"for":"a=1..n-1 b=0,1","if":"2*a!=n","to":["a","n-a-b"]}]"#;
+    let seeds: Vec<String> = names.iter().map(|name| format!("{name:?}")).chain([rules.into(), rules.into()]).collect();
+    let job = |game: Vec<u8>| format!(r#"{{"op":"sg-table","len":7,"game":{}}}"#, String::from_utf8_lossy(&game));
+    assert_no_panic(super::mutations(&seeds, 8000).map(job).collect());
+}
+
+#[test]
+fn mutated_tables_are_answered_or_refused() {
+    let seeds = [
+        r#"{"op":"det","for":"n=0..2 m=2,7","mod":"$m","matrix":{"for":"i=1..n j=1..n","formula":"C(i+j,j)/1"}}"#,
+        r#"{"op":"nim","for":"x=0..2","heaps":["$x","$(x+1)"],"pick":"move[0..1]"}"#,
+        r#"{"op":"pgf","factors":{"for":"i=1..2 j=0..i","formula":"1/(i+1)"},"pick":"tail[1..][0]"}"#,
+    ];
+    assert_no_panic(super::mutations(&seeds, 8000).map(|job| String::from_utf8_lossy(&job).into()).collect());
+}

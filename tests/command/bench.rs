@@ -1,0 +1,34 @@
+//! `modmill bench`.
+
+use super::*;
+
+#[test]
+fn times_both_backends_along_a_size_axis() {
+    let folder = Scratch::new();
+    let sized = r#"{"id":"<a&b>","op":"det","for":"n=2,8","mod":7,"matrix":{"random":{"shape":["$n","$n"],"seed":1}}}"#;
+    folder.write("jobs", [sized, r#"{"op":"nim","heaps":[1]}"#].join("\n"));
+    let report = folder.run("bench jobs --json --repeat 3 --warmup 1 --svg chart.svg").results().remove(0);
+    assert!(run(&["devices"]).stdout.contains(report["adapter"]["name"].as_str().unwrap()));
+    let [small, large, no_kernel] = &report["rows"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!((&small["id"], &large["size"], &no_kernel["gpu"]), (&"<a&b> n=2".into(), &8.0.into(), &Value::Null));
+    for row in [small, large] {
+        let figure = |side: &str, key: &str| row[side][key].as_f64().unwrap();
+        assert_eq!(row["agreed"], true, "{row}");
+        assert!(figure("gpu", "transfer_seconds") > 0.0 && figure("cpu", "throughput") > 0.0, "{row}");
+        assert!(row["gpu"]["kernel_seconds"].as_f64().is_none_or(|seconds| seconds > 0.0), "{row}");
+        assert!(figure("gpu", "min_seconds") <= figure("gpu", "median_seconds") && figure("gpu", "min_seconds") > 0.0);
+    }
+    assert!(small["gpu"]["setup_seconds"].as_f64().unwrap() > 0.0 && report["crossovers"][0]["series"] == "<a&b>");
+    folder
+        .shell("python3 -c \"import xml.dom.minidom as x; assert '&lt;a&amp;b' in x.parse('chart.svg').toxml()\"")
+        .ok();
+}
+
+#[test]
+fn the_quick_suite_covers_the_three_families() {
+    let table = run(&["bench", "--quick", "--backend", "cpu", "--repeat", "1", "--warmup", "0"]).ok();
+    assert!(
+        ["det n=512", "inversion n=4096", "sweep-of-64-games len=128"].iter().all(|row| table.contains(row)),
+        "{table}"
+    );
+}

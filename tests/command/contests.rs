@@ -1,0 +1,87 @@
+//! Layouts: a contest's input files, and how answers are printed.
+
+use super::*;
+
+fn answer(args: &str, input: &str) -> Run {
+    finish(&mut Scratch::new().command(args), input)
+}
+
+#[test]
+fn each_construct_reads_its_input() {
+    for (args, input, printed) in [
+        ("det --layout 'n mod matrix[n][n]'", "\u{feff}2 7\r\n1 2\r\n3 4\r\n", "5\n"),
+        ("det --layout 'n matrix[n][n] mod'", "2 1 2 3 4.0e+00 1e9+7", "1000000005\n"),
+        ("det --layout 'n matrix:digits[n][n]' --mod 2", "2\n01\n10\n", "1\n"),
+        ("det --layout '{n mod matrix[n][n]}[eof]'", "1 5 7\n0 5\n1 3 -1\n", "2\n1\n2\n"),
+        ("cover --layout 'n probabilities[2^n]' --decimal 3", "1\n0.25 0.75", "1.333\n"),
+        ("cover --layout 'n probabilities[2^n]' --else INF", "1\n1 0", "INF\n"),
+        ("lgv-grid --layout 'n m (starts ends)[m]'", "3 2\n1 2\n2 3\n", "3\n"),
+        (
+            "spanning-trees --layout 'n m kind:undirected|out edges[m][3]' --root 1 --base 1",
+            "2 2 1\n1 2 3\n2 1 5",
+            "3\n",
+        ),
+        ("spanning-trees --layout 'n m root edges[m][2]' --kind out", "2 1 1 0 1", "0\n"),
+        ("polya --layout 't {n}[t]' --group 'cyclic:$n' --colors '$n' --pad 4", "3\n1\n3\n4", "0001\n0011\n0070\n"),
+        ("nim --layout 't {n heaps[n]}[t]' --pick winner --words Yes,No", "2\n2\n1 1\n1\n5\n", "No\nYes\n"),
+        ("eval --layout 't mod {_ n k}[t] _' --formula 'C(n,k)'", "2 7\na 5 2\nb 9 1\nend", "3\n2\n"),
+        ("eval --layout 'n' --for 'k=0..n' --formula 'C(n,k)'", "3", "1 3 3 1\n"),
+        ("eval --layout '{x}[eof]' --formula x --decimal 1", "0.25 -0.25 -0.04 2 9.95", "0.3\n-0.3\n0.0\n2.0\n10.0\n"),
+        ("pattern-race --layout 'm patterns[m]' --letters 2 --pick win", "2\n001\n100\n", "1/4 3/4\n"),
+        ("convolve --layout 'n m a[n] b[m]'", "0 1\n\n5\n", "\n"),
+    ] {
+        assert_eq!(answer(args, input).ok(), printed, "{args}");
+    }
+}
+
+#[test]
+fn bad_input_names_its_line_and_token_and_prints_nothing() {
+    for (input, words) in [
+        ("2\n1 5\n2\n1 2\n3\n", "line 5: the input ends in `matrix`, after 3 of its 4 tokens"),
+        ("3\n1 5\n1 6\n", "line 3: the input ends after 2 of 3 repeats"),
+        ("1\n1 5\n\n77", "line 4: `77` is left over"),
+        ("2\n1 5\n2\n1 2\n3 x4\n", "case 2, from line 3: matrix: line 5: `x4` is not an integer"),
+        ("1\nfour\n", "line 2: n: `four` is not"),
+        ("1\n-1\n", "line 2: the size of matrix: -1"),
+        ("1\n99999999999 1", "the input ends in `matrix`"),
+        ("", "line 1: the input ends before `t`"),
+    ] {
+        answer("det --layout 't {n matrix[n][n]}[t]'", input).fails(1, words);
+    }
+}
+
+#[test]
+fn a_layout_that_would_ignore_input_is_refused() {
+    for (args, words) in [
+        ("det --layout 'n p matrix[n][n]'", "nothing uses `p`"),
+        ("det --layout 'n modulus matrix[n][n]'", "did you mean `mod`"),
+        ("det --layout 'n mod matrix[n][n]' --mod 7", "also given as --mod"),
+        ("det --layout 'n matrix[n]'", "column 3: expected matrix[SIZE][SIZE]"),
+        ("det --layout 'n matrix[n][n] matrix[n][n]'", "read twice"),
+        ("det --layout '{matrix[1][1]}[eof] mod'", "only _ may follow"),
+        ("det --layout 'mod'", "`matrix` is missing"),
+        ("spanning-trees --layout 'n m root edges[m][2]'", "`root` would be ignored"),
+    ] {
+        answer(args, "1 1 1").fails(2, words);
+    }
+}
+
+#[test]
+fn folders_are_answered_and_checked() {
+    let (folder, det) = (Scratch::new(), "det --layout 'n matrix[n][n]'");
+    for (name, text) in [("data/a.1.in", "1 5"), ("data/group/01", "2 1 2 3 4"), ("data/notes.txt", "?")] {
+        folder.write(name, text);
+    }
+    folder.run(&format!("{det} data")).ok();
+    assert_eq!([folder.read("data/a.1.ans"), folder.read("data/group/01.a")], ["5\n", "-2\n"]);
+    folder.write("data/a.1.ans", " 5 \r\n\r\n");
+    folder.run(&format!("{det} data --check")).ok();
+    folder.write("data/group/01.a", "\n-3\n");
+    folder.run(&format!("{det} data --check")).fails(3, "01.a: line 2: token 1 is `-3`, and in the answer it is `-2`");
+    assert_eq!(folder.read("data/group/01.a"), "\n-3\n");
+
+    folder.write("data/bad.in", "2 1");
+    folder.run(&format!("{det} data --suffix .out")).fails(1, "bad.in: line 1");
+    assert!(folder.read("data/a.1.out") == "5\n" && !folder.path("data/bad.out").exists());
+    folder.run(&format!("{det} data/a.1.in --suffix .in")).fails(2, "would overwrite");
+}

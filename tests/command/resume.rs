@@ -1,0 +1,180 @@
+//! Runs that are killed, signalled or out of disk, and then resumed.
+
+use super::*;
+
+/// It takes far longer than any test.
+const ENDLESS: &str = r#"{"op":"sg-table","game":"0.007","len":3000000,"pick":"max"}"#;
+
+/// Jobs of every sort that keeps state: plain, failing, a table, a long game, and one with an output.
+pub fn mixed_jobs() -> String {
+    let det = |seed| format!(r#"{{"op":"det","mod":998244353,"matrix":{{"random":{{"shape":[9,9],"seed":{seed}}}}}}}"#);
+    let others = [
+        r#"{"op":"det","matrix":[[1,2]]}"#,
+        r#"{"op":"sg-table","game":"0.007","len":40000,"pick":"values[39990..]"}"#,
+        r#"{"op":"polya","for":"n=1..30000","group":"dihedral:$n","colors":3,"mod":"1e9+7"}"#,
+        r#"{"op":"pgf","for":"n=1..30","factors":[["1/3","2/3"]],"times":"$n","output":"pgf.json"}"#,
+    ];
+    others
+        .iter()
+        .enumerate()
+        .flat_map(|(at, other)| (0..2500).map(move |seed| det(at * 9999 + seed)).chain([other.to_string()]))
+        .map(|job| job + "\n")
+        .collect()
+}
+
+/// `MODMILL_KILLS` sets the number of runs.
+#[test]
+fn runs_killed_at_random_moments_resume_to_the_same_results() {
+    let (folder, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    folder.write("jobs", mixed_jobs());
+    let started = Instant::now();
+    assert_eq!(folder.run("run jobs -o clean").status, 1);
+    let (whole, mut kills) = (started.elapsed(), 0);
+    let runs = std::env::var("MODMILL_KILLS").map_or(2, |runs| runs.parse().unwrap());
+    for name in (0..runs).map(|run| format!("killed-{run}")) {
+        for _ in 0..2 {
+            let mut child = folder.command(&format!("run jobs -o {name} --resume")).spawn().unwrap();
+            std::thread::sleep(whole.mul_f64(random.f64() * 0.6));
+            child.kill().unwrap();
+            kills += usize::from(child.wait().unwrap().code().is_none());
+        }
+        assert_eq!(folder.run(&format!("run jobs -o {name} --resume")).status, 1);
+        assert!(folder.results(&name) == folder.results("clean"), "{name} differs");
+        assert!(!folder.path(&format!("{name}.checkpoints")).exists());
+    }
+    println!("{kills} kills struck {runs} runs");
+    assert!(kills > 0);
+}
+
+#[test]
+fn a_file_torn_anywhere_keeps_its_whole_lines() {
+    let folder = Scratch::new();
+    folder.write("jobs", [DET; 3].join("\n"));
+    folder.run("run jobs -o clean").ok();
+    let clean = folder.read("clean");
+    let first = clean.find('\n').unwrap() + 1;
+    for (len, tail) in
+        [(0, ""), (3, ""), (first - 1, ""), (first, "\0\0\0"), (first + 30, ""), (first + 30, "\n"), (clean.len(), "")]
+    {
+        folder.write("torn", [&clean[..len], tail].concat());
+        folder.run("run jobs -o torn --resume").ok();
+        assert_eq!(folder.results("torn"), folder.results("clean"));
+        // Their times show that these lines were not computed again.
+        assert!(folder.read("torn").starts_with(&clean[..clean[..len].rfind('\n').unwrap_or(0)]));
+    }
+}
+
+#[test]
+fn a_full_disk_is_an_error_that_loses_nothing() {
+    let folder = Scratch::new();
+    folder.write("jobs", [DET; 500].join("\n"));
+    folder.shell("ulimit -f 16; exec modmill run jobs -o out").fails(2, "out: File too large");
+    assert!(folder.run("run jobs -o out --resume").stderr.contains("500 jobs, 0 failed, "));
+    folder.run("run jobs -o clean").ok();
+    assert_eq!(folder.results("out"), folder.results("clean"));
+}
+
+#[test]
+fn a_changed_job_or_file_is_noticed_and_nothing_is_lost() {
+    let (folder, from_file) = (Scratch::new(), r#"{"op":"det","for":"k=1..2","matrix":{"file":"m$k"}}"#);
+    let original = || [("jobs", [DET, from_file].join("\n")), ("m1", "1".into()), ("m2", "2".into())];
+    original().iter().for_each(|(name, text)| folder.write(name, text));
+    folder.run("run jobs -o out").ok();
+    let results = folder.read("out");
+    for (name, text, words) in
+        [("m2", "3", "job on line 2"), ("jobs", from_file, "job on line 1"), ("jobs", DET, "no job is left")]
+    {
+        folder.write(name, text);
+        folder.run("run jobs -o out --resume").fails(2, words);
+        assert_eq!(folder.read("out"), results);
+        original().iter().for_each(|(name, text)| folder.write(name, text));
+    }
+    for text in ["precious", "{\"id\":\"a\",\"mine\":1}\n"] {
+        folder.write("notes", text);
+        folder.run("run jobs -o notes --resume").fails(2, "not a result");
+        assert_eq!(folder.read("notes"), text);
+    }
+}
+
+#[test]
+fn failures_that_may_pass_are_done_again_in_place() {
+    let folder = Scratch::new();
+    let [from_file, misspelt, output] = [
+        r#"{"op":"det","matrix":{"file":"m"}}"#,
+        r#"{"op":"eval","formla":2}"#,
+        r#"{"op":"eval","formula":2,"output":"t"}"#,
+    ];
+    folder.write("jobs", [DET, from_file, misspelt, output, DET].join("\n"));
+    assert_eq!(folder.run("run jobs -o out").status, 1);
+    folder.write("m", "4");
+    folder.write("jobs", folder.read("jobs").replace("formla", "formula") + "\n" + DET);
+    std::fs::remove_file(folder.path("t")).unwrap();
+    assert!(folder.run("run jobs -o out --resume").stderr.contains("6 jobs, 0 failed, 2 kept"));
+    assert_eq!(folder.read("t"), "2\n");
+    folder.run("run jobs -o clean").ok();
+    assert_eq!(folder.results("out"), folder.results("clean"));
+}
+
+#[test]
+fn a_long_job_shows_progress_holds_its_file_saves_itself_and_stops_on_a_signal() {
+    use std::io::BufRead;
+    for (signal, status) in [("INT", 130), ("TERM", 143)] {
+        let folder = Scratch::new();
+        folder.write("jobs", [DET, ENDLESS].join("\n"));
+        let mut child = folder.command("run jobs -o out --threads 1").spawn().unwrap();
+        let mut messages = std::io::BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        assert!(messages.any(|line| line.starts_with("progress: 1/2 jobs") && line.ends_with("left")));
+        let is_table =
+            |entry: std::fs::DirEntry| entry.path().extension().is_some_and(|extension| extension == "table");
+        wait_until("it is saved", || {
+            folder.path("out.checkpoints").read_dir().is_ok_and(|files| files.flatten().any(is_table))
+        });
+        for flag in ["--resume", "--force"] {
+            folder.run(&format!("run jobs -o out {flag}")).fails(2, "in use by another run");
+        }
+        folder.shell(&format!("kill -{signal} {}", child.id())).ok();
+        assert_eq!((child.wait().unwrap().code(), folder.results("out").len()), (Some(status), 1));
+    }
+}
+
+/// The samples were written by the first release, and must stay readable.
+fn stored_by_format_1() -> Scratch {
+    let (folder, samples) = (Scratch::new(), Path::new(ROOT).join("tests/samples/format-1"));
+    for file in walkdir::WalkDir::new(&samples).into_iter().flatten().filter(|entry| entry.path().is_file()) {
+        folder
+            .write(file.path().strip_prefix(&samples).unwrap().to_str().unwrap(), std::fs::read(file.path()).unwrap());
+    }
+    folder
+}
+
+#[test]
+fn results_and_shards_of_format_1_open() {
+    let folder = stored_by_format_1();
+    let results = folder.read("results.jsonl");
+    assert!(folder.run("run jobs.jsonl -o results.jsonl --resume").stderr.contains("3 jobs, 1 failed, 3 kept"));
+    folder.run("merge shard-1.jsonl shard-0.jsonl -o merged").ok();
+    assert_eq!(
+        (folder.read("results.jsonl"), folder.results("merged")),
+        (results.clone(), folder.results("results.jsonl"))
+    );
+    folder.write("later", results.replace("\"format\":1", "\"format\":999"));
+    folder.run("run jobs.jsonl -o later --resume").fails(2, "later version");
+}
+
+#[test]
+fn checkpoints_of_format_1_are_used_unless_damaged() {
+    for is_damaged in [false, true] {
+        let folder = stored_by_format_1();
+        for file in folder.path("long.out.checkpoints").read_dir().unwrap().flatten().filter(|_| is_damaged) {
+            let mut bytes = std::fs::read(file.path()).unwrap();
+            let near_end = bytes.len() - 12;
+            bytes[near_end] ^= 1;
+            std::fs::write(file.path(), bytes).unwrap();
+        }
+        let messages = folder.run("run long.jsonl -o long.out --resume").stderr;
+        let said = |words| messages.contains(words);
+        assert_eq!([said("saved heaps"), said("saved cells"), !said("damaged")], [!is_damaged; 3], "{messages}");
+        folder.run("run long.jsonl -o clean").ok();
+        assert_eq!(folder.results("long.out"), folder.results("clean"));
+    }
+}

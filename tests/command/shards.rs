@@ -1,0 +1,72 @@
+//! `--shard` and `merge`.
+
+use super::*;
+
+/// Seven jobs, one of which fails, run in shards named by their index.
+fn sharded(of: usize) -> Scratch {
+    let folder = Scratch::new();
+    let job = |n: i32| format!("{{\"op\":\"eval\",\"formula\":\"12/({n}-3)\"}}\n# a comment\n");
+    folder.write("jobs", (0..7).map(job).collect::<String>());
+    (0..of).for_each(|index| drop(folder.run(&format!("run jobs --shard {index}/{of} -o {index}"))));
+    folder
+}
+
+#[test]
+fn shards_merge_to_a_whole_run_in_any_order() {
+    for of in [1, 3, 9] {
+        let folder = sharded(of);
+        assert_eq!(folder.run("run jobs -o whole").status, 1);
+        folder
+            .run(&format!("merge {} -o merged", (0..of).rev().map(|index| format!("{index} ")).collect::<String>()))
+            .ok();
+        assert_eq!((folder.results("merged").len(), folder.results("merged")), (7, folder.results("whole")));
+        assert!(folder.run("run jobs -o merged --resume").stderr.contains("7 kept"));
+    }
+}
+
+#[test]
+fn a_shard_can_come_through_stdin_and_stdout() {
+    let folder = sharded(2);
+    folder.write("1", finish(&mut modmill(&["run", "-", "--shard", "1/2"]), folder.read("jobs")).stdout);
+    folder.run("merge 0 1 -o merged").ok();
+}
+
+#[test]
+fn missing_doubled_foreign_and_unfinished_shards_are_refused() {
+    let folder = sharded(3);
+    folder.write("other-jobs", folder.read("jobs").replace("(0-3)", "(9-3)"));
+    for command in ["other-jobs --shard 2/3 -o foreign", "jobs --shard 2/4 -o quarter", "jobs -o whole"] {
+        folder.run(&format!("run {command}"));
+    }
+    let last = folder.read("2");
+    for (name, contents) in
+        [("copy", &*last), ("torn", &last[..last.len() - 9]), ("twice", &last.repeat(2)), ("empty", "")]
+    {
+        folder.write(name, contents);
+    }
+    for (third, words) in [
+        ("", "missing or empty: shard 2 of 3"),
+        ("empty", "missing or empty: shard 2 of 3"),
+        ("absent", "missing shards: absent"),
+        ("2 copy", "shard 2 is given twice"),
+        ("foreign", "foreign shard, of other jobs"),
+        ("quarter", "foreign shard, of another number"),
+        ("whole", "not a shard"),
+        ("jobs", "not a result"),
+        ("torn", "shard 2 is unfinished"),
+        ("twice", "doubled"),
+    ] {
+        folder.run(&format!("merge 0 1 {third} -o merged")).fails(2, words);
+        assert!(!folder.path("merged").exists());
+    }
+    folder.run("merge 0 1 2 -o whole").fails(2, "--force");
+}
+
+#[test]
+fn resumed_shards_follow_a_job_that_was_mended_in_another() {
+    let folder = sharded(2);
+    folder.write("jobs", folder.read("jobs").replace("(3-3)", "(3+3)"));
+    (0..2).for_each(|index| drop(folder.run(&format!("run jobs --shard {index}/2 -o {index} --resume")).ok()));
+    folder.run("merge 0 1 -o merged").ok();
+    assert_eq!(folder.results("merged")[3], r#"{"id":"7","op":"eval","value":"2""#);
+}

@@ -1,0 +1,170 @@
+//! Tables in files: each format is read back by the program that it is meant for.
+
+use super::*;
+
+/// A function's name, the command that writes it, and calls with their values. `!` is a call outside the table.
+type Function = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
+
+const FUNCTIONS: [Function; 9] = [
+    // Kayles repeats 4 1 2 8 1 4 7 2 1 8 2 7 from heap 72, and its last exception is at 70.
+    (
+        "kayles",
+        "sg-table --game 0.77 --len 1000000",
+        &[("0", "0"), ("70", "6"), ("82", "2"), ("999999", "8"), ("18000000000000000006", "7")],
+    ),
+    (
+        "sliced",
+        "sg-table --for k=2,4 --game 'take-away:$k' --len 40 --pick 'values[7..]'",
+        &[("2,7", "1"), ("4,1003", "3"), ("4,6", "!"), ("3,7", "!")],
+    ),
+    (
+        "pascal",
+        "eval --for 'n=0..67 k=0..n' --formula 'C(n,k)'",
+        &[("0,0", "1"), ("5,2", "10"), ("67,33", "14226520737620288370"), ("5,6", "!"), ("68,0", "!")],
+    ),
+    (
+        "shifted",
+        "eval --for 'in=-4..4:2 at=in..in+2' --formula 'in*100+at'",
+        &[("-4,-3", "-403"), ("4,6", "406"), ("1,1", "!"), ("2,1", "!"), ("-6,-6", "!")],
+    ),
+    (
+        "listed",
+        "eval --for 'p=7,2,5 k=p..1:-2' --formula 'p^k'",
+        &[("7,7", "823543"), ("2,2", "4"), ("5,1", "5"), ("3,1", "!"), ("5,2", "!")],
+    ),
+    (
+        "big",
+        "eval --for n=0..3 --formula '10^(10*n)/3^(n==1)'",
+        &[("1", "10000000000/3"), ("3", "1000000000000000000000000000000")],
+    ),
+    (
+        "winner",
+        "nim --for 'x=0..2 y=0..2' --heaps '[\"$x\",\"$y\"]' --pick winner",
+        &[("1,1", "second"), ("2,1", "first")],
+    ),
+    ("product", "convolve --a '[1,2]' --b '[3,4]' --mod 7", &[("0", "3"), ("1", "3"), ("2", "1"), ("3", "!")]),
+    ("constant", "eval --formula -5", &[("", "-5")]),
+];
+
+/// Writes each function, and a program of the `head`, each `include`, the `middle`, each `call`, and the `tail`.
+fn call_all(extension: &str, [head, include, middle, call, tail]: [&str; 5], build_and_run: &str) {
+    let (folder, mut parts, mut expected) = (Scratch::new(), [head.to_owned(), middle.to_owned()], String::new());
+    for (name, command, calls) in FUNCTIONS {
+        folder.run(&format!("{command} --output {name}.{extension}")).ok();
+        parts[0] += &include.replace("NAME", name);
+        for (arguments, value) in calls {
+            let suffix = if extension == "hpp" && arguments.len() > 18 { "ULL" } else { "" };
+            parts[1] += &call.replace("CALL", &format!("{name}({arguments}{suffix})"));
+            expected += &format!("{value}\n");
+        }
+    }
+    assert!(folder.read(&format!("kayles.{extension}")).len() < 4096);
+    folder.write("program", parts.concat() + tail);
+    assert_eq!(folder.shell(build_and_run).ok(), expected);
+}
+
+#[test]
+#[cfg(unix)]
+fn cpp_tables_compile_without_warnings() {
+    let call = "try { std::cout << CALL << '\\n'; } catch (const std::out_of_range&) { std::cout << \"!\\n\"; }\n";
+    let program =
+        ["#include <iostream>\n", "#include \"NAME.hpp\"\n#include \"NAME.hpp\"\n", "int main() {\n", call, "}\n"];
+    call_all(
+        "hpp",
+        program,
+        "c++ -std=c++11 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -x c++ program -o it; ./it",
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn rust_tables_compile_without_warnings() {
+    let call = "println!(\"{}\", std::panic::catch_unwind(|| CALL.to_string()).unwrap_or(\"!\".into()));\n";
+    call_all(
+        "rs",
+        ["", "include!(\"NAME.rs\");\n", "fn main() {\n", call, "}\n"],
+        "rustc --edition 2021 -D warnings program -o it; ./it",
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn python_tables_import() {
+    let call = "try: print(CALL)\nexcept IndexError: print('!')\n";
+    call_all("py", ["", "from NAME import NAME\n", "", call, ""], "python3 -W error program");
+}
+
+#[test]
+fn data_formats_hold_the_value() {
+    let (folder, triangle) = (Scratch::new(), "eval --for 'n=1..2 k=0..n' --formula 'C(n,k)'");
+    for (command, file, contents) in [
+        (triangle, "t.txt", "1 1\n1 2 1\n"),
+        (triangle, "t.csv", "1,1\n1,2,1\n"),
+        (triangle, "t.json", "[[\"1\",\"1\"],[\"1\",\"2\",\"1\"]]\n"),
+        (triangle, "b.txt --format bfile", "1 1\n2 1\n3 1\n4 2\n5 1\n"),
+        ("sg-table --game nim --len 4 --pick 'values[2..]'", "b.txt --format bfile", "2 2\n3 3\n"),
+        ("sg-table --game nim --len 3", "t.csv", "0\n1\n2\n"),
+        (
+            "sg-sweep --games subtract:1,2 --len 2",
+            "t.csv",
+            "game,max,max_at,period,preperiod\n\"subtract:1,2\",1,1,null,null\n",
+        ),
+    ] {
+        folder.run(&format!("{command} --output {file}")).ok();
+        assert_eq!(folder.read(file.split(' ').next().unwrap()), contents, "{command}");
+    }
+    folder.run("eval --for 'i=0..1 j=0..2' --formula 'i-j' --output t.npy").ok();
+    let npy = std::fs::read(folder.path("t.npy")).unwrap();
+    assert!(npy.ends_with(&[0, -1, -2, 1, 0, -1].map(i64::to_le_bytes).concat()));
+    assert!(["'<i8'", "(2, 3", "False"].iter().all(|part| String::from_utf8_lossy(&npy).contains(part)));
+}
+
+#[test]
+fn the_result_names_the_file_and_later_jobs_can_read_it() {
+    let folder = Scratch::new();
+    folder.write("batch/t.txt", "99");
+    let jobs =
+        [r#"{"op":"eval","formula":"1+2","output":"t.txt"}"#, r#"{"op":"convolve","a":{"file":"t.txt"},"b":[2]}"#];
+    folder.write("batch/jobs", jobs.join("\n"));
+    let results = folder.run("run batch/jobs").results();
+    // From `echo 3 | sha256sum`.
+    let sha256 = "1121cfccd5913f0a63fec40a6ffd44ea64f9dc135c66634ba001d10bcf4302a2";
+    assert_eq!(results[0]["output"], serde_json::json!({ "file": "t.txt", "sha256": sha256 }));
+    assert_eq!((results[0].get("value"), &results[1]["value"][0]), (None, &"6".into()));
+}
+
+#[test]
+fn a_failed_output_leaves_the_file_as_it_was() {
+    let folder = Scratch::new();
+    for (flags, words) in [
+        ("--formula n --max-bytes 9", "would have 10 bytes"),
+        ("--formula '1/(n-3)'", "n=3: formula: division by zero"),
+        ("--formula n --format cpp --name 'f(){}'", "identifier"),
+        ("--formula n --format python --name lambda", "identifier"),
+        ("--formula 10^30 --format npy", "64 bits"),
+        ("--formula 1/n --format bfile", "only integers"),
+    ] {
+        folder.write("t.txt", "precious");
+        folder.run(&format!("eval --for n=1..5 --output t.txt {flags}")).fails(1, words);
+        assert_eq!((folder.read("t.txt"), folder.0.path().read_dir().unwrap().count()), ("precious".into(), 1));
+    }
+    folder.run("geometric --p 0.5 --output t.hpp").fails(1, "`pick` one of mean, variance");
+}
+
+#[test]
+#[cfg(unix)]
+fn plots_are_small_and_well_formed() {
+    let folder = Scratch::new();
+    for (command, words) in [
+        ("sg-table --game 0.77 --len 1000000", "period 12 from heap 71"),
+        ("taylor-shift --mod 65537 --by 0 --values '{\"random\":{\"shape\":[30],\"seed\":1}}'", "30 values"),
+        ("convolve --mod 65537 --b '[1]' --a '{\"random\":{\"shape\":[1000000],\"seed\":1}}'", "1000000 values"),
+        ("sg-grid --shape '[300,300]' --rays '[[1,0],[0,1],[1,1]]'", "from 0"),
+        ("eval --for n=0..200 --formula 'n!'", "decimal digits"),
+    ] {
+        folder.run(&format!("{command} --output '<a&b>.svg'")).ok();
+        let svg = folder.read("<a&b>.svg");
+        assert!(svg.len() < 300_000 && svg.contains(words), "{command}: {} bytes", svg.len());
+        folder.shell("python3 -c \"import xml.dom.minidom as x; x.parse('<a&b>.svg')\"").ok();
+    }
+}
