@@ -1,6 +1,7 @@
 //! Writes that leave a file whole or as it was, and that a signal does not cut short.
 
 use crate::error::{Error, Result};
+use std::fs::TryLockError;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::{PoisonError, RwLock};
@@ -14,12 +15,18 @@ pub fn uninterrupted<T>(write: impl FnOnce() -> T) -> T {
     write()
 }
 
-/// For a process that is about to exit: lets writes under way finish, if they do so in time, and blocks all later ones.
-pub fn stop_writing(patience: Duration) {
+/// For a process that is about to exit: waits for the writes under way, and blocks all later ones.
+///
+/// Returns whether they finished in time.
+pub fn stop_writing(patience: Duration) -> bool {
     let started = Instant::now();
-    while WRITING.try_write().map(std::mem::forget).is_err() && started.elapsed() < patience {
+    while WRITING.try_write().map(std::mem::forget).is_err() {
+        if started.elapsed() > patience {
+            return false;
+        }
         std::thread::sleep(Duration::from_millis(1));
     }
+    true
 }
 
 /// A file beside `path` that is deleted unless it is made to take that one's place.
@@ -45,6 +52,9 @@ pub fn write_atomically<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> io
         // A device or a pipe cannot be replaced.
         if path.exists() && !path.is_file() {
             return buffered(&std::fs::File::create(path)?);
+        }
+        if std::fs::File::open(path).is_ok_and(|old| matches!(old.try_lock_shared(), Err(TryLockError::WouldBlock))) {
+            return Err(io::Error::other("it is in use as the result file of a run"));
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
         let draft = draft_of(&target)?;

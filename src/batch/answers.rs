@@ -61,14 +61,6 @@ impl Engine {
             let slow: Vec<usize> =
                 outcomes.iter().filter(|(_, outcome)| is_slow(outcome)).map(|&(index, _)| index).collect();
             outcomes.into_iter().for_each(|(index, outcome)| held[index] = Some(outcome));
-            let waiting = next + held[next..].iter().take_while(|outcome| outcome.is_some()).count();
-            for index in slow {
-                if let (Some(Ok((value, meta))), Some((checkpoints, job))) = (&held[index], journal(index))
-                    && (index >= waiting || !checkpoints.results_are_stored())
-                {
-                    checkpoints.save_cells(job, meta, [(0, value)].into_iter());
-                }
-            }
             let ready = held[next..].iter_mut().map_while(Option::take).zip(&questions[next..]);
             let conclude = |(outcome, question): (Outcome, &Result<Question>)| match (outcome?, question) {
                 ((value, meta), Ok(question)) if question.job.output.is_some() => {
@@ -78,6 +70,11 @@ impl Engine {
             };
             let answers: Vec<Result<Answer>> = ready.map(conclude).collect();
             next += answers.len();
+            for index in slow {
+                if let (Some(Ok((value, meta))), Some((checkpoints, job))) = (&held[index], journal(index)) {
+                    checkpoints.save_cells(job, meta, [(0, value)].into_iter());
+                }
+            }
             if answers.is_empty() { Ok(()) } else { finish(answers) }
         };
         collect(Vec::new())?;

@@ -166,7 +166,7 @@ impl<'a> Job<'a> {
         self.file_fields().next().is_some()
     }
 
-    /// The files that any of its cells reads.
+    /// The files that any of its cells reads, except one that it then replaces, as when a table is extended.
     pub(super) fn input_files(&self) -> BTreeSet<PathBuf> {
         let mut files = BTreeSet::new();
         for (_, given) in &self.fields {
@@ -184,6 +184,7 @@ impl<'a> Job<'a> {
             };
             let _ = self.ranges.for_each(&mut Vec::new(), &mut add);
         }
+        self.output.iter().for_each(|output| _ = files.remove(&output.path));
         files
     }
 }

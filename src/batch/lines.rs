@@ -113,7 +113,9 @@ impl Lines {
         while let Some(holds_job) = self.advance()? {
             if holds_job {
                 hash.update(self.line.trim_ascii());
-                hash.update(b"\n");
+                // A job with no id goes by its line's number.
+                let has_id = memchr::memmem::find(&self.line, b"\"id\"").is_some();
+                hash.update(&if has_id { 0 } else { self.lines_read as u64 }.to_le_bytes());
             }
         }
         Ok((self.jobs_read, hash.digest()))

@@ -80,7 +80,7 @@ impl Engine {
                 outcomes
                     .iter_mut()
                     .flat_map(|(_, outcome)| outcome)
-                    .for_each(|(value, meta)| meta.bytes = total + value.bytes() as f64);
+                    .for_each(|(value, meta)| meta.bytes = (total + value.bytes() as f64).min(memory.0 as f64));
             }
             finish(outcomes)
         })?;

@@ -2,7 +2,7 @@
 
 use super::Status;
 use super::progress::Progress;
-use crate::batch::bulk::{Checkpoints, Shard, Stamp};
+use crate::batch::bulk::{Checkpoints, LASTING, Shard, Stamp};
 use crate::batch::{JobResult, Lines};
 use crate::engine::Engine;
 use crate::error::Result;
@@ -78,6 +78,8 @@ pub struct Tally {
     pub jobs: u64,
     pub failed: u64,
     pub status: Status,
+    /// Some job failed in a way that `--resume` tries again, for which its checkpoints are kept.
+    pub may_be_retried: bool,
 }
 
 impl Tally {
@@ -85,6 +87,7 @@ impl Tally {
         self.jobs += results.len() as u64;
         for error in results.iter().filter_map(|result| result.outcome.as_ref().err()) {
             (self.status, self.failed) = (self.status.max(Status::of_failed_job(error)), self.failed + 1);
+            self.may_be_retried |= !LASTING.contains(&error.kind());
         }
     }
 }

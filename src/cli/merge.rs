@@ -2,6 +2,7 @@
 
 use super::flags::{output_flag, path_argument, switch};
 use super::{Status, counted, report, subcommand};
+use crate::batch::Lines;
 use crate::batch::bulk::merge;
 use crate::error::{Error, Result};
 use clap::{ArgMatches, Command};
@@ -19,6 +20,10 @@ pub fn command() -> Command {
             .required(true),
     )
     .arg(output_flag("The joined result file").required(true))
+    .arg(
+        path_argument("jobs", "JOBS.jsonl", "Also check that no job or input file has changed since it was run")
+            .long("jobs"),
+    )
     .arg(switch("force", "Overwrite that file if it exists"))
 }
 
@@ -38,7 +43,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     if !missing.is_empty() {
         return Err(Error::invalid(format!("missing shards: {}", missing.join(", "))));
     }
-    let (jobs, failed) = merge(&shards, output)?;
+    let jobs = matches.get_one::<PathBuf>("jobs").map(|path| Lines::open(path)).transpose()?;
+    let (jobs, failed) = merge(&shards, jobs, output)?;
     report(format_args!("{} merged, of which {failed} had failed", counted(jobs, "job")));
     Ok(Status::Success)
 }

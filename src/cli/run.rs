@@ -66,7 +66,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     }
 
     let status = if audit.kept_failures > 0 { Status::JobFailed } else { Status::Success };
-    let (mut tally, stamp) = (Tally { jobs: audit.kept, failed: audit.kept_failures, status }, batch.stamp.clone());
+    let (mut tally, stamp) =
+        (Tally { jobs: audit.kept, failed: audit.kept_failures, status, may_be_retried: false }, batch.stamp.clone());
     let mut sink = Sink { file, checkpoints: None, stamp, pool: engine.pool(), synced: Instant::now() };
     if let Some(file) = sink.file.as_mut().filter(|file| file.is_regular) {
         let checkpoints = Arc::new(Checkpoints::beside(file, options.verify, progress.teller("")));
@@ -75,13 +76,13 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         }
         file.keep(audit.bytes)?;
         if audit.needs_mending() {
-            let mut mending = Mending::start(file, &checkpoints, sink.stamp.as_ref())?;
+            let mut mending = Mending::new(file, &checkpoints, sink.stamp.as_ref());
             batch.run(&mut engine, Some(&checkpoints), is_redone, |results| {
                 tally.add(&results);
                 progress.advance(results.len());
-                results.iter().try_for_each(|result| mending.replace(result))
+                mending.replace(results)
             })?;
-            mending.finish(file)?;
+            mending.commit()?;
         }
         sink.checkpoints = Some(checkpoints);
     }
@@ -92,7 +93,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         sink.store(&results, &progress)
     })?;
     sink.file.iter().try_for_each(ResultsFile::sync)?;
-    checkpoints.iter().for_each(|checkpoints| checkpoints.clear());
+    checkpoints.iter().filter(|_| !tally.may_be_retried).for_each(|checkpoints| checkpoints.clear());
     drop(progress);
     report(format_args!("{}, {:.2} s", summary(&tally, audit.kept, engine.faults()), started.elapsed().as_secs_f64()));
     Ok(tally.status)
@@ -135,7 +136,7 @@ impl Sink {
     }
 }
 
-/// Many results are formatted in parallel. A few may be huge, so they are not held as text.
+/// Many short results are formatted in parallel. Others may be huge, so they are not held as text.
 fn write(out: impl Write, results: &[JobResult], stamp: Option<&Stamp>, pool: &rayon::ThreadPool) -> io::Result<()> {
     const PIECE: usize = 256;
     let mut out = BufWriter::with_capacity(1 << 16, out);
@@ -143,7 +144,8 @@ fn write(out: impl Write, results: &[JobResult], stamp: Option<&Stamp>, pool: &r
         let mut text = Vec::with_capacity(200 * PIECE);
         piece.iter().try_for_each(|result| result.write_line(&mut text, stamp)).map(|()| text)
     };
-    let is_many = results.len() > PIECE;
+    let is_short = |result: &JobResult| result.outcome.as_ref().map_or(true, |answer| answer.value.bytes() < 1 << 10);
+    let is_many = results.len() > PIECE && results.iter().all(is_short);
     let pieces: Vec<Vec<u8>> = if is_many {
         pool.install(|| results.par_chunks(PIECE).map(format).collect::<io::Result<_>>())?
     } else {

@@ -10,9 +10,13 @@ pub fn watch() {
     let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else { return };
     let _ = std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            crate::disk::stop_writing(PATIENCE);
+            let state = if crate::disk::stop_writing(PATIENCE) {
+                "what was written is whole"
+            } else {
+                "a long write was cut off"
+            };
             let clear = if std::io::IsTerminal::is_terminal(&std::io::stderr()) { "\r\x1b[K" } else { "" };
-            super::report(format_args!("{clear}stopped by a signal; the results that were written are whole"));
+            super::report(format_args!("{clear}stopped by a signal; {state}"));
             // Exit handlers could wait for a driver that another thread is still in.
             signal_hook::low_level::exit(128 + signal);
         }

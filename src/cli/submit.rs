@@ -51,6 +51,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     let results = matches.get_one::<PathBuf>("output").cloned().unwrap_or_else(|| jobs.with_extension("results.jsonl"));
     if count == 0 || same_file::is_same_file(jobs, &results).unwrap_or(false) {
         return Err(Error::io(jobs, if count == 0 { "it holds no jobs" } else { "it is also the result file" }));
+    } else if results.is_dir() || results == Path::new("-") {
+        return Err(Error::io(&results, "the merged results need a file"));
     } else if !matches.get_flag("resume") && !matches.get_flag("dry-run") {
         refuse_existing(&results, matches)?;
     }
@@ -69,7 +71,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     let array = format!("{start} run --resume {task} {} -- {}\n", engine_words(matches)?, quoted(jobs)?);
     let listed =
         shard_files.iter().map(|file| Ok(format!(" \\\n    {}", quoted(file)?))).collect::<Result<String>>()?;
-    let merge = format!("{start} merge --force -o {}{listed}\n", quoted(here.join(&results))?);
+    let merge = format!("{start} merge --force --jobs={} -o {}{listed}\n", quoted(jobs)?, quoted(here.join(&results))?);
     let submission = |name: &str, log: &str, own: String, script: String| {
         let first =
             [format!("--job-name={name}"), "--requeue".into(), format!("--output={}", log_pattern(&folder, log))];

@@ -8,12 +8,16 @@ use crate::kernel::Request;
 use crate::ops::{Context, Outlook, Running, Value};
 use crate::schedule::Side;
 use rayon::prelude::*;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 /// For so long, tasks are polled in whatever order is cheapest.
 const UNORDERED: Duration = Duration::from_millis(20);
 const SLICE: Duration = Duration::from_secs(2);
+/// Smaller values are not counted, since a whole wave of them is small.
+const NOTABLE_BYTES: usize = 1 << 10;
 
 /// A task's value, and how it was computed.
 pub type Outcome = Result<(Value, Meta)>;
@@ -61,20 +65,34 @@ impl Engine {
     fn poll<T: Send>(&self, tasks: &mut [Task<T>], start: &(impl Fn(T) -> Result<(Context, Running)> + Sync)) {
         let started = Instant::now();
         let mut ready: Vec<&mut Task<T>> = tasks.iter_mut().filter(|task| task.posted.0.is_empty()).collect();
+        // Large values are let out before more are made.
+        let (finished_bytes, is_late) = (AtomicU64::new(0), AtomicBool::new(false));
+        let room = self.memory.0 / 8;
+        let has_room = || finished_bytes.load(Relaxed) <= room;
+        let advance = |task: &mut Task<T>| {
+            let now = task.advance(start);
+            if let State::Done(Ok(value)) = &task.state
+                && let bytes @ NOTABLE_BYTES.. = value.bytes()
+            {
+                finished_bytes.fetch_add(bytes as u64, Relaxed);
+            }
+            now
+        };
         // Rayon halves what it is given, so a slow task would hold up the results of half the wave behind it.
-        let is_late = std::sync::atomic::AtomicBool::new(false);
         let early = |task: &mut &mut Task<T>| {
-            let skipped = is_late.load(std::sync::atomic::Ordering::Relaxed);
-            if !skipped && task.advance(start) - started > UNORDERED {
-                is_late.store(true, std::sync::atomic::Ordering::Relaxed);
+            let skipped = is_late.load(Relaxed);
+            if !skipped && (advance(task) - started > UNORDERED || !has_room()) {
+                is_late.store(true, Relaxed);
             }
             skipped
         };
         self.pool.install(|| {
             let skipped: Vec<bool> = ready.par_iter_mut().map(early).collect();
             let rest = ready.into_iter().zip(skipped).filter_map(|(task, skipped)| skipped.then_some(task));
-            if is_late.load(std::sync::atomic::Ordering::Relaxed) {
-                rest.take_while(|_| started.elapsed() < SLICE).par_bridge().for_each(|task| _ = task.advance(start));
+            if is_late.load(Relaxed) {
+                rest.take_while(|_| started.elapsed() < SLICE && has_room())
+                    .par_bridge()
+                    .for_each(|task| _ = advance(task));
             }
         });
     }

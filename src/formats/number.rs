@@ -61,7 +61,8 @@ pub fn check_saved_digits(token: &[u8]) -> Result<()> {
     let decimals = token[..at].iter().rposition(|&byte| byte == b'.').map_or(0, |point| at - point - 1);
     let Ok(exponent) = String::from_utf8_lossy(&token[at + 2..]).parse::<usize>() else { return Ok(()) };
     let is_inexact = text.parse::<f64>().is_ok_and(|value| value.abs() >= 2f64.powi(53));
-    if is_inexact || decimals >= 2 && exponent > decimals { Err(lost_digits(&text)) } else { Ok(()) }
+    // C's %g turns to an exponent from 10^6 on, and drops the zeros that rounding leaves.
+    if is_inexact || exponent > decimals && (decimals >= 2 || exponent >= 6) { Err(lost_digits(&text)) } else { Ok(()) }
 }
 
 /// A decimal of any size, with an optional point and exponent. `what` names the number that was expected.
@@ -87,7 +88,7 @@ fn parse_decimal(text: &str, what: &str) -> Result<RBig> {
     let magnitude = if scale >= 0 { RBig::from(digits * power) } else { RBig::from_parts(digits, power) };
     // Programs print large floats this way, with the last digits already rounded away.
     let is_float = if unsigned == mantissa { decimals == "0" } else { decimals.len() >= 5 };
-    if is_float && (scale > 0 || magnitude > RBig::from(1u64 << 53)) {
+    if is_float && (scale > 0 && unsigned.contains('+') || magnitude > RBig::from(1u64 << 53)) {
         return Err(lost_digits(text));
     }
     Ok(if trimmed.starts_with('-') { -magnitude } else { magnitude })

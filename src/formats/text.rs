@@ -41,7 +41,7 @@ pub(super) fn at_line(text: &[u8], at: usize, error: Error) -> Error {
 }
 
 /// The lines that are not blank, each with the place where it starts.
-pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> + Clone {
     let all = text.split(|&byte| byte == b'\n' || byte == b'\r');
     all.map(move |line| (line.as_ptr().addr() - text.as_ptr().addr(), line))
         .filter(|(_, line)| !line.trim_ascii().is_empty())

@@ -188,6 +188,14 @@ fn jobs_share_the_memory_and_each_may_have_all_of_it() {
 }
 
 #[test]
+fn a_table_of_huge_values_is_refused_soon_after_it_passes_the_memory() {
+    // All its cells would take 1 GiB.
+    let refusal = Scratch::new().run("eval --for n=1..4000 --formula 2^(2000000+n) --memory 32M --threads 2").stderr;
+    let needed = refusal.split_once("the table needs at least ").and_then(|(_, rest)| rest.split_once(" MiB of"));
+    assert!(needed.is_some_and(|(mebibytes, _)| mebibytes.parse::<f64>().unwrap() < 48.0), "{refusal}");
+}
+
+#[test]
 fn a_dry_run_checks_and_costs_jobs_without_running_them() {
     let folder = Scratch::new();
     let endless = r#"{"op":"sg-table","game":"0.007","len":20000000,"output":"t.npy"}"#;

@@ -116,6 +116,25 @@ fn failures_that_may_pass_are_done_again_in_place() {
 }
 
 #[test]
+fn jobs_that_read_outputs_resume() {
+    let folder = Scratch::new();
+    folder.write("k", "0 1");
+    let jobs = [
+        r#"{"op":"eval","formula":2,"output":"t"}"#,
+        r#"{"op":"det","matrix":{"file":"t"}}"#,
+        r#"{"op":"sg-table","game":"0.77","len":5,"known":{"file":"k"},"output":"k"}"#,
+        r#"{"op":"eval","formula":2,"output":"out"}"#,
+    ];
+    folder.write("jobs", jobs.join("\n"));
+    assert_eq!(folder.run("run jobs -o out").status, 1);
+    let results = folder.results("out");
+    assert!(results[3].contains("in use as the result file"), "{results:?}");
+    std::fs::remove_file(folder.path("t")).unwrap();
+    assert!(folder.run("run jobs -o out --resume").stderr.contains("4 jobs, 1 failed, 1 kept"));
+    assert_eq!(folder.results("out"), results);
+}
+
+#[test]
 fn a_long_job_shows_progress_holds_its_file_saves_itself_and_stops_on_a_signal() {
     use std::io::BufRead;
     for (signal, status) in [("INT", 130), ("TERM", 143)] {

@@ -70,3 +70,20 @@ fn resumed_shards_follow_a_job_that_was_mended_in_another() {
     folder.run("merge 0 1 -o merged").ok();
     assert_eq!(folder.results("merged")[3], r#"{"id":"7","op":"eval","value":"2""#);
 }
+
+#[test]
+fn given_the_jobs_merge_refuses_stale_results() {
+    let (folder, job) = (Scratch::new(), r#"{"op":"det","matrix":{"file":"m"}}"#);
+    folder.write("jobs", [job, job].join("\n"));
+    folder.write("m", "1");
+    (0..2).for_each(|index| drop(folder.run(&format!("run jobs --shard {index}/2 -o {index}")).ok()));
+    folder.run("merge 0 1 --jobs jobs -o merged").ok();
+    for (name, text, words) in [("jobs", &*[job; 3].join("\n"), "more jobs"), ("m", "2", "stale")] {
+        folder.write(name, text);
+        folder.run("merge 0 1 --jobs jobs -o merged --force").fails(2, words);
+    }
+    // The same jobs on other lines have other ids.
+    folder.write("jobs", ["", job, job].join("\n"));
+    folder.run("run jobs --shard 1/2 -o 1 --force").ok();
+    folder.run("merge 0 1 -o merged --force").fails(2, "foreign");
+}

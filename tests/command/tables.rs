@@ -43,7 +43,7 @@ const FUNCTIONS: [Function; 9] = [
         &[("1,1", "second"), ("2,1", "first")],
     ),
     ("product", "convolve --a '[1,2]' --b '[3,4]' --mod 7", &[("0", "3"), ("1", "3"), ("2", "1"), ("3", "!")]),
-    ("constant", "eval --formula -5", &[("", "-5")]),
+    ("constant", "eval --formula -2^63", &[("", "-9223372036854775808")]),
 ];
 
 /// Writes each function, and a program of the `head`, each `include`, the `middle`, each `call`, and the `tail`.

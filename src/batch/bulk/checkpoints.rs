@@ -25,16 +25,14 @@ pub struct Checkpoints {
     /// Tells the user.
     note: Warn,
     has_failed: AtomicBool,
-    /// Results go to a draft, which a kill would lose.
-    pub(super) is_mending: AtomicBool,
 }
 
 impl Checkpoints {
     pub fn beside(results: &ResultsFile, verify: Verify, note: Warn) -> Self {
         let mut folder = results.real_path().into_os_string();
         folder.push(".checkpoints");
-        let (files, is_used, has_failed, is_mending) = Default::default();
-        let checkpoints = Self { folder: folder.into(), files, is_used, verify, note, has_failed, is_mending };
+        let (files, is_used, has_failed) = Default::default();
+        let checkpoints = Self { folder: folder.into(), files, is_used, verify, note, has_failed };
         for entry in checkpoints.folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             match name.get(..16).and_then(|job| u64::from_str_radix(job, 16).ok()) {
@@ -54,11 +52,6 @@ impl Checkpoints {
     fn register(&self, job: u64, name: String) {
         self.files().entry(job).or_default().insert(name);
         self.is_used.store(true, Ordering::Relaxed);
-    }
-
-    /// Whether a result that is passed on is also stored.
-    pub fn results_are_stored(&self) -> bool {
-        !self.is_mending.load(Ordering::Relaxed)
     }
 
     pub fn has_job(&self, job: u64) -> bool {

@@ -1,6 +1,6 @@
 //! Reads result lines back.
 
-use super::{FORMAT, Stamp};
+use super::{FORMAT, LASTING, Stamp};
 use crate::error::{Error, Result};
 use crate::formats::{Object, write_string};
 use serde::Deserialize;
@@ -14,6 +14,12 @@ pub struct Stored {
     pub output: Option<Written>,
     pub error: Option<Failure>,
     pub meta: Marks,
+}
+
+impl Stored {
+    pub fn is_final(&self) -> bool {
+        self.error.as_ref().is_none_or(|error| LASTING.iter().any(|kind| kind.name() == error.kind))
+    }
 }
 
 #[derive(Deserialize)]

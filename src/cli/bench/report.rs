@@ -140,8 +140,12 @@ impl Report {
             let caveat = if *software { " (software: its times say nothing of a real GPU)" } else { "" };
             format!("gpu: {name}, {driver}, started in {:.0} ms{caveat}", start_seconds * 1e3)
         });
-        let method =
-            format!("median of {} runs after {} to warm up, with --verify {}", self.repeat, self.warmup, self.verify);
+        let method = format!(
+            "median of {} after {} to warm up, with --verify {}",
+            crate::cli::counted(self.repeat.into(), "run"),
+            self.warmup,
+            self.verify
+        );
         [format!("cpu: {name}, {simd}, {threads} threads")].into_iter().chain(gpu).chain([method]).collect()
     }
 

@@ -47,7 +47,11 @@ pub fn read_row(text: &[u8], end: u8, room: usize, numbers: &mut impl Collector)
         let gap = &gap[..gap.iter().position(|&byte| !is_separator(byte) || ends_row(byte)).unwrap_or(gap.len())];
         at += gap.len();
         let rest = &text[at..];
+        // NetworkX ends an edge with its attributes.
+        let is_bare_edge = count == 2
+            && rest.strip_prefix(b"{}").is_some_and(|after| after.first().is_none_or(|&byte| ends_row(byte)));
         if rest.first().is_none_or(|&byte| ends_row(byte))
+            || is_bare_edge
             || is_comment(rest) && (count == 0 || rest.starts_with(b"# "))
         {
             at += rest.iter().position(|&byte| byte == b'\n' || byte == b'\r' || byte == end).unwrap_or(rest.len());
@@ -172,7 +176,8 @@ pub fn read(
         return Err(Error::invalid("holds no numbers; write an empty array as []"));
     };
     if target.is_edges || preamble.has_labels || rest.is_empty() {
-        return rows.into_extent(text, target);
+        // Under a header, an edge that is short of the others has an empty cell.
+        return rows.into_extent(text, Target { is_edges: target.is_edges && !preamble.has_header, ..target });
     }
     let (first_line, total) =
         (lines(&text[start..]).next().map_or(&[][..], |line| line.1), rest.iter().map(|run| run.len * run.rows).sum());

@@ -13,7 +13,7 @@ pub use graph6::{Graph6, read_graph6};
 
 use super::collect::Collector;
 use super::source::{Extent, Target};
-use super::text::{at_line, lines, read_text, utf8};
+use super::text::{lines, read_text, utf8};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ops::MemoryLimit;
 use std::path::Path;
@@ -59,16 +59,18 @@ fn parse_array(
     } else if market::recognizes(bytes) {
         (market::read(bytes, target, memory, numbers)?, false)
     } else {
-        let preamble = preamble::read(bytes)?;
-        if let Some(header) = preamble.not_ends.filter(|_| target.is_edges) {
-            return Err(at_line(
-                bytes,
-                header,
-                Error::invalid("the columns of edges must be from, to and weight, in that order"),
-            ));
-        }
-        match bytes[preamble.end..].trim_ascii_start().first() {
-            Some(b'[' | b'{' | b'(') => (brackets::read(bytes, preamble.end, target, memory, numbers)?, true),
+        let preamble = preamble::read(bytes, target)?;
+        // NumPy and SymPy print a list inside a call, as in array([1, 2]).
+        let data = bytes[preamble.end..].trim_ascii();
+        let name = data.iter().take_while(|&&byte| byte.is_ascii_alphabetic() || byte == b'.').count();
+        match data[name..] {
+            [b'(', b'[', .., b')'] if name > 0 => {
+                let end = bytes.trim_ascii_end().len();
+                (brackets::read(&bytes[..end - 1], end - data.len() + name + 1, target, memory, numbers)?, true)
+            }
+            [b'[' | b'{' | b'(', ..] if name == 0 => {
+                (brackets::read(bytes, preamble.end, target, memory, numbers)?, true)
+            }
             _ => (delimited::read(bytes, preamble, is_csv, target, memory, numbers)?, false),
         }
     };

@@ -48,7 +48,7 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 }
 
 fn unsupported() -> Error {
-    Error::invalid("only integers, booleans and floats are read from .npy; save big integers as text")
+    Error::invalid("only integers, booleans, float32 and float64 are read from .npy; save big integers as text")
 }
 
 /// The library's parser recurses, and multiplies the axes unchecked. A plain array's header gives it no trouble.

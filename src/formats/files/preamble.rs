@@ -1,11 +1,12 @@
 //! The lines before a text file's numbers: comments, titles and a header row.
 
 use crate::error::{Error, Result};
-use crate::formats::text::lines;
+use crate::formats::source::Target;
+use crate::formats::text::{at_line, lines};
+use crate::ops::Form;
 
 /// Words that stand where a number is missing, and so are no header.
-const NOT_NAMES: [&str; 11] =
-    ["nan", "inf", "infinity", "na", "n/a", "null", "none", "true", "false", "nil", "missing"];
+const NOT_NAMES: &str = "nan inf infinity na n/a null none true false nil missing";
 
 #[derive(Clone, Copy, Default)]
 pub struct Preamble {
@@ -14,8 +15,6 @@ pub struct Preamble {
     pub has_header: bool,
     /// The header's first cell is empty, as pandas and R write it over a column of row labels.
     pub has_labels: bool,
-    /// Where the header starts, if its names show that its first two columns are not an edge's ends, in order.
-    pub not_ends: Option<usize>,
 }
 
 pub fn unquoted(cell: &[u8]) -> &[u8] {
@@ -25,49 +24,88 @@ pub fn unquoted(cell: &[u8]) -> &[u8] {
     }
 }
 
-/// Whether a cell is a heading or a label. A mistyped number is not.
+fn is_one_of(cell: &[u8], words: &str) -> bool {
+    words.split(' ').any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Whether a cell is a heading or a label. A mistyped number is not, nor is LibreOffice's `Err:502`.
 pub fn is_name(cell: &[u8]) -> bool {
-    let is_missing = NOT_NAMES.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()));
     let starts_with_letter =
         String::from_utf8_lossy(cell).starts_with(|first: char| first.is_alphabetic() || first == '_');
-    starts_with_letter && !is_missing
+    starts_with_letter && !is_one_of(cell, NOT_NAMES) && !cell.starts_with(b"Err:")
 }
 
-/// A spreadsheet's error, such as `#N/A`, is not a comment; nor are the hashes of a cell that was too narrow.
+/// A spreadsheet's error, such as `#N/A` or `#WERT!`, is not a comment; nor are the hashes of a cell that was too narrow.
 pub fn is_comment(line: &[u8]) -> bool {
-    const ERRORS: [&[u8]; 9] = [b"N/A", b"DIV/", b"VALUE!", b"REF!", b"NAME?", b"NUM!", b"NULL!", b"SPILL!", b"#####"];
-    line.strip_prefix(b"#").is_some_and(|rest| !ERRORS.iter().any(|error| rest.starts_with(error)))
+    let Some(rest) = line.strip_prefix(b"#") else { return line.starts_with(b"(*") };
+    let cell = &rest[..rest.iter().position(|byte| b",;\t\r\n".contains(byte)).unwrap_or(rest.len())];
+    let is_prose = cell.iter().any(|byte| byte.is_ascii_lowercase() || *byte == b' ');
+    is_prose || !cell.iter().any(|byte| byte.is_ascii_uppercase() || *byte == b'#')
 }
 
-pub fn read(text: &[u8]) -> Result<Preamble> {
-    let mut preamble = Preamble::default();
-    for (start, line) in lines(text).filter(|(_, line)| !is_comment(line.trim_ascii_start())) {
-        // The start of a line is enough to see that it is data.
-        if matches!(line.trim_ascii_start()[0], b'0'..=b'9' | b'-' | b'[' | b'{' | b'(') {
-            return Ok(Preamble { end: start, ..preamble });
-        }
-        let is_delimited = line.iter().any(|byte| b",;\t".contains(byte));
-        let separates = |byte: &u8| b",;\t".contains(byte) || !is_delimited && *byte == b' ';
-        let cells: Vec<&[u8]> = line.split(separates).map(unquoted).collect();
-        let filled = || cells.iter().filter(|cell| !cell.is_empty());
-        let counts_columns = filled().zip(0usize..).all(|(cell, index)| *cell == index.to_string().as_bytes());
-        let has_corner = cells[0].is_empty() && line.iter().any(|byte| b",;".contains(byte) || !line.starts_with(b" "));
+fn cells(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    let is_delimited = line.iter().any(|byte| b",;\t".contains(byte));
+    let line = if is_delimited { line } else { line.trim_ascii() };
+    let pieces = line.split(move |byte| b",;\t".contains(byte) || !is_delimited && *byte == b' ');
+    pieces.filter(move |piece| is_delimited || !piece.is_empty()).map(unquoted)
+}
+
+fn filled(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    cells(line).filter(|cell| !cell.is_empty())
+}
+
+fn counts_from<'a>(first: usize, cells: impl Iterator<Item = &'a [u8]>) -> bool {
+    cells.zip(first..).all(|(cell, number)| cell == number.to_string().as_bytes())
+}
+
+pub fn read(text: &[u8], target: Target) -> Result<Preamble> {
+    let content = |from: usize| {
+        let after = lines(&text[from..]).map(move |(start, line)| (from + start, line));
+        after.filter(|(_, line)| !is_comment(line.trim_ascii_start()))
+    };
+    let mut header = None;
+    for (start, line) in content(0) {
+        let below = || content(start + line.len()).map(|(_, line)| line);
+        // pandas heads the columns 0, 1, 2 and so on, and pushes that line to the right of its row labels.
+        let indent = |line: &[u8]| line.iter().take_while(|byte| b" \t,;".contains(byte)).count();
+        let is_pushed = || indent(line) > 1 || indent(line) == 1 && line[0] != b' ';
+        let is_numbered = is_pushed()
+            && counts_from(0, filled(line))
+            && below().next().is_some_and(|next| indent(next) == 0 && filled(next).count() == filled(line).count() + 1);
+        let is_data = matches!(line.trim_ascii_start()[0], b'0'..=b'9' | b'-' | b'[' | b'{' | b'(');
         // A lone pair of quotes is how a column's empty cell is saved.
-        if filled().next().is_none() && line.trim_ascii() != b"\"\"" {
-            continue;
-        } else if filled().next().is_none() || !(filled().all(|cell| is_name(cell)) || has_corner && counts_columns) {
-            return Ok(Preamble { end: start, ..preamble });
+        if !is_numbered && (is_data || !filled(line).all(is_name) || line.trim_ascii() == b"\"\"")
+            || line.windows(2).take(20).any(|pair| pair == b"([")
+        {
+            let Some((at, header)) = header else { return Ok(Preamble { end: start, ..Preamble::default() }) };
+            let rows = content(start).map(|(_, line)| line);
+            let has_labels = check_header(header, rows, target).map_err(|error| at_line(text, at, error))?;
+            return Ok(Preamble { end: start, has_header: true, has_labels });
         }
-        (preamble.has_header, preamble.has_labels) = (true, has_corner);
-        let is_one_of =
-            |cell: &[u8], names: &str| names.split(' ').any(|name| cell.eq_ignore_ascii_case(name.as_bytes()));
-        let is_swapped = filled().take(1).any(|cell| is_one_of(cell, "to target dst dest"));
-        let is_other = filled().take(2).any(|cell| is_one_of(cell, "w weight cost id index"));
-        preamble.not_ends = (is_swapped || is_other).then_some(start);
+        header = filled(line).next().map(|_| (start, line)).or(header);
     }
-    match lines(text).find(|(_, line)| !is_comment(line.trim_ascii_start())).filter(|_| preamble.has_header) {
+    match content(0).next().filter(|_| header.is_some()) {
         // With no data under them, the words are better reported as what they are.
         Some((start, _)) => Ok(Preamble { end: start, ..Preamble::default() }),
         None => Err(Error::invalid("holds no numbers; write an empty array as []")),
     }
+}
+
+/// Says whether the rows have labels, and refuses a header that shows that they would be misread.
+fn check_header<'a>(header: &[u8], rows: impl Iterator<Item = &'a [u8]> + Clone, target: Target) -> Result<bool> {
+    let is_swapped = filled(header).take(1).any(|cell| is_one_of(cell, "to target dst dest"));
+    if target.is_edges && (is_swapped || filled(header).take(2).any(|cell| is_one_of(cell, "w weight cost id index"))) {
+        return Err(Error::invalid("the columns of edges must be from, to and weight, in that order"));
+    }
+    if cells(header).next().is_some_and(<[u8]>::is_empty) {
+        // Indenting all lines alike makes no column.
+        return Ok(rows.clone().next().is_some_and(|row| !row.starts_with(b"\t")));
+    }
+    let is_one_short = rows.clone().next().is_some_and(|row| filled(row).count() == filled(header).count() + 1);
+    let firsts = || rows.clone().filter_map(|row| filled(row).next());
+    if is_one_short && target.form != Form::Square && (counts_from(0, firsts()) || counts_from(1, firsts())) {
+        let cause = "the header is one cell short and the rows start with their numbers, which may be labels or data";
+        return Err(Error::invalid(format!("{cause}; remove the labels, or else this line")));
+    }
+    Ok(false)
 }

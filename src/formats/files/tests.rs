@@ -8,6 +8,7 @@ const MEMORY: MemoryLimit = MemoryLimit(1 << 24);
 const LIST: Target = Target { min_rank: 1, max_rank: 1, entry_bytes: 8, form: Form::Rectangular, is_edges: false };
 const ROWS: Target = Target { min_rank: 2, max_rank: 2, ..LIST };
 const SQUARE: Target = Target { max_rank: 3, form: Form::Square, ..ROWS };
+const EDGES: Target = Target { is_edges: true, ..ROWS };
 const RAGGED: Target = Target { form: Form::Ragged, ..ROWS };
 
 /// As in `2x2: 1 -2 3 4`.
@@ -26,7 +27,11 @@ fn read(bytes: impl AsRef<[u8]>, target: Target) -> Result<String> {
     ))
 }
 
-const SAVED_MATRICES: [&str; 27] = [
+const SAVED_MATRICES: [&str; 31] = [
+    "\t0\t1\n0\t1\t-2\n1\t30\t4",
+    "\ta\tb\n\t1\t-2\n\t30\t4",
+    "(* Created with the Wolfram Language *)\n{{1, -2}, {30, 4}}",
+    "array([[ 1, -2],\n       [30,  4]])\n",
     "1 -2\n30 4",
     "  1\t-2 \r\n\r\n30\t4\t\r\n",
     "1 -2\r30 4\r",
@@ -72,6 +77,9 @@ fn lists_rows_and_triangles_take_their_shapes() {
         ("3\n5 6\n7", LIST, "3: 5 6 7"),
         ("[5 6\n 7]", LIST, "3: 5 6 7"),
         ("[[5], [6]]", LIST, "2: 5 6"),
+        ("\t0\t1\n\t1\t0", SQUARE, "2x2: 0 1 1 0"),
+        ("#Sizes\n1.23456E7\n1e+05", LIST, "2: 12345600 100000"),
+        ("0 1 {}\n1 2 {}", EDGES, "2x2: 0 1 1 2"),
         ("[]", LIST, "0: "),
         ("1\n5", SQUARE, "1x1: 5"),
         ("1 2\n3 4", SQUARE, "2x2: 1 2 3 4"),
@@ -98,7 +106,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         ("NaN\n3", LIST, "line 1: `NaN` is not"),
         ("5\n#N/A\n3", LIST, "line 2: in `#N/A`: `#N` is not"),
         ("\"\"\n2", LIST, "line 1: `` is not"),
-        ("weight,u,v\n1,0,1", Target { is_edges: true, ..ROWS }, "line 1: the columns of edges"),
+        ("weight,u,v\n1,0,1", EDGES, "line 1: the columns of edges"),
         ("1,,2", LIST, "line 1: the cell before `2` is empty"),
         (",0\n3,4", SQUARE, "line 2: the header's first cell is empty, but `3`"),
         ("0,5;0,5", LIST, "line 1: at `5;0`: a comma"),
@@ -107,6 +115,13 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         ("1 234\t5", LIST, "may lie inside a number"),
         ("\"1,234\",5", LIST, "`1,234` is not"),
         ("1\n1.23457E+11", ROWS, "line 2: `1.23457E+11` looks like a float that has lost digits"),
+        ("1e+06", LIST, "lost digits"),
+        ("5\n#WERT!\n7", LIST, "line 2: `#WERT!` is not"),
+        ("###\n7", LIST, "line 1: `###` is not"),
+        ("Err:502\n7", LIST, "line 1: `Err:502` is not"),
+        ("u,v,w\n0,1,5\n1,2,", EDGES, "line 3: ragged"),
+        ("\"from\" \"to\"\n\"1\" 1 2\n\"2\" 2 3", EDGES, "line 1: the header is one cell short"),
+        ("   0  1\n0  0  1\n1  1  2", EDGES, "line 1: the header is one cell short"),
         ("1e+20", LIST, "lost digits"),
         ("9007199254740993.0", LIST, "lost digits"),
         ("2\n5\n6", LIST, "line 1: `2` may be the array's size"),
@@ -190,7 +205,7 @@ fn mutated_files_are_read_or_refused() {
     let seeds: Vec<Vec<u8>> = SAVED_MATRICES.map(Vec::from).into_iter().chain(binary).collect();
     let mut accepted = 0;
     for bytes in crate::testing::mutations(&seeds, 30_000) {
-        let targets = [LIST, Target { max_rank: 2, ..LIST }, SQUARE, RAGGED, Target { is_edges: true, ..ROWS }];
+        let targets = [LIST, Target { max_rank: 2, ..LIST }, SQUARE, RAGGED, EDGES];
         accepted += targets.into_iter().filter(|&target| read(&bytes, target).is_ok()).count();
         graph6::parse(&bytes, true, MEMORY).into_iter().flatten().flatten().for_each(|graph| drop(graph.edges()));
     }

@@ -81,6 +81,8 @@ impl Language {
         let text = to_text(|text| write_bare(text, scalar));
         match (self, scalar) {
             (Self::Cpp, _) if of.is_some() && text.parse::<i64>().is_err() => text + "ULL",
+            // A literal has no sign, and this one's magnitude has no signed type.
+            (Self::Cpp, _) if of.is_some() && text.parse() == Ok(i64::MIN) => format!("{}-1", i64::MIN + 1),
             _ if of.is_some() => text,
             (Self::Python, Value::Null) => "None".into(),
             // Python refuses long decimal literals.

@@ -111,6 +111,6 @@ impl<'a> Grid<'a> {
 pub(super) fn word_range(mut integers: impl Iterator<Item = Option<i128>>) -> Option<(i128, i128)> {
     let (least, most) =
         integers.try_fold((0, 0), |(least, most), integer| Some((integer?.min(least), integer?.max(most))))?;
-    (least > i64::MIN.into() && most <= if least < 0 { i64::MAX.into() } else { u64::MAX.into() })
+    (least >= i64::MIN.into() && most <= if least < 0 { i64::MAX.into() } else { u64::MAX.into() })
         .then_some((least, most))
 }
