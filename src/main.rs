@@ -1,8 +1,9 @@
 //! The `modmill` command.
 
-/// A batch of small jobs frees on one thread what it allocated on another, at which the system's allocator is slow.
+mod allocator;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::BySize = allocator::BySize;
 
 fn main() -> std::process::ExitCode {
     // Without a desktop session, as on a cluster, Mesa's layer for ordering adapters prints errors about Wayland.
@@ -10,5 +11,6 @@ fn main() -> std::process::ExitCode {
         // SAFETY: no other thread has started.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
+    allocator::tune_system();
     modmill::cli_main()
 }

@@ -32,8 +32,8 @@ impl Engine {
     /// use modmill::{Engine, ErrorKind, Options};
     ///
     /// let mut engine = Engine::new(Options::default())?;
-    /// let necklaces = engine.run(r#"{"op": "polya", "for": "n=1..5", "group": "cyclic:$n", "colors": 2, "mod": 97}"#)?;
-    /// assert_eq!(necklaces.json(), "[2,3,4,6,8]");
+    /// let necklaces = r#"{"op": "polya", "for": "n=1..5", "group": "cyclic:$n", "colors": 2, "mod": 97}"#;
+    /// assert_eq!(engine.run(necklaces)?.json(), "[2,3,4,6,8]");
     /// let error = engine.run(r#"{"op": "eval", "formula": "1/14", "mod": 7}"#).unwrap_err();
     /// assert_eq!(error.kind(), ErrorKind::Undefined);
     /// # Ok::<(), modmill::Error>(())

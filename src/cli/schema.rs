@@ -20,24 +20,22 @@ pub fn main() -> Result<Status> {
         json!({ "shape": list(number()), "seed": number(), "min": number(), "max": number() }),
         &["shape", "seed"],
     );
+    let formula = object(json!({ "for": text, "formula": number() }), &["for", "formula"]);
+    let format = json!({ "enum": FORMATS.map(|(_, name, _)| name) });
+    let output = object(json!({ "file": text, "format": format, "name": text, "max_bytes": number() }), &["file"]);
+    let shared = [
+        ("number", json!({ "type": ["number", "string"] })),
+        ("file", object(json!({ "file": text }), &["file"])),
+        ("source", json!({ "anyOf": [reference("file"), object(json!({ "random": random }), &["random"]), formula] })),
+        ("rule", object(json!({ "for": text, "if": number(), "to": list(number()) }), &["to"])),
+        ("output", json!({ "anyOf": [text, output] })),
+    ];
+    let definitions = OPERATIONS.iter().map(|operation| (operation.name, job(operation))).chain(shared);
     let schema = json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "A modmill job",
         "oneOf": OPERATIONS.iter().map(|operation| reference(operation.name)).collect::<Vec<_>>(),
-        "$defs": OPERATIONS.iter().map(|operation| (operation.name.into(), job(operation))).chain([
-            ("number", json!({ "type": ["number", "string"] })),
-            ("file", object(json!({ "file": text }), &["file"])),
-            ("source", json!({ "anyOf": [
-                reference("file"),
-                object(json!({ "random": random }), &["random"]),
-                object(json!({ "for": text, "formula": number() }), &["for", "formula"]),
-            ] })),
-            ("rule", object(json!({ "for": text, "if": number(), "to": list(number()) }), &["to"])),
-            ("output", json!({ "anyOf": [text, object(
-                json!({ "file": text, "format": { "enum": FORMATS.map(|(_, name, _)| name) }, "name": text, "max_bytes": number() }),
-                &["file"],
-            )] })),
-        ].map(|(name, schema)| (name.into(), schema))).collect::<Map<String, Value>>(),
+        "$defs": definitions.map(|(name, schema)| (name.into(), schema)).collect::<Map<String, Value>>(),
     });
     print(|out| writeln!(out, "{schema:#}")).map(|()| Status::Success)
 }
@@ -73,7 +71,10 @@ fn job(operation: &Operation) -> Value {
 fn of_kind(kind: Kind) -> Value {
     let (number, text) = (reference("number"), json!({ "type": "string" }));
     let nested = |rank: usize| (0..rank).fold(number.clone(), |items, _| list(items));
-    let array = |ranks: std::ops::RangeInclusive<usize>| json!({ "anyOf": ranks.map(nested).chain([reference("source")]).collect::<Vec<_>>() });
+    let array = |ranks: std::ops::RangeInclusive<usize>| {
+        let forms: Vec<Value> = ranks.map(nested).chain([reference("source")]).collect();
+        json!({ "anyOf": forms })
+    };
     match kind {
         Kind::Modulus
         | Kind::Size

@@ -15,6 +15,8 @@ pub struct Options {
     pub adapter: Option<String>,
     /// CPU threads. By default, one for each core.
     pub threads: Option<NonZeroUsize>,
-    /// The most bytes that the jobs under way may need. By default, four fifths of the machine's or its cgroup's memory.
+    /// The most bytes that the jobs under way may need.
+    ///
+    /// By default, four fifths of the memory of the machine, its cgroup or the Slurm allocation.
     pub memory: Option<u64>,
 }

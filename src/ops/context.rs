@@ -88,7 +88,7 @@ impl Context {
         self.mailbox().outlook.next_round = Some(self.for_steps(steps, total).span);
     }
 
-    /// Stands between an operation's checks and long work. A rehearsal ends here, and takes this as its time on one core.
+    /// Stands between an operation's checks and long work. A rehearsal ends here, with this time for one core.
     pub async fn foresee(&self, nanoseconds: impl FnOnce() -> f64) {
         if self.is_rehearsal {
             self.mailbox().outlook.seconds += nanoseconds() * 1e-9;

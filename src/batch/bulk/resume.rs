@@ -63,7 +63,8 @@ impl Audit {
                         "line {number}: this is not the result of the job on line {}",
                         line.number.unwrap_or(0)
                     );
-                    let remedy = "That job, a file that it reads or the shard has changed; undo that, or give --force to start afresh";
+                    let remedy = "That job, a file that it reads or the shard has changed; \
+                        undo that, or give --force to start afresh";
                     return Err(Error::io(results, format!("{cause}. {remedy}")));
                 } else if result.meta.job != fingerprint || !result.is_final() || lacks_input || lacks_output.is_some()
                 {

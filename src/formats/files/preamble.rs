@@ -35,7 +35,7 @@ pub fn is_name(cell: &[u8]) -> bool {
     starts_with_letter && !is_one_of(cell, NOT_NAMES) && !cell.starts_with(b"Err:")
 }
 
-/// A spreadsheet's error, such as `#N/A` or `#WERT!`, is not a comment; nor are the hashes of a cell that was too narrow.
+/// A spreadsheet's error, such as `#N/A` or `#WERT!`, is not a comment; nor are the hashes of a narrow cell.
 pub fn is_comment(line: &[u8]) -> bool {
     let Some(rest) = line.strip_prefix(b"#") else { return line.starts_with(b"(*") };
     let cell = &rest[..rest.iter().position(|byte| b",;\t\r\n".contains(byte)).unwrap_or(rest.len())];

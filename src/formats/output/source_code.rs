@@ -54,7 +54,8 @@ pub fn write(out: &mut impl Write, sheet: &Sheet, language: Language, name: &str
     match language {
         Language::Cpp => writeln!(
             out,
-            "#ifndef MODMILL_TABLE_{name}\n#define MODMILL_TABLE_{name}\n#include <stdexcept>\n\ninline {kind} {name}({parameters}) {{"
+            "#ifndef MODMILL_TABLE_{name}\n#define MODMILL_TABLE_{name}\n#include <stdexcept>\n\n\
+            inline {kind} {name}({parameters}) {{"
         ),
         Language::Rust => {
             writeln!(out, "#[allow(dead_code, non_snake_case, clippy::all)]\npub fn {name}({parameters}) -> {kind} {{")
