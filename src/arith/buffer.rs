@@ -93,18 +93,24 @@ fn take_pooled<W: Word>(len: usize) -> Option<Vec<W>> {
 
 fn fresh_block<W: Word>(len: usize) -> Vec<W> {
     let block = vec![W::zeroed(); len];
+    prefer_huge_pages(&block);
+    block
+}
+
+/// Makes the first touches of a large block cheaper, where the system can.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn prefer_huge_pages<T>(block: &[T]) {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;
         let skipped = block.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
-        let bytes = size_of_val(block.as_slice()).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        let bytes = size_of_val(block).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
         if bytes > 0 {
             let first = block.as_ptr().wrapping_byte_add(skipped).cast_mut().cast();
             // SAFETY: the range lies inside `block`, and this advice changes no contents. A refusal is harmless.
             unsafe { libc::madvise(first, bytes, libc::MADV_HUGEPAGE) };
         }
     }
-    block
 }
 
 impl<W: Word> Drop for Buffer<W> {

@@ -9,7 +9,7 @@ mod primes;
 mod random;
 mod residues;
 
-pub use buffer::{Buffer, Word, limit_idle_buffers};
+pub use buffer::{Buffer, Word, limit_idle_buffers, prefer_huge_pages};
 pub use crt::{Crt, cannot_invert, idempotent, join_prime_powers, reduce_fraction, residue};
 pub use factorials::Factorials;
 pub use modulus::{Modulus, inverse_mod_word};

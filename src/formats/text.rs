@@ -22,10 +22,12 @@ pub fn read_text(path: Option<&Path>, memory: MemoryLimit) -> Result<Vec<u8>> {
             let len = file.metadata().map_err(io_error)?.len();
             (text_reader(file), len)
         }
-        None => (text_reader(std::io::stdin()), 0),
+        // Room that is not used is never touched, and so costs nothing.
+        None => (text_reader(std::io::stdin()), (memory.0 / 16).min(32 << 20)),
     };
     admit(expected)?;
     let mut text = Vec::with_capacity(expected as usize + 1);
+    crate::arith::prefer_huge_pages(text.spare_capacity_mut());
     reader.take(memory.0 / 2 + 1).read_to_end(&mut text).map_err(io_error)?;
     admit(text.len() as u64).map(|()| text)
 }
