@@ -22,8 +22,11 @@ pub fn read_text(path: Option<&Path>, memory: MemoryLimit) -> Result<Vec<u8>> {
             let len = file.metadata().map_err(io_error)?.len();
             (text_reader(file), len)
         }
-        // Room that is not used is never touched, and so costs nothing.
-        None => (text_reader(std::io::stdin()), (memory.0 / 16).min(32 << 20)),
+        None => {
+            let len =
+                same_file::Handle::stdin().and_then(|stdin| stdin.as_file().metadata()).map_or(0, |file| file.len());
+            (text_reader(std::io::stdin()), len)
+        }
     };
     admit(expected)?;
     let mut text = Vec::with_capacity(expected as usize + 1);

@@ -34,6 +34,11 @@ const PRIME_POWERS: [u64; 16] = [
 const MODULI: [u64; 11] =
     [2, 17, 12289, 65537, P, 1_073_479_681, 1_000_000_007, 2_113_929_217, 1 << 31, (1 << 40) + 15, u64::MAX];
 
+/// `MODMILL_CPU_ONLY` is for an emulated processor, which has no adapter.
+fn has_gpu() -> bool {
+    std::env::var_os("MODMILL_CPU_ONLY").is_none()
+}
+
 fn cpus() -> Vec<(&'static str, Box<dyn Backend>)> {
     Level::available().into_iter().map(|level| (level.name(), Box::new(Cpu::new(level)) as _)).collect()
 }
@@ -62,7 +67,8 @@ fn assert_answers(name: &str, backend: &mut dyn Backend, requests: &[Request], e
 fn assert_all_backends(requests: &[Request], weak_binding_bytes: usize) {
     let expected: Vec<Response> = requests.par_iter().map(naive::respond).collect();
     let mut backends = cpus();
-    for (name, gpu) in [("GPU", open_gpu()), ("weak GPU", open_gpu().weakened(weak_binding_bytes))] {
+    let gpus = has_gpu().then(|| [("GPU", open_gpu()), ("weak GPU", open_gpu().weakened(weak_binding_bytes))]);
+    for (name, gpu) in gpus.into_iter().flatten() {
         assert!(requests.iter().all(|request| gpu.capacity().accepts(request)), "the {name} refuses a request");
         backends.push((name, Box::new(gpu)));
     }
@@ -132,7 +138,9 @@ fn determinants_with_the_largest_sums() {
         (request, Response::Determinants(crate::kernel::Determinants { values, factors: None }))
     };
     let (requests, expected): (Vec<_>, Vec<_>) = cases.clone().map(|case| build(case, 70)).unzip();
-    assert_answers("GPU", &mut open_gpu(), &requests, &expected);
+    if has_gpu() {
+        assert_answers("GPU", &mut open_gpu(), &requests, &expected);
+    }
     let (requests, expected): (Vec<_>, Vec<_>) = cases.map(|case| build(case, 530)).unzip();
     assert_answers("CPU", &mut Cpu::new(Level::best()), &requests, &expected);
 }
@@ -143,7 +151,8 @@ fn large_determinants_are_certified() {
     let mut random = Rng::with_seed(4);
     for (m, order) in [(251, 600), (P, 600), ((1 << 61) - 1, 300)] {
         let request = det(m, order, 1, |_, _| random.u64(..));
-        let expected = open_gpu().run(&[&request], false).unwrap().responses;
+        let mut reference: Box<dyn Backend> = if has_gpu() { Box::new(open_gpu()) } else { cpus().remove(0).1 };
+        let expected = reference.run(&[&request], false).unwrap().responses;
         for (name, mut backend) in cpus() {
             assert_answers(name, backend.as_mut(), std::slice::from_ref(&request), &expected);
         }
