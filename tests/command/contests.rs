@@ -59,6 +59,7 @@ fn a_layout_that_would_ignore_input_is_refused() {
         ("det --layout 'n matrix[n]'", "column 3: expected matrix[SIZE][SIZE]"),
         ("det --layout 'n matrix[n][n] matrix[n][n]'", "read twice"),
         ("det --layout '{matrix[1][1]}[eof] mod'", "only _ may follow"),
+        ("det --layout '{n matrix[n][n]}[eof] _[n]'", "column 25: unknown name `n`"),
         ("det --layout 'mod'", "`matrix` is missing"),
         ("spanning-trees --layout 'n m root edges[m][2]'", "`root` would be ignored"),
     ] {

@@ -79,14 +79,21 @@ impl Layout {
 
     fn sequence(&mut self, parser: &mut Parser, operation: &'static Operation) -> Result<Vec<Item>> {
         let mut items = Vec::new();
+        // The flags see a repeat's names, and what follows it in the input does not.
+        let mut with_repeat = None;
         while items.is_empty() || !parser.at_end() && !parser.sees("}") {
-            let start = parser.clone();
+            let (start, before) = (parser.clone(), self.names.clone());
             let item = self.item(parser, operation)?;
             let is_skip = matches!(&item, Item::Arrays { fields, .. } if fields.iter().all(Option::is_none));
-            if !is_skip && items.iter().any(|item| matches!(item, Item::Repeat { .. })) {
+            if with_repeat.is_some() && !is_skip {
                 return Err(start.here(Error::invalid("only _ may follow a repeat, since its jobs are complete")));
+            } else if matches!(item, Item::Repeat { .. }) {
+                with_repeat = Some(std::mem::replace(&mut self.names, before));
             }
             items.push(item);
+        }
+        if let Some(names) = with_repeat {
+            self.names = names;
         }
         Ok(items)
     }
