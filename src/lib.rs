@@ -23,6 +23,7 @@ mod formats;
 mod gpu;
 mod kernel;
 mod ops;
+mod probe;
 mod schedule;
 #[cfg(test)]
 mod testing;

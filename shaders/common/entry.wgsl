@@ -1,5 +1,6 @@
 // The entry point of every kernel, and the evidence that it ran to its end.
-// A kernel defines `Params`, starting with `groups`, and `run`.
+// A kernel defines `run`, and `Params` that start with `first_group` and `end_group`. The host may run any range of a
+// kernel's workgroups in a dispatch, so they must not depend on each other.
 
 const LANES = 256u;
 
@@ -20,8 +21,8 @@ fn main(
     @builtin(num_workgroups) grid: vec3u,
     @builtin(local_invocation_index) lane: u32,
 ) {
-    let group = id.y * grid.x + id.x;
-    if group >= params.groups {
+    let group = params.first_group + id.y * grid.x + id.x;
+    if group >= params.end_group {
         return;
     }
     run(group, lane);

@@ -6,7 +6,7 @@ fn run(group: u32, lane: u32) {
     if params.first + row >= params.order {
         return;
     }
-    let eliminated = to_pair(panels[in_panel(params.order + 1u, 0u)]).x;
+    let eliminated = word_at(search_at());
     var solved: array<Elem, WIDTH>;
     for (var col = 0u; col < panel_width(); col++) {
         let place = at(params.first + row, params.first + col);

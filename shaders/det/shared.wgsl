@@ -14,18 +14,24 @@ struct Request {
 }
 
 struct Params {
-    groups: u32,
+    first_group: u32,
+    end_group: u32,
     matrices: u32,
+    groups_per_matrix: u32,
     order: u32,
     // The panel's first row and column.
     first: u32,
     strip_first: u32,
     strip_cols: u32,
+    // For the pivot search: its turns in earlier dispatches and in this one, and the rows of a turn.
+    turns_done: u32,
+    turns: u32,
+    turn_rows: u32,
 }
 
 @group(0) @binding(2) var<storage, read_write> strip: array<Elem>;
-// Per matrix: the panel's rows from `first` down, then at `order` its pivots' inverses, then a row that starts
-// with the number of rows that the pivot search eliminated.
+// Per matrix: the panel's rows from `first` down, then at `order` its pivots' inverses, then a row with the
+// words of the pivot search.
 @group(0) @binding(3) var<storage, read_write> panels: array<Elem>;
 @group(0) @binding(4) var<storage, read_write> swaps: array<u32>;
 @group(0) @binding(5) var<storage, read_write> determinants: array<Elem>;
@@ -35,10 +41,9 @@ var<private> request: u32;
 
 // Shares the workgroups out among the matrices, and returns this one's index within its matrix.
 fn enter_matrix(group: u32) -> u32 {
-    let groups_each = params.groups / params.matrices;
-    matrix = group / groups_each;
+    matrix = group / params.groups_per_matrix;
     request = enter_request(matrix);
-    return group % groups_each;
+    return group % params.groups_per_matrix;
 }
 
 fn at(row: u32, col: u32) -> u32 {
@@ -47,6 +52,14 @@ fn at(row: u32, col: u32) -> u32 {
 
 fn in_panel(row: u32, col: u32) -> u32 {
     return (matrix * (params.order + 2u) + row) * WIDTH + col;
+}
+
+fn search_at() -> u32 {
+    return in_panel(params.order + 1u, 0u);
+}
+
+fn word_at(index: u32) -> u32 {
+    return to_pair(panels[index]).x;
 }
 
 fn panel_width() -> u32 {

@@ -2,7 +2,8 @@
 // no two squares of a level share a line.
 
 struct Params {
-    groups: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
     cols: u32,
     steps: u32,

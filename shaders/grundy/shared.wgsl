@@ -21,7 +21,8 @@ struct Game {
 
 // The block of heaps to add.
 struct Params {
-    groups: u32,
+    first_group: u32,
+    end_group: u32,
     first_heap: u32,
     end_heap: u32,
     // Whether `far_sets` holds the dense games' far splits: those with both parts before the block.

@@ -9,7 +9,8 @@ struct Request {
 }
 
 struct Params {
-    groups: u32,
+    first_group: u32,
+    end_group: u32,
     // Invocations per request.
     each: u32,
     // For a solution: the order, the columns, and the panel's first row.

@@ -45,7 +45,8 @@ struct Field {
 }
 
 struct Params {
-    groups: u32,
+    first_group: u32,
+    end_group: u32,
     kind: u32,
     rows: u32,
     primes: u32,

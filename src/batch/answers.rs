@@ -8,11 +8,24 @@ use crate::error::{Error, Result, contained};
 use crate::expr::{Number, Outline};
 use crate::formats::Sheet;
 use crate::ops::Value;
+use crate::schedule::{LEAST_RECOMPUTED_SHARE, Suspicion};
 use std::sync::Arc;
 use std::time::Duration;
 
 /// A finished job that waits for an earlier one is saved meanwhile, if it took this long.
 const WORTH_SAVING: Duration = Duration::from_millis(50);
+
+/// Adds to a job's `meta` whether it went on from a GPU's unchecked values, and refuses all such values once the GPU is
+/// suspect. The job's checkpoints are then deleted, also if it has failed and has no `meta`.
+fn vet(suspicion: &Suspicion, mut meta: Option<&mut Meta>, saved: Option<(&Arc<Checkpoints>, u64)>) -> Result<()> {
+    if let Some((checkpoints, job)) = saved.filter(|&(checkpoints, job)| checkpoints.has_unchecked_values(job)) {
+        meta.iter_mut().for_each(|meta| meta.recomputed_share = Some(LEAST_RECOMPUTED_SHARE));
+        if suspicion.is_raised() {
+            checkpoints.release(job);
+        }
+    }
+    suspicion.admit(meta.is_some_and(|meta| meta.has_unchecked_values()))
+}
 
 impl Engine {
     /// `finish` gets the answers in order, each as soon as it can.
@@ -28,7 +41,9 @@ impl Engine {
         for run in questions.chunk_by(|a, b| !is_table(a) && !is_table(b)) {
             match run {
                 [Ok(question)] if is_table(&run[0]) => {
-                    let cells = self.run_table(question, checkpoints);
+                    let mut cells = self.run_table(question, checkpoints);
+                    let meta = cells.as_mut().ok().map(|(_, _, meta)| meta);
+                    let cells = vet(&self.suspicion(), meta, checkpoints.zip(question.fingerprint)).and(cells);
                     self.setup().monitor.set_cells(None);
                     finish(vec![
                         cells.and_then(|(cells, outline, meta)| question.conclude(cells, &outline, meta, is_rehearsal)),
@@ -47,6 +62,7 @@ impl Engine {
         finish: &mut impl FnMut(Vec<Result<Answer>>) -> Result<(), E>,
     ) -> Result<(), E> {
         let is_rehearsal = self.setup().is_rehearsal;
+        let suspicion = self.suspicion();
         let journal = |index: usize| checkpoints.zip(questions[index].as_ref().ok()?.fingerprint);
         let restore = |index| {
             let (checkpoints, job) = journal(index)?;
@@ -61,7 +77,10 @@ impl Engine {
             let slow: Vec<usize> =
                 outcomes.iter().filter(|(_, outcome)| is_slow(outcome)).map(|&(index, _)| index).collect();
             outcomes.into_iter().for_each(|(index, outcome)| held[index] = Some(outcome));
-            let ready = held[next..].iter_mut().map_while(Option::take).zip(&questions[next..]);
+            let vetted = |(mut outcome, index): (Outcome, usize)| {
+                vet(&suspicion, outcome.as_mut().ok().map(|(_, meta)| meta), journal(index)).and(outcome)
+            };
+            let ready = held[next..].iter_mut().map_while(Option::take).zip(next..).map(vetted).zip(&questions[next..]);
             let conclude = |(outcome, question): (Outcome, &Result<Question>)| match (outcome?, question) {
                 ((value, meta), Ok(question)) if question.job.output.is_some() => {
                     question.conclude(vec![value], &Outline::default(), meta, is_rehearsal)

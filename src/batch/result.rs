@@ -116,6 +116,9 @@ fn write_meta(out: &mut impl Write, meta: &Meta) -> io::Result<()> {
         out.write_all(piece.as_bytes())?;
     }
     write_seconds(out, meta.verifying)?;
+    if let Some(share) = meta.recomputed_share {
+        write!(out, ",\"recomputed_share\":{share}")?;
+    }
     let Some(gpu) = meta.gpu() else { return Ok(()) };
     write!(out, ",\"gpu\":{{\"dispatches\":{},\"readbacks\":{},", gpu.dispatches, gpu.readbacks)?;
     write!(out, "\"bytes_up\":{},\"bytes_down\":{}}}", gpu.bytes_up, gpu.bytes_down)

@@ -1,16 +1,18 @@
 //! `modmill devices`, and the choice of backends for the commands that compare them.
 
-use super::{Status, print, report, subcommand};
+use super::flags::switch;
+use super::{Status, print, report, scout, subcommand};
 use crate::cpu::Level;
 use crate::engine::cpu_name;
 use crate::error::Result;
-use crate::gpu::{Adapter, Choice};
+use crate::gpu::Adapter;
 use crate::{Backend, Options};
 use clap::Command;
 use std::io::Write;
 
 pub fn command() -> Command {
     subcommand("devices", "Lists the CPU's SIMD level, and each GPU adapter with its features and limits", "")
+        .arg(switch(scout::FLAG, "").hide(true))
 }
 
 pub fn main() -> Result<Status> {
@@ -34,7 +36,7 @@ pub fn rival_adapter(options: &Options) -> Result<Option<Adapter>> {
     if options.backend == Backend::Cpu {
         return Ok(None);
     }
-    match Adapter::choose(&Choice { selector: options.adapter.clone(), allow_software: true }) {
+    match Adapter::choose(options.adapter.as_deref()) {
         Err(error) if options.backend == Backend::Auto && options.adapter.is_none() => {
             report(format_args!("warning: {error}; running on the CPU only"));
             Ok(None)

@@ -24,7 +24,9 @@ pub fn engine_flags() -> [Arg; 5] {
     let flag =
         |name, value_name, help| Arg::new(name).long(name).value_name(value_name).help(help).help_heading("Engine");
     [
-        flag("backend", "BACKEND", "Where kernels run").value_parser(["auto", "cpu", "gpu"]).default_value("auto"),
+        flag("backend", "BACKEND", "Where kernels run")
+            .value_parser(Backend::ALL.map(Backend::name))
+            .default_value("auto"),
         flag("verify", "CHECK", "How results are checked")
             .value_parser(Verify::ALL.map(Verify::name))
             .default_value("certify"),
@@ -51,13 +53,10 @@ fn parse_memory(text: &str) -> Result<u64, &'static str> {
 }
 
 pub fn options(matches: &ArgMatches) -> Options {
-    let word = |name| matches.get_one::<String>(name).map(String::as_str);
+    // A command may lack a flag that makes no sense for it.
+    let word = |name| matches.try_get_one::<String>(name).ok().flatten().map(String::as_str);
     Options {
-        backend: match word("backend") {
-            Some("cpu") => Backend::Cpu,
-            Some("gpu") => Backend::Gpu,
-            _ => Backend::Auto,
-        },
+        backend: Backend::ALL.into_iter().find(|backend| word("backend") == Some(backend.name())).unwrap_or_default(),
         verify: Verify::ALL.into_iter().find(|check| word("verify") == Some(check.name())).unwrap_or_default(),
         adapter: word("adapter").map(String::from),
         threads: matches.get_one("threads").copied().and_then(NonZeroUsize::new),

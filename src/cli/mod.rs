@@ -8,9 +8,11 @@ mod devices;
 mod flags;
 mod merge;
 mod plan;
+mod probe;
 mod progress;
 mod run;
 mod schema;
+mod scout;
 mod signals;
 mod single;
 mod submit;
@@ -57,7 +59,7 @@ fn command() -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommands([run::command(), submit::command(), merge::command(), check::command(), bench::command()])
-        .subcommands([devices::command(), schema::command()])
+        .subcommands([probe::command(), devices::command(), schema::command()])
         .subcommand(completions.arg(Arg::new("shell").required(true).value_parser(value_parser!(Shell))))
         .subcommands(OPERATIONS.iter().map(|operation| single::command(operation)))
 }
@@ -72,6 +74,8 @@ pub fn main() -> ExitCode {
         ("merge", matches) => merge::main(matches),
         ("check", matches) => check::main(matches),
         ("bench", matches) => bench::main(matches),
+        ("probe", matches) => probe::main(matches),
+        ("devices", matches) if matches.get_flag(scout::FLAG) => scout::main(),
         ("devices", _) => devices::main(),
         ("schema", _) => schema::main(),
         ("completions", matches) => completions(matches),
@@ -81,6 +85,10 @@ pub fn main() -> ExitCode {
         report(format_args!("error: {error}"));
         Status::Unusable
     });
+    if crate::schedule::is_thread_left_in_driver() {
+        // Everything has been written and flushed.
+        signal_hook::low_level::exit(status as i32);
+    }
     ExitCode::from(status as u8)
 }
 

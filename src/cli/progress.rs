@@ -70,7 +70,12 @@ impl Progress {
     }
 
     pub fn setup(&self) -> Setup {
-        Setup { warn: self.warn(), monitor: self.shared.monitor.clone(), profiled: false, is_rehearsal: false }
+        Setup {
+            warn: self.warn(),
+            monitor: self.shared.monitor.clone(),
+            scout: Some(super::scout::send),
+            ..Setup::default()
+        }
     }
 
     pub fn engine(&self, options: Options) -> Result<Engine> {

@@ -96,7 +96,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     checkpoints.iter().filter(|_| !tally.may_be_retried).for_each(|checkpoints| checkpoints.clear());
     drop(progress);
     report(format_args!("{}, {:.2} s", summary(&tally, audit.kept, engine.faults()), started.elapsed().as_secs_f64()));
-    Ok(tally.status)
+    Ok(if engine.has_suspect_values() { Status::CheckFailed } else { tally.status })
 }
 
 fn summary(tally: &Tally, kept: u64, faults: Faults) -> String {

@@ -1,5 +1,6 @@
 //! What the operating system says of this machine.
 
+use crate::gpu::Host;
 use std::path::PathBuf;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
@@ -35,6 +36,11 @@ pub fn memory() -> u64 {
         .filter(|&bytes| bytes > 0)
         .min()
         .unwrap_or(ASSUMED_MEMORY)
+}
+
+/// What a GPU may use of this machine, beside an engine with so many threads.
+pub fn host(threads: usize) -> Host {
+    Host { threads, memory_bytes: memory() }
 }
 
 /// Where measured speeds are kept.

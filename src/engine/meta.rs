@@ -13,6 +13,8 @@ pub struct Meta {
     pub used_gpu: bool,
     /// Of all its kernels; absent if it used none.
     pub weakest_check: Option<Verify>,
+    /// Of the GPU's batches without a certificate, the least share that the CPU computed again.
+    pub recomputed_share: Option<f64>,
     /// The estimate of its memory.
     pub bytes: f64,
     /// What its kernels got done, in each of [`UNITS`].
@@ -26,6 +28,7 @@ impl Meta {
         self.computing += answer.computing;
         self.verifying += answer.verifying;
         self.weakest_check = self.weakest_check.into_iter().chain([answer.verified]).min();
+        self.recomputed_share = self.recomputed_share.into_iter().chain(answer.recomputed_share).reduce(f64::min);
         *(if answer.gpu.is_some() { &mut self.used_gpu } else { &mut self.used_cpu }) = true;
         self.gpu_groups.extend(answer.gpu.map(|group| *group));
         answer.response
@@ -38,9 +41,15 @@ impl Meta {
         self.used_cpu |= other.used_cpu;
         self.used_gpu |= other.used_gpu;
         self.weakest_check = self.weakest_check.into_iter().chain(other.weakest_check).min();
+        self.recomputed_share = self.recomputed_share.into_iter().chain(other.recomputed_share).reduce(f64::min);
         self.bytes = self.bytes.max(other.bytes);
         self.amounts.iter_mut().zip(other.amounts).for_each(|(total, amount)| *total += amount);
         self.gpu_groups.extend(&other.gpu_groups);
+    }
+
+    /// Whether it rests on a GPU's batch of which the CPU repeated only a share.
+    pub fn has_unchecked_values(&self) -> bool {
+        self.recomputed_share.is_some_and(|share| share < 1.0)
     }
 
     /// Where the kernels ran.

@@ -3,25 +3,23 @@
 mod machine;
 mod meta;
 mod monitor;
+mod opening;
 mod options;
 mod rounds;
 
-pub use machine::cpu_name;
+pub use machine::{cpu_name, host};
 pub use meta::Meta;
 pub use monitor::Monitor;
+pub use opening::Scouted;
 pub use options::Options;
 pub use rounds::Outcome;
 
 use crate::cpu::{Cpu, Level};
 use crate::error::{Error, Result};
-use crate::gpu::{Adapter, Choice, Gpu};
 use crate::ops::MemoryLimit;
-use crate::schedule::{Backend, Device, Faults, Opened, Scheduler, Timings, Verify, Warn};
+use crate::schedule::{Backend, Device, Faults, Predictions, Scheduler, Suspicion, Timings, Verify, Warn};
+use opening::{PATIENCE, Scout, WantedGpu};
 use std::sync::Arc;
-use std::time::Duration;
-
-/// What any group may take on a device, whatever its size, before it counts as hung.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Runs jobs, and keeps its threads, its GPU and its tables between them.
 pub struct Engine {
@@ -40,29 +38,75 @@ pub struct Setup {
     pub profiled: bool,
     /// Jobs are checked and costed in place of being computed.
     pub is_rehearsal: bool,
+    /// `auto` is being examined: it takes any adapter, and measures it afresh without touching the cache.
+    pub is_probed: bool,
+    /// Used under `auto`.
+    pub scout: Option<Scout>,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        Self {
+            warn: Arc::new(|warning| eprintln!("warning: {warning}")),
+            monitor: Arc::default(),
+            profiled: false,
+            is_rehearsal: false,
+            is_probed: false,
+            scout: None,
+        }
+    }
 }
 
 impl Engine {
     /// Starts the threads. The GPU is opened when a job first needs it; warnings about it go to stderr.
     pub fn new(options: Options) -> Result<Self> {
-        let warn = Arc::new(|warning: &str| eprintln!("warning: {warning}"));
-        Self::with_setup(options, Setup { warn, monitor: Arc::default(), profiled: false, is_rehearsal: false })
+        Self::with_setup(options, Setup::default())
     }
 
     pub(crate) fn with_setup(options: Options, setup: Setup) -> Result<Self> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from)).build();
         let pool = pool.map_err(|cause| Error::limit(format!("cannot start the threads: {cause}")))?;
-        let (level, threads, profiled) = (Level::best(), pool.current_num_threads(), setup.profiled);
+        let (level, threads) = (Level::best(), pool.current_num_threads());
+        let cache = machine::cache_folder().filter(|_| !setup.is_probed);
         let cpu = move || format!("{}, {}, {threads} threads", cpu_name(), level.name());
-        let cpu_timings = Timings::new(machine::cache_folder().as_deref(), false, cpu);
+        let cpu_timings = Timings::new(cache.as_deref(), cpu);
 
-        let allow_software = options.backend == Backend::Gpu || options.verify == Verify::Cross;
-        let choice = Choice { selector: options.adapter.clone(), allow_software };
-        let device = Device::new(move || open(&Adapter::choose(&choice)?, profiled), setup.warn.clone());
+        let wanted = WantedGpu {
+            selector: options.adapter.clone(),
+            may_be_software: options.backend == Backend::Gpu || options.verify == Verify::Cross || setup.is_probed,
+            profiled: setup.profiled,
+            threads,
+            cache,
+            scout: setup.scout.filter(|_| options.backend == Backend::Auto),
+        };
+        let device = Device::new(move || wanted.open(), PATIENCE, setup.warn.clone());
         let scheduler = Scheduler::new(options.backend, options.verify, Box::new(Cpu::new(level)), cpu_timings, device);
         let memory = MemoryLimit(options.memory.unwrap_or_else(|| machine::memory() / 5 * 4));
         crate::arith::limit_idle_buffers(memory.0);
         Ok(Self { pool: pool.into(), scheduler, memory, setup })
+    }
+
+    /// The same engine with other backends.
+    #[cfg(test)]
+    pub(crate) fn with_scheduler(self, scheduler: Scheduler) -> Self {
+        Self { scheduler, ..self }
+    }
+
+    /// Opens the GPU now, so that `auto` weighs even the first job.
+    pub(crate) fn start_gpu(&mut self) -> Result<()> {
+        self.scheduler.start_gpu()
+    }
+
+    pub(crate) fn take_predictions(&mut self) -> Predictions {
+        self.scheduler.take_predictions()
+    }
+
+    pub(crate) fn has_suspect_values(&self) -> bool {
+        self.scheduler.has_suspect_values()
+    }
+
+    pub(crate) fn suspicion(&self) -> Suspicion {
+        self.scheduler.suspicion().clone()
     }
 
     pub(crate) fn pool(&self) -> Arc<rayon::ThreadPool> {
@@ -80,16 +124,4 @@ impl Engine {
     pub(crate) fn faults(&self) -> Faults {
         self.scheduler.faults()
     }
-}
-
-fn open(adapter: &Adapter, profiled: bool) -> Result<Opened> {
-    let gpu = Gpu::open(adapter)?;
-    let (capacity, name) = (gpu.capacity(), format!("{}, {}", adapter.name(), adapter.driver()));
-    Ok(Opened {
-        backend: Box::new(if profiled { gpu.profiled() } else { gpu }),
-        accepts: Box::new(move |request| capacity.accepts(request)),
-        timings: Timings::new(machine::cache_folder().as_deref(), true, || name),
-        patience: if adapter.is_software() { 10 * PATIENCE } else { PATIENCE },
-        assumed_slowness: if adapter.is_software() { 1000.0 } else { 1.0 },
-    })
 }

@@ -119,6 +119,15 @@ impl Engine {
         for (task, count) in tasks.iter_mut().zip(counts).filter(|&(_, count)| count > 0) {
             let State::Running(context, _) = &task.state else { continue };
             context.deliver(answers.by_ref().take(count).map(|answer| Ok(task.meta.record(answer?))));
+            if task.meta.has_unchecked_values() {
+                context.note_unchecked_values();
+            }
+        }
+        for task in tasks {
+            if let Err(error) = self.scheduler.suspicion().admit(task.meta.has_unchecked_values()) {
+                task.state = State::Done(Err(error));
+                task.posted = Default::default();
+            }
         }
     }
 

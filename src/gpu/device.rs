@@ -1,181 +1,139 @@
 //! An open device, what it keeps between groups, and the guard that turns its failures into errors.
 
-use super::profile::Profile;
-use super::program::{Arithmetic, Program};
-use super::{Adapter, Recording};
+use super::driver::{CHUNK_BYTES, Driver};
+use super::memory::{Allocation, Capacity, Pool};
+use super::native::{Native, Traits};
+use super::pace::Pace;
+use super::program::ProgramKey;
+use super::{Adapter, PASS_BUDGET, Recording};
 use crate::error::{Error, Result};
-use crate::kernel::{Completed, Response};
-use std::collections::HashMap;
+use crate::kernel::GpuCounters;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
+use std::time::Duration;
 
-/// Room for the largest `Params` of any shader.
-const IMMEDIATE_BYTES: u32 = 64;
-/// Idle buffers are kept up to this size in all.
-const POOL_BYTES: u64 = 512 << 20;
+/// A twentieth of a watchdog's limit even if it takes twice as long, and a thousand times what submitting costs.
+pub const SUBMISSION_TIME: Duration = Duration::from_millis(50);
+/// A software adapter has no watchdog.
+const SOFTWARE_SUBMISSION_TIME: Duration = Duration::from_secs(5);
+
+/// What the host may use for a device.
+#[derive(Clone, Copy)]
+pub struct Host {
+    /// Several of them copy to and from the staging chunks.
+    pub threads: usize,
+    /// The machine's memory, which an integrated GPU shares.
+    pub memory_bytes: u64,
+}
+
+/// The sizes into which work is cut. Tests lower them, to reach every seam with small inputs.
+#[derive(Clone, Copy)]
+pub struct Tuning {
+    pub capacity: Capacity,
+    pub submission_time: Duration,
+    /// How much of each staging chunk is used.
+    pub chunk_bytes: usize,
+    /// The loop passes of an invocation in one dispatch of the pivot search.
+    pub search_passes: usize,
+}
+
+impl Tuning {
+    pub fn new(capacity: Capacity, submission_time: Duration) -> Self {
+        Self { capacity, submission_time, chunk_bytes: CHUNK_BYTES, search_passes: PASS_BUDGET }
+    }
+}
+
+/// What one program has taken on a profiled device.
+#[derive(Clone, Copy, Default)]
+pub struct ShaderTime {
+    pub dispatches: u64,
+    pub total: Duration,
+    pub longest: Duration,
+}
 
 pub struct Gpu {
-    pub(super) device: wgpu::Device,
-    pub(super) queue: wgpu::Queue,
-    /// The most that one buffer holds. Below 2 GiB, so that shaders index it in 32 bits.
-    pub(super) binding_bytes: usize,
-    has_u64: bool,
-    pub(super) profile: Option<Profile>,
-    pipelines: HashMap<(&'static str, Arithmetic), wgpu::ComputePipeline>,
-    idle: Vec<wgpu::Buffer>,
-    /// Tables that many groups share, by what determines them.
-    pub(super) tables: HashMap<Vec<u32>, wgpu::Buffer>,
+    pub(super) driver: Box<dyn Driver>,
+    pub(super) tuning: Tuning,
+    pub(super) pool: Pool,
+    pub(super) pace: Pace,
+    pub(super) compiled: HashSet<ProgramKey>,
+    /// Constant tables that many groups share, by what determines them.
+    pub(super) tables: HashMap<Vec<u32>, Allocation>,
+    /// Present on a profiled device.
+    pub(super) profile: Option<BTreeMap<ProgramKey, ShaderTime>>,
+    has_failed: bool,
 }
 
 impl Gpu {
-    pub fn open(adapter: &Adapter) -> Result<Self> {
-        let limits = adapter.handle.limits();
-        let int64 = adapter.handle.features() & wgpu::Features::SHADER_INT64;
-        let timestamps = adapter.handle.features() & wgpu::Features::TIMESTAMP_QUERY;
-        let descriptor = wgpu::DeviceDescriptor {
-            required_features: wgpu::Features::IMMEDIATES | int64 | timestamps,
-            required_limits: limits.clone(),
-            ..Default::default()
-        };
-        let (device, queue) = pollster::block_on(adapter.handle.request_device(&descriptor))
-            .map_err(|cause| Error::device(format!("cannot open {}: {cause}", adapter.name())))?;
-        let binding_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min((1 << 31) - 256);
-        Ok(Self {
-            device,
-            queue,
-            binding_bytes: binding_bytes as usize,
-            has_u64: !int64.is_empty(),
-            profile: None,
-            pipelines: HashMap::new(),
-            idle: Vec::new(),
-            tables: HashMap::new(),
-        })
+    pub fn open(adapter: &Adapter, host: Host) -> Result<Self> {
+        let submission_time = if adapter.is_software() { SOFTWARE_SUBMISSION_TIME } else { SUBMISSION_TIME };
+        let tuning = Tuning::new(adapter.capacity(host.memory_bytes), submission_time);
+        Ok(Self::new(Box::new(Native::open(adapter, Traits::of(adapter), host.threads)?), tuning))
     }
 
-    /// The same device, waiting after each step so as to time transfers and kernels apart.
-    pub fn profiled(self) -> Self {
-        Self { profile: Some(Profile::new(&self.device)), ..self }
-    }
-
-    /// The same device as if it had no 64-bit integers and smaller bindings.
+    /// The adapter as if it had no 64-bit integers and needed its workgroup memory zeroed.
     #[cfg(test)]
-    pub fn weakened(self, binding_bytes: usize) -> Self {
-        Self { has_u64: false, binding_bytes, ..self }
+    pub fn open_weakened(adapter: &Adapter, tuning: Tuning) -> Result<Self> {
+        let traits = Traits { has_u64: false, zeroes_workgroup_memory: true };
+        Ok(Self::new(Box::new(Native::open(adapter, traits, 2)?), tuning))
     }
 
-    /// Runs `work`, and reports any error that the device met, even if `work` saw none.
+    pub fn new(driver: Box<dyn Driver>, tuning: Tuning) -> Self {
+        Self {
+            driver,
+            tuning,
+            pool: Pool::new(tuning.capacity),
+            pace: Pace::new(tuning.submission_time),
+            compiled: HashSet::new(),
+            tables: HashMap::new(),
+            profile: None,
+            has_failed: false,
+        }
+    }
+
+    pub fn capacity(&self) -> Capacity {
+        self.tuning.capacity
+    }
+
+    /// The same device, waiting after each step so as to time transfers and each shader apart.
+    pub fn profiled(self) -> Self {
+        Self { profile: Some(BTreeMap::new()), ..self }
+    }
+
+    /// The times since the last call: by the device's clock if it has timestamps, and else by the host's.
+    pub fn take_profile(&mut self) -> BTreeMap<ProgramKey, ShaderTime> {
+        self.profile.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Records `work` and waits for it. Any error that the device met is reported, even if `work` saw none.
     ///
-    /// Error scopes belong to a thread, so `work` must make all its wgpu calls on this one.
-    pub(super) fn guarded(&mut self, work: impl FnOnce(&mut Recording) -> Result<Vec<Response>>) -> Result<Completed> {
+    /// Gives the time that it took without compiling shaders, and its counters.
+    pub(super) fn guarded<'out>(
+        &mut self,
+        work: impl FnOnce(&mut Recording<'_, 'out>) -> Result<()>,
+    ) -> Result<(Duration, GpuCounters)> {
         // wgpu panics when it meets a lost device.
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let filters = [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::OutOfMemory];
-            let scopes = Scopes(filters.map(|filter| self.device.push_error_scope(filter)).into());
-            let started = Instant::now();
+            let watch = self.driver.watch();
+            if self.has_failed {
+                self.reset();
+            }
+            let started = self.driver.now();
             let mut recording = Recording::new(self);
-            let responses = work(&mut recording);
-            let counters = recording.totals();
-            let elapsed = started.elapsed().saturating_sub(counters.compiling);
-            scopes.close()?;
-            Ok(Completed { responses: responses?, elapsed, gpu: Some(counters) })
+            let counters = work(&mut recording).and_then(|()| recording.finish());
+            watch()?;
+            let counters = counters?;
+            Ok(((self.driver.now() - started).saturating_sub(counters.compiling), counters))
         }));
         let outcome = outcome.unwrap_or_else(|_| Err(Error::device("the device was lost")));
-        if outcome.is_err() {
-            // Any of these may be an invalid object.
-            self.pipelines.clear();
-            self.idle.clear();
-            self.tables.clear();
-        }
+        self.has_failed = outcome.is_err();
         outcome
     }
 
-    /// The program's pipeline for so many buffers, and whether it had to be compiled.
-    pub(super) fn pipeline(&mut self, program: Program, buffers: usize) -> Result<(wgpu::ComputePipeline, bool)> {
-        let key = (program.name, program.arithmetic);
-        if let Some(pipeline) = self.pipelines.get(&key) {
-            return Ok((pipeline.clone(), false));
-        }
-        let label = Some(program.name);
-        let source = wgpu::ShaderSource::Wgsl(program.full_source(self.has_u64).into());
-        let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-        let messages = pollster::block_on(module.get_compilation_info()).messages;
-        if let Some(fault) = messages.iter().find(|entry| entry.message_type == wgpu::CompilationMessageType::Error) {
-            return Err(Error::device(format!("shader {} does not compile: {}", program.name, fault.message)));
-        }
-        let storage = |binding| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer {
-                ty: wgpu::BufferBindingType::Storage { read_only: false },
-                has_dynamic_offset: false,
-                min_binding_size: None,
-            },
-            count: None,
-        };
-        let entries: Vec<_> = (0..buffers as u32).map(storage).collect();
-        let bindings =
-            self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-        let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label,
-            bind_group_layouts: &[Some(&bindings)],
-            immediate_size: IMMEDIATE_BYTES,
-        });
-        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: Some(&layout),
-            module: &module,
-            entry_point: Some("main"),
-            // Every kernel writes its workgroup memory before it reads it.
-            compilation_options: wgpu::PipelineCompilationOptions {
-                zero_initialize_workgroup_memory: false,
-                ..Default::default()
-            },
-            cache: None,
-        });
-        self.pipelines.insert(key, pipeline.clone());
-        Ok((pipeline, true))
-    }
-
-    /// A buffer of at least `bytes`, with unspecified contents.
-    pub(super) fn take_buffer(&mut self, bytes: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        let size = bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(4096)).min(self.binding_bytes as u64);
-        let size = size.max(bytes);
-        match self.idle.iter().rposition(|buffer| buffer.size() == size && buffer.usage() == usage) {
-            Some(index) => self.idle.remove(index),
-            None => self.device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage,
-                mapped_at_creation: false,
-            }),
-        }
-    }
-
-    /// Takes back buffers that no pending command uses.
-    pub(super) fn recycle(&mut self, buffers: impl IntoIterator<Item = wgpu::Buffer>) {
-        self.idle.extend(buffers);
-        while self.idle.len() > 64 || self.idle.iter().map(wgpu::Buffer::size).sum::<u64>() > POOL_BYTES {
-            self.idle.remove(0);
-        }
-    }
-}
-
-/// Error scopes, which must end in reverse order even while a panic unwinds.
-struct Scopes(Vec<wgpu::ErrorScopeGuard>);
-
-impl Scopes {
-    fn close(mut self) -> Result<()> {
-        while let Some(scope) = self.0.pop() {
-            if let Some(cause) = pollster::block_on(scope.pop()) {
-                return Err(Error::device(cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ")));
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Scopes {
-    fn drop(&mut self) {
-        while self.0.pop().is_some() {}
+    fn reset(&mut self) {
+        self.driver.reset();
+        self.pool = Pool::new(self.tuning.capacity);
+        self.compiled.clear();
+        self.tables.clear();
     }
 }

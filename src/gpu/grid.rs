@@ -1,31 +1,41 @@
 //! Grundy values on a board, with a dispatch for each level.
 
-use super::program::{Arithmetic, Program, shader};
-use super::recording::{LANES, PASS_BUDGET, Recording};
-use crate::arith::Buffer;
+use super::program::{Arithmetic, Shader};
+use super::{LANES, Load, PASS_BUDGET, Recording};
 use crate::error::Result;
 use crate::kernel::Grid;
 
-const LEVEL: Program = Program { name: "grundy/grid", source: shader!("grundy/grid"), arithmetic: Arithmetic::None };
 /// As in `grundy/grid.wgsl`.
 const MAX_RAYS: usize = 16;
 /// A long, thin board would be nothing but dispatches.
 const MAX_LEVELS: usize = 1 << 17;
-const LEVELS_PER_SUBMISSION: usize = 64;
+/// A square skips the full words of its lines' sets, so it makes far fewer passes than it might. The least is so few
+/// that the pace would never learn a speed from it, and this share of the most is counted in its place.
+const TYPICAL_SAVING: usize = 16;
 
 /// A line's set never fills its last word, so its count of full words always points into it.
 fn line_words(grid: &Grid) -> usize {
     2 + grid.value_bound() / 32
 }
 
-pub fn fits(grid: &Grid, binding_bytes: usize) -> bool {
+/// The most that one square takes.
+fn passes(grid: &Grid) -> usize {
     let words = line_words(grid);
-    let passes = words * (grid.rays.len() + 2) + words.min(grid.steps.len() + 1) * (grid.steps.len() + 1);
-    let bytes = grid.set_bytes().max(4 * grid.rows * grid.cols);
-    bytes <= binding_bytes && passes <= 3 * PASS_BUDGET && grid.rays.len() <= MAX_RAYS && grid.levels() <= MAX_LEVELS
+    words * (grid.rays.len() + 2) + words.min(grid.steps.len() + 1) * (grid.steps.len() + 1)
 }
 
-pub fn run(recording: &mut Recording, grid: &Grid) -> Result<Buffer<u32>> {
+pub fn fits(grid: &Grid, binding_bytes: usize) -> bool {
+    grid.set_bytes().max(4 * grid.rows * grid.cols) <= binding_bytes
+        && passes(grid) <= 3 * PASS_BUDGET
+        && grid.rays.len() <= MAX_RAYS
+        && grid.levels() <= MAX_LEVELS
+}
+
+pub fn run<'out>(recording: &mut Recording<'_, 'out>, grids: &[&Grid], tables: Vec<&'out mut [u8]>) -> Result<()> {
+    grids.iter().zip(tables).try_for_each(|(grid, table)| fill(recording, grid, table))
+}
+
+fn fill<'out>(recording: &mut Recording<'_, 'out>, grid: &Grid, table: &'out mut [u8]) -> Result<()> {
     let mut moves: Vec<[i32; 3]> = grid.steps.iter().map(|step| [step.down, step.left, 0]).collect();
     let mut line_count = 0;
     for &ray in &grid.rays {
@@ -34,17 +44,22 @@ pub fn run(recording: &mut Recording, grid: &Grid) -> Result<Buffer<u32>> {
     }
     // A binding cannot be empty.
     moves.push([0; 3]);
-    let bytes = 4 * grid.rows * grid.cols;
-    let (moves, values) = (recording.upload(&moves), recording.allocate(bytes));
-    let lines = recording.zeroed(4 * line_count * line_words(grid));
+    let moves = recording.upload(&moves)?;
+    let values = recording.allocate(table.len())?;
+    let lines = recording.zeroed(4 * line_count * line_words(grid))?;
     let board = [grid.rows, grid.cols, grid.steps.len(), grid.rays.len(), line_words(grid)];
-    for (index, front) in grid.fronts().enumerate() {
+    for front in grid.fronts() {
         let level = [front.count, front.row, front.col, grid.weights[1], grid.weights[0]];
         let params = [board, level].map(|params| params.map(|param| param as u32));
-        recording.dispatch(LEVEL, front.count.div_ceil(LANES), &params, &[&moves, &values, &lines])?;
-        if (index + 1) % LEVELS_PER_SUBMISSION == 0 {
-            recording.submit();
-        }
+        let load = Load::between(front.count.div_ceil(LANES), passes(grid) / TYPICAL_SAVING, passes(grid));
+        recording.dispatch(
+            Shader::GRID.with(Arithmetic::None),
+            load,
+            params.as_flattened(),
+            &[moves, values, lines],
+        )?;
     }
-    recording.read_back(&[(&values, 0..bytes)], |downloads| Buffer::copy_of(bytemuck::cast_slice(downloads[0])))
+    recording.read_all(values, 0, [table])?;
+    recording.end_batch();
+    Ok(())
 }

@@ -1,16 +1,18 @@
-//! Grundy tables on the device, in blocks of heaps short enough for any watchdog.
+//! Grundy tables on the device, in blocks of heaps as long as the loop budget and the device's pace allow.
 
-use super::program::{Arithmetic, program};
-use super::recording::{LANES, PASS_BUDGET, Recording};
-use crate::arith::Buffer;
+use super::driver::Storage;
+use super::program::{Arithmetic, Program, Shader};
+use super::{LANES, Load, PASS_BUDGET, Recording};
 use crate::error::Result;
 use crate::kernel::Grundy;
 use bytemuck::{Pod, Zeroable};
 
+const HEAPS: Program = Shader::HEAPS.with(Arithmetic::None);
+const SURVEY: Program = Shader::SURVEY.with(Arithmetic::None);
 /// Values per set of options, as in `grundy/shared.wgsl`.
 const WINDOW: usize = 32 * LANES;
-/// Loop passes of all workgroups in a dispatch: well under a second on the weakest GPU.
-const DISPATCH_PASSES: usize = 1 << 22;
+/// The splits that a sparse game always looks at, as in `grundy/heaps.wgsl`.
+const FIRST_SPLITS: usize = 512;
 /// With fewer games than this, a survey spreads each dense one over the device.
 const FEW_GAMES: usize = 64;
 /// The most heaps in a surveyed block, and an eighth of the least table before one.
@@ -61,98 +63,134 @@ impl Cost {
     fn passes(self, splits: usize) -> usize {
         self.windows * (12 + self.listed_takes / LANES + self.splitting_takes * (8 + splits / LANES))
     }
+
+    /// The same, if the heap's value lies in the first window. Only passes that load values count: the others are
+    /// much quicker, and would make short tables promise a speed that long ones do not keep.
+    fn least_passes(self, splits: usize) -> usize {
+        2 + (self.listed_takes + self.splitting_takes * splits) / LANES
+    }
 }
 
 pub fn fits(request: &Grundy, binding_bytes: usize) -> bool {
     4 * request.len <= binding_bytes && Cost::of(request).passes(request.len / 2) <= 2 * PASS_BUDGET
 }
 
-pub fn run(recording: &mut Recording, requests: &[&Grundy]) -> Result<Vec<Buffer<u32>>> {
+pub fn run<'out>(recording: &mut Recording<'_, 'out>, requests: &[&Grundy], found: Vec<&'out mut [u8]>) -> Result<()> {
     let lists = |request: &Grundy| {
         request.rules.leave_none.len() + request.rules.leave_one.len() + request.rules.leave_two.len()
     };
     let largest =
         requests.iter().map(|request| 4 * request.len.max(lists(request))).fold(size_of::<Game>(), usize::max);
-    let mut tables = Vec::new();
-    for batch in requests.chunks((recording.binding_bytes() / largest).max(1)) {
-        tables.extend(run_batch(recording, batch)?);
+    let mut found = found.into_iter();
+    for requests in requests.chunks((recording.binding_bytes() / largest).max(1)) {
+        let batch = Batch::upload(recording, requests)?;
+        let mut heap = requests.iter().map(|request| request.known.len()).fold(usize::MAX, usize::min);
+        while heap < batch.end {
+            heap = batch.add_block(recording, heap)?;
+        }
+        let first_new = batch.games.iter().map(|game| 4 * (game.values_at + game.known) as usize);
+        recording.read_at(batch.values, first_new.zip(&mut found))?;
+        recording.end_batch();
     }
-    Ok(tables)
+    Ok(())
 }
 
-fn run_batch(recording: &mut Recording, requests: &[&Grundy]) -> Result<Vec<Buffer<u32>>> {
-    let (mut takes, mut rare_heaps, mut total_len) = (Vec::new(), Vec::new(), 0);
-    let describe = |request: &&Grundy| {
-        let lists_at = [&request.rules.leave_none, &request.rules.leave_one, &request.rules.leave_two].map(|list| {
-            takes.extend_from_slice(list);
-            (takes.len() - list.len()) as u32
-        });
-        let mut game = Game {
-            lists_at,
-            takes_end: takes.len() as u32,
-            unequal: request.rules.unequal.into(),
-            values_at: total_len as u32,
-            known: request.known.len() as u32,
-            len: request.len as u32,
-            ..Game::zeroed()
+struct Batch {
+    games: Vec<Game>,
+    costs: Vec<Cost>,
+    /// At least that of any game.
+    worst: Cost,
+    /// The length of the longest table.
+    end: usize,
+    dense_games: usize,
+    may_survey: bool,
+    values: Storage,
+    /// The shaders' bindings, among them `values`.
+    buffers: [Storage; 5],
+}
+
+impl Batch {
+    fn upload(recording: &mut Recording, requests: &[&Grundy]) -> Result<Self> {
+        let (mut takes, mut rare_heaps, mut total_len) = (Vec::new(), Vec::new(), 0);
+        let describe = |request: &&Grundy| {
+            let lists_at =
+                [&request.rules.leave_none, &request.rules.leave_one, &request.rules.leave_two].map(|list| {
+                    takes.extend_from_slice(list);
+                    (takes.len() - list.len()) as u32
+                });
+            let mut game = Game {
+                lists_at,
+                takes_end: takes.len() as u32,
+                unequal: request.rules.unequal.into(),
+                values_at: total_len as u32,
+                known: request.known.len() as u32,
+                len: request.len as u32,
+                ..Game::zeroed()
+            };
+            if let Some(sparsity) = request.sparsity() {
+                (game.mask, game.take_parity, game.rare_at) =
+                    (sparsity.mask, sparsity.take_parity, rare_heaps.len() as u32);
+                rare_heaps.extend(sparsity.rare_heaps(request.known.iter().copied()));
+                game.rare_end = rare_heaps.len() as u32;
+                rare_heaps.resize(rare_heaps.len() + 1 + (request.len - request.known.len()) / 16, 0);
+                game.rare_limit = rare_heaps.len() as u32;
+            }
+            total_len += request.len;
+            game
         };
-        if let Some(sparsity) = request.sparsity() {
-            (game.mask, game.take_parity, game.rare_at) =
-                (sparsity.mask, sparsity.take_parity, rare_heaps.len() as u32);
-            rare_heaps.extend(sparsity.rare_heaps(request.known.iter().copied()));
-            game.rare_end = rare_heaps.len() as u32;
-            rare_heaps.resize(rare_heaps.len() + 1 + (request.len - request.known.len()) / 16, 0);
-            game.rare_limit = rare_heaps.len() as u32;
-        }
-        total_len += request.len;
-        game
-    };
-    let games: Vec<Game> = requests.iter().map(describe).collect();
-    let values = recording.allocate(4 * total_len);
-    for (request, game) in requests.iter().zip(&games) {
-        recording.write(&values, 4 * game.values_at as usize, bytemuck::cast_slice(&request.known));
+        let games: Vec<Game> = requests.iter().map(describe).collect();
+        let values = recording.allocate(4 * total_len)?;
+        let known = requests.iter().map(|request| bytemuck::cast_slice(&request.known));
+        recording.write_at(values, games.iter().map(|game| 4 * game.values_at as usize).zip(known))?;
+
+        let dense_games = games.iter().filter(|game| game.mask == 0 && game.lists_at[2] < game.takes_end).count();
+        let far_bytes = 4 * games.len() * SURVEY_BLOCK * LANES;
+        let may_survey = dense_games > 0 && games.len() < FEW_GAMES && far_bytes <= recording.binding_bytes();
+        let far_sets = recording.allocate(if may_survey { far_bytes } else { 0 })?;
+        let buffers =
+            [recording.upload(&games)?, recording.upload(&takes)?, values, recording.upload(&rare_heaps)?, far_sets];
+        let costs: Vec<Cost> = requests.iter().map(|request| Cost::of(request)).collect();
+        let worst = costs.iter().copied().fold(Cost::default(), Cost::max);
+        let end = requests.iter().map(|request| request.len).fold(0, usize::max);
+        Ok(Self { games, costs, worst, end, dense_games, may_survey, values, buffers })
     }
 
-    let cost = requests.iter().map(|request| Cost::of(request)).fold(Cost::default(), Cost::max);
-    let dense = games.iter().filter(|game| game.mask == 0 && game.lists_at[2] < game.takes_end).count();
-    let far_bytes = 4 * games.len() * SURVEY_BLOCK * LANES;
-    let may_survey = dense > 0 && games.len() < FEW_GAMES && far_bytes <= recording.binding_bytes();
-    let far_sets = recording.allocate(if may_survey { far_bytes } else { 0 });
-    let (descriptors, takes, rare_heaps) =
-        (recording.upload(&games), recording.upload(&takes), recording.upload(&rare_heaps));
-    let buffers = [&descriptors, &takes, &values, &rare_heaps, &far_sets];
-
-    let mut heap = requests.iter().map(|request| request.known.len()).fold(usize::MAX, usize::min);
-    let end = requests.iter().map(|request| request.len).fold(0, usize::max);
-    while heap < end {
+    /// Adds a block of heaps from `first` to every table, and returns its end.
+    fn add_block(&self, recording: &mut Recording, first: usize) -> Result<usize> {
+        let count = self.games.len();
+        let is_surveyed = self.may_survey && first >= 8 * SURVEY_BLOCK;
         // Sparse games too are budgeted for their worst case, in which every split is looked at.
-        let passes = cost.passes(heap / 2 + SURVEY_BLOCK);
-        let mut block = (PASS_BUDGET.min(DISPATCH_PASSES / games.len()) / passes).max(1);
-        let surveyed = may_survey && heap >= 8 * SURVEY_BLOCK;
-        if surveyed {
-            let only_near = dense == games.len() && cost.windows == 1;
-            block = if only_near { PASS_BUDGET / cost.passes(SURVEY_BLOCK) } else { block };
-            block = block.min(DISPATCH_PASSES / (dense * passes)).clamp(1, SURVEY_BLOCK);
-        }
-        let params = [heap, end.min(heap + block), surveyed.into()].map(|param| param as u32);
-        if surveyed {
-            let survey = program!("grundy/shared", "grundy/survey", Arithmetic::None);
-            recording.dispatch(survey, games.len() * block.min(end - heap), &params, &buffers)?;
-        }
-        recording.dispatch(
-            program!("grundy/shared", "grundy/heaps", Arithmetic::None),
-            games.len(),
-            &params,
-            &buffers,
-        )?;
-        recording.submit();
-        heap += block;
-    }
+        let with_all_splits = self.worst.passes(first / 2 + SURVEY_BLOCK);
+        let has_only_near_splits = is_surveyed && self.dense_games == count && self.worst.windows == 1;
+        let heap_passes = if has_only_near_splits { self.worst.passes(SURVEY_BLOCK) } else { with_all_splits };
+        // A shorter block keeps the whole device busy, where a dispatch of fewer games would not.
+        let block = PASS_BUDGET.min(recording.affordable_passes(HEAPS) / count) / heap_passes;
+        let block = block.clamp(1, if is_surveyed { SURVEY_BLOCK } else { usize::MAX }).min(self.end - first);
+        let end = first + block;
+        let params = [first, end, is_surveyed.into()].map(|param| param as u32);
 
-    let first_new = games[0].known as usize;
-    recording.read_back(&[(&values, 4 * first_new..4 * total_len)], |downloads| {
-        let values: &[u32] = bytemuck::cast_slice(downloads[0]);
-        let at = |game: &Game, heap: u32| (game.values_at + heap) as usize - first_new;
-        games.iter().map(|game| Buffer::copy_of(&values[at(game, game.known)..at(game, game.len)])).collect()
-    })
+        let is_dense = |game: usize| self.games[game].mask == 0;
+        let new_heaps =
+            |game: usize| first.max(self.games[game].known as usize)..end.min(self.games[game].len as usize);
+        if is_surveyed {
+            let least = |group: usize| {
+                let (game, heap) = (group / block, first + group % block);
+                let has_work = is_dense(game) && new_heaps(game).contains(&heap);
+                if has_work { self.costs[game].least_passes(first / 2 - SURVEY_BLOCK) } else { 0 }
+            };
+            recording.dispatch(SURVEY, Load::uneven(count * block, &least, with_all_splits), &params, &self.buffers)?;
+        }
+        let least = |game: usize| {
+            let splits = match (is_dense(game), is_surveyed) {
+                (true, true) => 0,
+                (true, false) => first / 2,
+                (false, _) => {
+                    FIRST_SPLITS.min(first / 2) + (self.games[game].rare_end - self.games[game].rare_at) as usize
+                }
+            };
+            new_heaps(game).len() * self.costs[game].least_passes(splits)
+        };
+        recording.dispatch(HEAPS, Load::uneven(count, &least, block * heap_passes), &params, &self.buffers)?;
+        Ok(end)
+    }
 }

@@ -1,34 +1,51 @@
 //! The GPU backend: WGSL kernels through wgpu.
+//!
+//! Each kernel's host (`det`, `ntt`, `grundy`, `grid`, `linear`) writes uploads, dispatches and downloads into a
+//! `Recording`. That cuts them into submissions by the device's `pace`, and a `driver` carries those out.
 
 mod adapter;
 mod det;
 mod device;
+pub mod driver;
 mod grid;
 mod grundy;
 mod linear;
+mod measure;
+mod memory;
+mod native;
 mod ntt;
-mod profile;
+mod pace;
 mod program;
 mod recording;
 mod ring;
 
-pub use adapter::{Adapter, Choice};
-pub use device::Gpu;
+pub use adapter::Adapter;
+pub use device::{Gpu, Host};
+#[cfg(test)]
+pub use device::{SUBMISSION_TIME, Tuning};
+pub use measure::Products;
+pub use memory::Capacity;
+pub use program::Shader;
+#[cfg(test)]
+pub use program::{Arithmetic, Program};
 
 use crate::error::Result;
 use crate::kernel::{Backend, Completed, Request, Response};
+use pace::Load;
 use recording::Recording;
 
-/// What a device can hold.
-#[derive(Clone, Copy)]
-pub struct Capacity {
-    binding_bytes: usize,
-}
+/// Invocations per workgroup, as in `entry.wgsl`.
+const LANES: usize = 256;
+/// Loop passes to plan for each invocation of a dispatch. Some drivers stop at 65535, so this leaves a wide margin.
+const PASS_BUDGET: usize = 16_384;
+/// Independent items go in batches of about this size. The chunks hold two, so while the device computes one batch the
+/// host can stage the next and empty the last.
+const OVERLAPPED_BYTES: usize = driver::CHUNKS * driver::CHUNK_BYTES / 2;
 
 impl Capacity {
     pub fn accepts(self, request: &Request) -> bool {
         match request {
-            Request::Det(request) => det::fits(request, self.binding_bytes),
+            Request::Det(request) => det::fits(request, self),
             Request::Convolve(request) => ntt::Product::from(request).fits(self.binding_bytes),
             Request::Shift(request) => ntt::Product::from(request).fits(self.binding_bytes),
             Request::Grundy(request) => grundy::fits(request, self.binding_bytes),
@@ -39,29 +56,20 @@ impl Capacity {
     }
 }
 
-impl Gpu {
-    pub fn capacity(&self) -> Capacity {
-        Capacity { binding_bytes: self.binding_bytes }
-    }
-}
-
 impl Backend for Gpu {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
-        self.guarded(|recording| {
-            Ok(match group[0] {
-                Request::Det(_) => wrap(det::run(recording, &of_kernel(group), evidence)?, Response::Determinants),
-                Request::Convolve(_) => wrap(ntt::convolve(recording, &of_kernel(group))?, Response::Rows),
-                Request::Shift(_) => wrap(ntt::shift(recording, &of_kernel(group))?, Response::Rows),
-                Request::Grundy(_) => wrap(grundy::run(recording, &of_kernel(group))?, Response::Table),
-                Request::Solve(_) => wrap(linear::solve(recording, &of_kernel(group))?, Response::Rows),
-                Request::SubsetTransform(_) => wrap(linear::subset_sums(recording, &of_kernel(group))?, Response::Rows),
-                Request::Grid(_) => {
-                    let tables =
-                        of_kernel(group).into_iter().map(|grid| grid::run(recording, grid).map(Response::Table));
-                    tables.collect::<Result<_>>()?
-                }
-            })
-        })
+        let mut responses: Vec<Response> = group.iter().map(|request| request.unfilled_response(evidence)).collect();
+        let unfilled = responses.as_mut_slice();
+        let (elapsed, counters) = self.guarded(move |recording| match group[0] {
+            Request::Det(_) => det::run(recording, &of_kernel(group), unfilled),
+            Request::Convolve(_) => ntt::convolve(recording, &of_kernel(group), arrays(unfilled)),
+            Request::Shift(_) => ntt::shift(recording, &of_kernel(group), arrays(unfilled)),
+            Request::Grundy(_) => grundy::run(recording, &of_kernel(group), arrays(unfilled)),
+            Request::Solve(_) => linear::solve(recording, &of_kernel(group), arrays(unfilled)),
+            Request::SubsetTransform(_) => linear::subset_sums(recording, &of_kernel(group), arrays(unfilled)),
+            Request::Grid(_) => grid::run(recording, &of_kernel(group), arrays(unfilled)),
+        })?;
+        Ok(Completed { responses, elapsed, gpu: Some(counters) })
     }
 }
 
@@ -69,8 +77,16 @@ fn of_kernel<'a, K: TryFrom<&'a Request, Error = ()>>(group: &[&'a Request]) -> 
     group.iter().map(|&request| K::try_from(request).expect("a group has one shape")).collect()
 }
 
-fn wrap<T>(outputs: Vec<T>, response: fn(T) -> Response) -> Vec<Response> {
-    outputs.into_iter().map(response).collect()
+/// The bytes of responses that are each one array.
+fn arrays(responses: &mut [Response]) -> Vec<&mut [u8]> {
+    fn bytes(response: &mut Response) -> &mut [u8] {
+        match response {
+            Response::Rows(rows) => rows.bytes_mut(),
+            Response::Table(values) => bytemuck::cast_slice_mut(values),
+            Response::Determinants(_) => unreachable!("a response to another kernel"),
+        }
+    }
+    responses.iter_mut().map(bytes).collect()
 }
 
 /// Consecutive items (matrices, rows) of one request.

@@ -1,23 +1,75 @@
 //! The shaders, embedded, and how each is put together from its parts.
 
-macro_rules! shader {
+use crate::arith::Modulus;
+use xxhash_rust::xxh3::xxh3_64;
+
+macro_rules! wgsl {
     ($($path:literal),+) => {
         concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $path, ".wgsl"))),+)
     };
 }
-pub(super) use shader;
 
 /// A compute kernel: source that defines `Params` and `run`.
 #[derive(Clone, Copy)]
-pub struct Program {
-    /// Unique among programs.
+pub struct Shader {
+    /// Its own file in `shaders`, without the extension.
     pub name: &'static str,
     pub source: &'static str,
-    pub arithmetic: Arithmetic,
+}
+
+macro_rules! shaders {
+    ($($constant:ident = $name:literal $(after $shared:literal)?;)+) => {
+        impl Shader {
+            $(pub const $constant: Self = Self { name: $name, source: wgsl!($($shared,)? $name) };)+
+            const ALL: &[Self] = &[$(Self::$constant),+];
+        }
+    };
+}
+
+shaders! {
+    SMALL = "det/small" after "det/shared";
+    PIVOTS = "det/pivots" after "det/shared";
+    MULTIPLIERS = "det/multipliers" after "det/shared";
+    UPPER = "det/upper" after "det/shared";
+    UPDATE = "det/update" after "det/shared";
+    GRID = "grundy/grid";
+    HEAPS = "grundy/heaps" after "grundy/shared";
+    SURVEY = "grundy/survey" after "grundy/shared";
+    SOLVE_PANEL = "linear/solve_panel" after "linear/shared";
+    SOLVE_BELOW = "linear/solve_below" after "linear/shared";
+    SUBSETS = "linear/subsets" after "linear/shared";
+    PASCAL = "ntt/pascal" after "ntt/shared";
+    CHUNK_PRODUCTS = "ntt/chunk_products" after "ntt/shared";
+    CHUNK_SCAN = "ntt/chunk_scan" after "ntt/shared";
+    FACTORIALS = "ntt/factorials" after "ntt/shared";
+    LOAD = "ntt/load" after "ntt/shared";
+    STAGES = "ntt/stages" after "ntt/shared";
+    LEAVES = "ntt/leaves" after "ntt/shared";
+    STORE = "ntt/store" after "ntt/shared";
+    PROBE_PRODUCTS = "probe/products";
+    PROBE_STREAM = "probe/stream";
+}
+
+impl Shader {
+    pub const fn with(self, arithmetic: Arithmetic) -> Program {
+        Program { shader: self, arithmetic }
+    }
+
+    /// Changes whenever the text of any shader does, and with it a device's speed.
+    pub fn fingerprint() -> u64 {
+        xxh3_64(Self::all_text().as_bytes())
+    }
+
+    fn all_text() -> String {
+        let variants = |shader: &Self| {
+            [shader.with(Arithmetic::Narrow).full_source(true), shader.with(Arithmetic::Wide).full_source(false)]
+        };
+        Self::ALL.iter().flat_map(variants).collect()
+    }
 }
 
 /// The residues that a program works on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Arithmetic {
     None,
     Narrow,
@@ -25,31 +77,55 @@ pub enum Arithmetic {
 }
 
 impl Arithmetic {
-    pub fn of(modulus: crate::arith::Modulus) -> Self {
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::None => None,
+            Self::Narrow => Some("narrow"),
+            Self::Wide => Some("wide"),
+        }
+    }
+
+    pub fn of(modulus: Modulus) -> Self {
         if modulus.is_narrow() { Self::Narrow } else { Self::Wide }
     }
 }
 
-/// A [`Program`] from a family's shared file and one kernel's own.
-macro_rules! program {
-    ($shared:literal, $kernel:literal, $arithmetic:expr) => {
-        $crate::gpu::program::Program {
-            name: $kernel,
-            source: $crate::gpu::program::shader!($shared, $kernel),
-            arithmetic: $arithmetic,
-        }
-    };
+/// A shader for one kind of residues.
+#[derive(Clone, Copy)]
+pub struct Program {
+    pub shader: Shader,
+    pub arithmetic: Arithmetic,
 }
-pub(super) use program;
+
+/// What tells programs apart.
+pub type ProgramKey = (&'static str, Arithmetic);
 
 impl Program {
+    pub fn key(self) -> ProgramKey {
+        (self.shader.name, self.arithmetic)
+    }
+
     pub fn full_source(self, has_u64: bool) -> String {
-        let multiply = if has_u64 { shader!("common/multiply_u64") } else { shader!("common/multiply_u32") };
+        let multiply = if has_u64 { wgsl!("common/multiply_u64") } else { wgsl!("common/multiply_u32") };
         let arithmetic = match self.arithmetic {
             Arithmetic::None => ["", ""],
-            Arithmetic::Narrow => [multiply, shader!("common/ring", "common/narrow")],
-            Arithmetic::Wide => [multiply, shader!("common/ring", "common/wide")],
+            Arithmetic::Narrow => [multiply, wgsl!("common/ring", "common/narrow")],
+            Arithmetic::Wide => [multiply, wgsl!("common/ring", "common/wide")],
         };
-        [shader!("common/entry"), arithmetic[0], arithmetic[1], self.source].concat()
+        [wgsl!("common/entry"), arithmetic[0], arithmetic[1], self.shader.source].concat()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_fingerprint_covers_every_file() {
+        let text = super::Shader::all_text();
+        let entries = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).into_iter();
+        let files: Vec<_> = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect();
+        assert!(files.len() > super::Shader::ALL.len());
+        for file in files {
+            assert!(text.contains(&std::fs::read_to_string(&file).unwrap()), "{}", file.display());
+        }
     }
 }

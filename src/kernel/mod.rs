@@ -3,13 +3,16 @@
 pub mod certificate;
 mod cost;
 mod det;
+pub mod examples;
+mod family;
 mod grid;
 mod grundy;
 mod linear;
 mod product;
 
-pub use cost::{Family, UNITS};
+pub use cost::UNITS;
 pub use det::{Det, Determinants, Factors};
+pub use family::{Family, Latency, sample};
 pub use grid::{Front, Grid, Move};
 pub use grundy::{Grundy, Rules, Sparsity};
 pub use linear::{Solve, SubsetTransform};
@@ -121,6 +124,27 @@ impl Request {
             }
         }
     }
+
+    /// A response of the right size with unspecified contents, for a backend to overwrite.
+    pub fn unfilled_response(&self, evidence: bool) -> Response {
+        let rows = |modulus, len| Response::Rows(Residues::scratch(modulus, len));
+        match self {
+            Self::Det(det) => Response::Determinants(Determinants {
+                values: Residues::scratch(det.ring.modulus, det.count()),
+                factors: det.needs_factors(evidence).then(|| Factors {
+                    lu: Residues::scratch(det.ring.modulus, det.entries.len()),
+                    stride: det.order,
+                    swaps: Buffer::scratch(det.count() * det.order),
+                }),
+            }),
+            Self::Convolve(product) => rows(product.modulus, product.rows() * product.product_len()),
+            Self::Shift(shift) => rows(shift.modulus, shift.values.len()),
+            Self::Solve(solve) => rows(solve.modulus, solve.sides.len()),
+            Self::SubsetTransform(sums) => rows(sums.modulus, sums.values.len()),
+            Self::Grundy(game) => Response::Table(Buffer::scratch(game.len - game.known.len())),
+            Self::Grid(grid) => Response::Table(Buffer::scratch(grid.rows * grid.cols)),
+        }
+    }
 }
 
 impl Response {
@@ -144,7 +168,7 @@ pub struct GpuCounters {
     pub bytes_down: u64,
     /// Compiling shaders.
     pub compiling: Duration,
-    /// These two are measured only by a device that is being profiled, the second only if it has timestamps.
+    /// These two are measured only by a device that is being profiled, the second by its timestamps if it has them.
     pub transferring: Duration,
     pub in_kernels: Duration,
 }

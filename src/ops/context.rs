@@ -29,7 +29,8 @@ impl MemoryLimit {
 /// Where a job keeps long Grundy tables, so that an interrupted run can go on from them.
 pub trait TableStore: Send + Sync {
     fn load(&self, job: u64, key: u64) -> Option<Vec<u32>>;
-    fn save(&self, job: u64, key: u64, values: &[u32]);
+    /// With `has_unchecked_values`, some of them may be a GPU's that nothing has checked.
+    fn save(&self, job: u64, key: u64, values: &[u32], has_unchecked_values: bool);
 }
 
 /// What an operation has said of the work before it.
@@ -47,6 +48,7 @@ struct Mailbox {
     /// The responses to the requests of the round before, each until it is collected.
     delivered: Vec<Option<Result<Response>>>,
     outlook: Outlook,
+    has_unchecked_values: bool,
 }
 
 #[derive(Clone)]
@@ -144,6 +146,16 @@ impl Context {
     /// For the engine: what the operation has said since the last call.
     pub fn take_outlook(&self) -> Outlook {
         std::mem::take(&mut self.mailbox().outlook)
+    }
+
+    /// Whether any response so far came from a GPU, and nothing has checked it.
+    pub fn has_unchecked_values(&self) -> bool {
+        self.mailbox().has_unchecked_values
+    }
+
+    /// For the engine.
+    pub fn note_unchecked_values(&self) {
+        self.mailbox().has_unchecked_values = true;
     }
 
     /// For the engine: the responses to those, in order.

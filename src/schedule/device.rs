@@ -1,27 +1,47 @@
 //! The GPU, on a thread of its own: opened when first needed, opened anew after a failure, and dropped in the end.
+//!
+//! Every call into the driver is made on that thread, so whoever waits for one can give up.
 
-use super::{Timings, select, work};
+use super::{Side, Timings, select, self_test, work};
 use crate::error::{Error, ErrorKind, Result, contained};
-use crate::kernel::{Backend, Completed, Family, Request};
+use crate::kernel::{Backend, Completed, Request};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Under `auto`, so many failures with no success between them drop the device.
 const MAX_FAILURES: u32 = 3;
 /// A group may take this many times its expected time, and the device's `patience`, before it counts as hung.
 const SLOWNESS: f64 = 50.0;
+/// An engine that ends waits for a device that is still opening until so long after its start.
+const CLOSING_PATIENCE: Duration = Duration::from_secs(1);
+
+static IS_THREAD_LEFT: AtomicBool = AtomicBool::new(false);
+
+/// Whether a thread has been left behind inside a driver. The driver's exit handlers may then never return.
+pub fn is_thread_left_in_driver() -> bool {
+    IS_THREAD_LEFT.load(Ordering::Relaxed)
+}
 
 /// Shows a warning to the user.
 pub type Warn = Arc<dyn Fn(&str) + Send + Sync>;
-type Accepts = dyn Fn(&Request) -> bool + Send;
+/// Gives `None` if there is only an adapter that is not wanted, of which nothing needs to be said.
+type Opener = dyn Fn() -> Result<Option<Opened>> + Send + Sync;
 
 pub struct Opened {
     pub backend: Box<dyn Backend>,
-    pub accepts: Box<Accepts>,
+    /// What the self-test compares it with.
+    pub reference: Box<dyn Backend>,
     pub timings: Timings,
-    /// Covers compiling shaders.
+    pub limits: Limits,
+}
+
+/// What the scheduler must know of an open device.
+pub struct Limits {
+    pub accepts: Box<dyn Fn(&Request) -> bool + Send>,
+    /// What any group may take, since it may have to compile shaders.
     pub patience: Duration,
     /// Until it has been timed, it is taken to be this many times slower than one CPU core.
     pub assumed_slowness: f64,
@@ -34,27 +54,42 @@ pub struct Faults {
     pub gpu_dropped: bool,
 }
 
-pub struct Device {
-    opener: Box<dyn Fn() -> Result<Opened> + Send>,
-    /// An error stays; `None` is opened when next needed.
-    worker: Option<Result<Worker>>,
-    /// Threads of failed devices, which end once their queues are empty. One that hung is not kept.
-    retired: Vec<JoinHandle<()>>,
-    pub(super) timings: Timings,
-    pub(super) faults: Faults,
-    failures_in_a_row: u32,
-    warn: Warn,
-    warned: bool,
-}
-
 type Task = Box<dyn FnOnce(&mut dyn Backend) + Send>;
 
+/// The thread ends once `tasks` is dropped and its queue is empty.
 struct Worker {
     tasks: Sender<Task>,
     thread: JoinHandle<()>,
-    accepts: Box<Accepts>,
-    patience: Duration,
-    assumed_slowness: f64,
+}
+
+enum State {
+    Closed,
+    Opening {
+        worker: Worker,
+        started: Instant,
+        outcome: Receiver<Result<Option<(Limits, Timings)>>>,
+    },
+    Open {
+        worker: Worker,
+        limits: Limits,
+    },
+    /// For good; with no error if there is just no adapter that is wanted.
+    Unusable(Option<Error>),
+}
+
+pub struct Device {
+    opener: Arc<Opener>,
+    /// After this long, a device that has not opened and passed its self-test counts as hung.
+    opening_patience: Duration,
+    state: State,
+    /// The threads of closed devices. One that hung is not kept.
+    retired: Vec<JoinHandle<()>>,
+    /// From its first opening on.
+    pub(super) timings: Option<Timings>,
+    pub(super) faults: Faults,
+    failures_in_a_row: u32,
+    pub(super) warn: Warn,
+    warned: bool,
 }
 
 /// A group that the device has been given.
@@ -62,48 +97,111 @@ pub(super) struct Ticket {
     reply: Receiver<Result<Completed>>,
     thread: std::thread::ThreadId,
     patience: Duration,
-    family: Family,
-    work: f64,
 }
 
 impl Device {
-    pub fn new(opener: impl Fn() -> Result<Opened> + Send + 'static, warn: Warn) -> Self {
-        let (retired, timings, faults) = Default::default();
+    pub fn new(
+        opener: impl Fn() -> Result<Option<Opened>> + Send + Sync + 'static,
+        opening_patience: Duration,
+        warn: Warn,
+    ) -> Self {
         Self {
-            opener: Box::new(opener),
-            worker: None,
-            retired,
-            timings,
-            faults,
+            opener: Arc::new(opener),
+            opening_patience,
+            state: State::Closed,
+            retired: Vec::new(),
+            timings: None,
+            faults: Faults::default(),
             failures_in_a_row: 0,
             warn,
             warned: false,
         }
     }
 
-    fn worker(&mut self) -> Result<&Worker> {
-        let start = || {
-            let Opened { mut backend, accepts, timings, patience, assumed_slowness } = (self.opener)()?;
-            if self.timings.is_empty() {
-                self.timings = timings;
+    /// Starts to open it unless that has been done, and waits until so long after the start.
+    ///
+    /// It may be `Ok` and not [open](Self::is_open): it is still opening, or there is no adapter that is wanted.
+    pub(super) fn open(&mut self, wait: Duration) -> Result<()> {
+        if let State::Closed = self.state {
+            self.state = self.start().unwrap_or_else(|error| State::Unusable(Some(error)));
+        }
+        self.state = match std::mem::replace(&mut self.state, State::Closed) {
+            State::Opening { worker, started, outcome } => {
+                match outcome.recv_timeout(wait.min(self.opening_patience).saturating_sub(started.elapsed())) {
+                    Ok(Ok(Some((limits, timings)))) => {
+                        self.timings.get_or_insert(timings);
+                        State::Open { worker, limits }
+                    }
+                    Ok(failed) => {
+                        self.retired.push(worker.thread);
+                        State::Unusable(failed.err())
+                    }
+                    Err(RecvTimeoutError::Timeout) if started.elapsed() < self.opening_patience => {
+                        State::Opening { worker, started, outcome }
+                    }
+                    Err(_) => {
+                        IS_THREAD_LEFT.store(true, Ordering::Relaxed);
+                        let message = format!("the GPU's driver hung, not opening in {:.0?}", self.opening_patience);
+                        State::Unusable(Some(Error::device(message)))
+                    }
+                }
             }
-            let (tasks, inbox) = channel::<Task>();
-            let thread =
-                std::thread::Builder::new().spawn(move || inbox.into_iter().for_each(|task| task(&mut *backend)));
-            Ok(Worker { tasks, thread: thread.map_err(Error::device)?, accepts, patience, assumed_slowness })
+            settled => settled,
         };
-        self.worker.get_or_insert_with(start).as_ref().map_err(Error::clone)
+        if let State::Unusable(Some(error)) = &self.state { Err(error.clone()) } else { Ok(()) }
     }
 
-    /// The test of which requests it can run.
-    pub(super) fn open(&mut self) -> Result<&Accepts> {
-        Ok(&*self.worker()?.accepts)
+    fn start(&self) -> Result<State> {
+        let opener = self.opener.clone();
+        let (tasks, inbox) = channel::<Task>();
+        let (report, outcome) = channel();
+        let open_and_test = move || {
+            let Some(mut opened) = opener()? else { return Ok(None) };
+            self_test::run(&mut *opened.backend, &mut *opened.reference)?;
+            Ok(Some(opened))
+        };
+        // Nobody listens to the report of a thread that was given up.
+        let serve = move || match contained(open_and_test) {
+            Ok(Some(Opened { mut backend, timings, limits, .. })) => {
+                let _ = report.send(Ok(Some((limits, timings))));
+                inbox.into_iter().for_each(|task| task(&mut *backend));
+            }
+            failed => drop(report.send(failed.map(|_| None))),
+        };
+        let thread = std::thread::Builder::new().spawn(serve).map_err(Error::device)?;
+        Ok(State::Opening { worker: Worker { tasks, thread }, started: Instant::now(), outcome })
     }
 
-    pub(super) fn submit(&mut self, requests: &Arc<Vec<Request>>, members: &[usize], evidence: bool) -> Result<Ticket> {
-        let (family, work) = (requests[members[0]].family(), work(requests, members));
-        let (requests, members, measured) = (requests.clone(), members.to_vec(), self.timings.seconds(family, work));
-        let (worker, (answer, reply)) = (self.worker()?, channel());
+    #[cfg(test)]
+    pub(super) fn is_started(&self) -> bool {
+        !matches!(self.state, State::Closed)
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        matches!(self.state, State::Open { .. })
+    }
+
+    pub(super) fn accepts(&self, request: &Request) -> bool {
+        matches!(&self.state, State::Open { limits, .. } if (limits.accepts)(request))
+    }
+
+    /// `expected_seconds` is from its curve, if it has one.
+    pub(super) fn submit(
+        &mut self,
+        requests: &Arc<Vec<Request>>,
+        members: &[usize],
+        evidence: bool,
+        expected_seconds: Option<f64>,
+    ) -> Result<Ticket> {
+        let (worker, limits) = match &self.state {
+            State::Open { worker, limits } => (worker, limits),
+            State::Unusable(Some(error)) => return Err(error.clone()),
+            _ => return Err(Error::device("it was closed after a failure")),
+        };
+        let expected = expected_seconds.unwrap_or(work(requests, members) * 1e-9 * limits.assumed_slowness);
+        let patience = limits.patience + Duration::from_secs_f64((SLOWNESS * expected).clamp(0.0, 1e7));
+        let (requests, members) = (requests.clone(), members.to_vec());
+        let (answer, reply) = channel();
         // The thread outlives its queue, and nobody waits for the answer of one that hung.
         let _ = worker.tasks.send(Box::new(move |backend| {
             let completed = contained(|| backend.run(&select(&requests, &members), evidence));
@@ -113,51 +211,56 @@ impl Device {
                 false => Err(Error::device("a response is missing")),
             }));
         }));
-        let expected = measured.unwrap_or(work * 1e-9 * worker.assumed_slowness);
-        let patience = worker.patience + Duration::from_secs_f64((SLOWNESS * expected).clamp(0.0, 1e7));
-        Ok(Ticket { reply, thread: worker.thread.thread().id(), patience, family, work })
+        Ok(Ticket { reply, thread: worker.thread.thread().id(), patience })
     }
 
     pub(super) fn collect(&mut self, ticket: Result<Ticket>) -> Result<Completed> {
         let ticket = ticket?;
         let is_its = |thread: &JoinHandle<()>| thread.thread().id() == ticket.thread;
-        let is_current = matches!(&self.worker, Some(Ok(worker)) if is_its(&worker.thread));
+        let is_current = matches!(&self.state, State::Open { worker, .. } if is_its(&worker.thread));
         let is_hung = !is_current && !self.retired.iter().any(is_its);
         let reply = ticket.reply.recv_timeout(if is_hung { Duration::ZERO } else { ticket.patience });
         if is_current && !matches!(reply, Ok(Ok(_))) {
-            self.retire(None);
+            self.close(State::Closed);
         }
-        let completed = reply.map_err(|_| {
+        reply.map_err(|_| {
             self.retired.retain(|thread| !is_its(thread));
+            IS_THREAD_LEFT.store(true, Ordering::Relaxed);
             Error::device(format!("it hung, giving no answer in {:.1?}", ticket.patience))
-        })??;
-        self.timings.record(ticket.family, ticket.work, completed.elapsed);
-        Ok(completed)
+        })?
     }
 
-    /// Lets the device close. With no `verdict`, a new one is opened when it is needed.
-    fn retire(&mut self, verdict: Option<Error>) {
-        let worker = std::mem::replace(&mut self.worker, verdict.map(Err));
-        self.retired.extend(worker.and_then(Result::ok).map(|worker| worker.thread));
+    fn close(&mut self, next: State) {
+        match std::mem::replace(&mut self.state, next) {
+            State::Open { worker, .. } => self.retired.push(worker.thread),
+            State::Opening { .. } => IS_THREAD_LEFT.store(true, Ordering::Relaxed),
+            State::Closed | State::Unusable(_) => {}
+        }
     }
 
     pub(super) fn note_success(&mut self) {
         self.failures_in_a_row = 0;
     }
 
-    /// Counts a group that the CPU does again, and drops the device if it `was_on_gpu` once too often.
-    pub(super) fn note_retry(&mut self, cause: &Error, was_on_gpu: bool) {
-        self.faults.retried += 1;
-        self.failures_in_a_row += u32::from(was_on_gpu);
-        // One wrong value is enough, since some work has no certificate that would show the next.
-        let hopeless = self.failures_in_a_row >= MAX_FAILURES || cause.kind() == ErrorKind::Verification;
-        if was_on_gpu && hopeless && !self.faults.gpu_dropped {
-            (self.warn)(&format!("the GPU failed ({cause}); only the CPU is used from now on"));
-            self.retire(Some(cause.clone()));
-            (self.faults.gpu_dropped, self.warned) = (true, true);
+    /// Warns of work that the CPU must now do, and drops the device if it has failed once too often.
+    pub(super) fn note_failure(&mut self, cause: &Error, side: Side) {
+        if side == Side::Cpu {
+            return self.warn_once(&format!("the CPU failed ({cause}); the CPU does that work again"));
         }
-        let side = if was_on_gpu { "GPU" } else { "CPU" };
-        self.warn_once(&format!("the {side} failed ({cause}); the CPU does that work again"));
+        self.failures_in_a_row += 1;
+        // One wrong value is enough, since some work has no certificate that would show the next.
+        let is_hopeless = self.failures_in_a_row >= MAX_FAILURES || cause.kind() == ErrorKind::Verification;
+        if is_hopeless && !self.faults.gpu_dropped {
+            (self.warn)(&format!("the GPU failed ({cause}); only the CPU is used from now on"));
+            self.close(State::Unusable(Some(cause.clone())));
+            self.faults.gpu_dropped = true;
+            self.warned = true;
+        }
+        self.warn_once(&format!("the GPU failed ({cause}); the CPU does that work again"));
+    }
+
+    pub(super) fn warn_of_absence(&mut self, cause: &Error) {
+        self.warn_once(&format!("{cause}; using the CPU"));
     }
 
     pub(super) fn warn_once(&mut self, message: &str) {
@@ -169,9 +272,13 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        self.timings.save();
+        if matches!(self.state, State::Opening { .. })
+            && let Err(error) = self.open(CLOSING_PATIENCE)
+        {
+            self.warn_of_absence(&error);
+        }
         // The driver must be shut down before the process exits.
-        self.retire(None);
+        self.close(State::Closed);
         self.retired.drain(..).for_each(|thread| drop(thread.join()));
     }
 }

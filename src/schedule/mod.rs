@@ -1,22 +1,33 @@
 //! Groups like requests, shares them between the backends, verifies the responses, and redoes what fails.
 
+mod calibrate;
 mod choices;
+mod curve;
 mod device;
 mod route;
+mod self_test;
+mod settle;
+mod share;
 #[cfg(test)]
 mod tests;
 mod timings;
 mod verify;
 
 pub use choices::{Backend, Verify};
-pub use device::{Device, Faults, Opened, Warn};
+pub use device::{Device, Faults, Limits, Opened, Warn, is_thread_left_in_driver};
+pub use share::Predictions;
 pub use timings::Timings;
+pub use verify::{LEAST_RECOMPUTED_SHARE, Suspicion};
 
-use crate::error::{Error, Result, contained};
-use crate::kernel::{self, Completed, GpuCounters, Request, Response};
+use crate::error::{Result, contained};
+use crate::kernel::{self, Completed, Family, GpuCounters, Request, Response};
+use curve::Curve;
+use device::Ticket;
 use rayon::ThreadPool;
+use share::Timing;
+use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A response that passed its check, and how it came about.
 pub struct Answer {
@@ -24,6 +35,8 @@ pub struct Answer {
     /// The counters of its group, if a GPU computed it, and a number that identifies the group.
     pub gpu: Option<Box<(u64, GpuCounters)>>,
     pub verified: Verify,
+    /// If a GPU computed it and there is no certificate: the share of its group that the CPU computed again.
+    pub recomputed_share: Option<f64>,
     /// Its shares of the group's times.
     pub computing: Duration,
     pub verifying: Duration,
@@ -38,9 +51,13 @@ pub struct Scheduler {
     /// The model's time for all the work so far that a GPU could have had.
     offered_seconds: f64,
     gpu_groups: u64,
+    /// Whether a response of the GPU has been let through that neither a certificate nor the CPU confirmed.
+    has_unchecked_values: bool,
+    suspicion: Suspicion,
+    predictions: Predictions,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Cpu,
     Gpu,
@@ -49,15 +66,31 @@ pub enum Side {
 /// Requests of one shape that run together.
 struct Part {
     members: Vec<usize>,
-    /// The side whose responses are kept. For a cross-check the other one runs too.
+    /// The side whose responses are kept.
     side: Side,
     check: Verify,
+    /// The positions among `members` of those that the other side computes too. For a cross-check: all, in order.
+    repeated: Vec<usize>,
+    /// If it was placed by a curve.
+    timing: Option<Timing>,
     is_retry: bool,
 }
 
 impl Part {
     fn runs_on(&self, side: Side) -> bool {
-        self.side == side || self.check == Verify::Cross
+        self.side == side || !self.repeated.is_empty()
+    }
+
+    fn members_on(&self, side: Side) -> Cow<'_, [usize]> {
+        if side == self.side {
+            Cow::Borrowed(&self.members)
+        } else {
+            self.repeated.iter().map(|&position| self.members[position]).collect()
+        }
+    }
+
+    fn needs_evidence(&self) -> bool {
+        self.check == Verify::Certify
     }
 }
 
@@ -84,7 +117,38 @@ impl Scheduler {
         cpu_timings: Timings,
         gpu: Device,
     ) -> Self {
-        Self { backend, verify, cpu, cpu_timings, gpu, offered_seconds: 0.0, gpu_groups: 0 }
+        Self {
+            backend,
+            verify,
+            cpu,
+            cpu_timings,
+            gpu,
+            offered_seconds: 0.0,
+            gpu_groups: 0,
+            has_unchecked_values: false,
+            suspicion: Suspicion::default(),
+            predictions: Predictions::default(),
+        }
+    }
+
+    pub fn suspicion(&self) -> &Suspicion {
+        &self.suspicion
+    }
+
+    /// Those since the last call.
+    pub fn take_predictions(&mut self) -> Predictions {
+        std::mem::take(&mut self.predictions)
+    }
+
+    fn timings(&mut self, side: Side) -> &mut Timings {
+        match side {
+            Side::Cpu => &mut self.cpu_timings,
+            Side::Gpu => self.gpu.timings.get_or_insert_default(),
+        }
+    }
+
+    fn curve(&mut self, side: Side, family: &Family) -> &mut Curve {
+        self.timings(side).curve(family)
     }
 
     pub fn faults(&self) -> Faults {
@@ -98,8 +162,7 @@ impl Scheduler {
         while !round.waiting.is_empty() {
             let (on_gpu, on_cpu): (Vec<Part>, Vec<Part>) =
                 round.waiting.drain(..).partition(|it| it.runs_on(Side::Gpu));
-            let submit = |part: &Part| self.gpu.submit(&round.requests, &part.members, part.check == Verify::Certify);
-            let tickets: Vec<_> = on_gpu.iter().map(submit).collect();
+            let tickets: Vec<_> = on_gpu.iter().map(|part| self.submit(&round.requests, part)).collect();
             if !on_cpu.is_empty() {
                 pool.install(|| {
                     for part in on_cpu {
@@ -120,65 +183,12 @@ impl Scheduler {
         round.answers.into_iter().map(|answer| answer.expect("each request is in a part")).collect()
     }
 
-    fn compute(&mut self, requests: &[Request], part: &Part) -> Result<Completed> {
-        let group = select(requests, &part.members);
-        let completed = contained(|| self.cpu.run(&group, part.check == Verify::Certify))?;
-        self.cpu_timings.record(group[0].family(), work(requests, &part.members), completed.elapsed);
-        Ok(completed)
+    fn submit(&mut self, requests: &Arc<Vec<Request>>, part: &Part) -> Result<Ticket> {
+        let expected_seconds = part.timing.as_ref().map(|timing| timing.expected_seconds);
+        self.gpu.submit(requests, &part.members_on(Side::Gpu), part.needs_evidence(), expected_seconds)
     }
 
-    /// Checks a part's responses, and turns each into an answer, an error or another attempt.
-    fn settle(&mut self, round: &mut Round, part: Part, first: Result<Completed>, second: Option<Result<Completed>>) {
-        let (requests, may_retry) = (round.requests.clone(), self.backend == Backend::Auto && !part.is_retry);
-        let mut retry = |scheduler: &mut Self, members: Vec<usize>| {
-            let check = scheduler.certificate_for(&requests[members[0]]);
-            round.waiting.push(Part { members, side: Side::Cpu, check, is_retry: true });
-        };
-        let (completed, second) = match first.and_then(|first| Ok((first, second.transpose()?))) {
-            Ok(both) => both,
-            Err(error) if may_retry => {
-                self.gpu.note_retry(&error, part.runs_on(Side::Gpu));
-                return retry(self, part.members);
-            }
-            Err(error) => {
-                return part.members.iter().for_each(|&index| round.answers[index] = Some(Err(error.clone())));
-            }
-        };
-        let (group, started) = (select(&requests, &part.members), Instant::now());
-        let verdicts = verify::check(part.check, &group, &completed.responses, second.as_ref());
-        let verifying = started.elapsed() + second.map_or(Duration::ZERO, |second| second.elapsed);
-
-        self.gpu_groups += u64::from(completed.gpu.is_some());
-        let (total, mut failed) = (work(&requests, &part.members), Vec::new());
-        let mut cause: Option<Error> = None;
-        for ((&index, response), verdict) in part.members.iter().zip(completed.responses).zip(verdicts) {
-            let share = |time: Duration| match group.len() {
-                1 => time,
-                _ => {
-                    Duration::from_nanos((time.as_nanos() as u64 as f64 * requests[index].nanoseconds() / total) as u64)
-                }
-            };
-            round.answers[index] = match verdict {
-                // After a failed cross-check either side may be the wrong one, so that error stands.
-                Err(error) if may_retry && part.check == Verify::Certify => {
-                    failed.push(index);
-                    cause = Some(error);
-                    None
-                }
-                verdict => Some(verdict.map(|()| Answer {
-                    response,
-                    gpu: completed.gpu.map(|counters| Box::new((self.gpu_groups, counters))),
-                    verified: part.check,
-                    computing: share(completed.elapsed),
-                    verifying: share(verifying),
-                })),
-            };
-        }
-        if let Some(cause) = cause {
-            self.gpu.note_retry(&cause, part.side == Side::Gpu);
-            retry(self, failed);
-        } else if part.runs_on(Side::Gpu) {
-            self.gpu.note_success();
-        }
+    fn compute(&mut self, requests: &[Request], part: &Part) -> Result<Completed> {
+        contained(|| self.cpu.run(&select(requests, &part.members_on(Side::Cpu)), part.needs_evidence()))
     }
 }

@@ -2,14 +2,17 @@
 //!
 //! Sizes straddle vectors, tiles, panels, workgroups and the cutoffs between methods.
 
-use super::{naive, open_gpu, random_residues};
+use super::{adapter, naive, open_gpu, random_residues};
 use crate::arith::{Modulus, Residues, factorize};
 use crate::cpu::{Cpu, Level};
+use crate::gpu::{Capacity, Gpu, Tuning};
+use crate::kernel::examples::{self, game, octal};
 use crate::kernel::{
     Backend, Convolve, Det, Grid, Grundy, Move, Request, Response, Rules, Shift, Solve, SubsetTransform, certificate,
 };
 use fastrand::Rng;
 use rayon::prelude::*;
+use std::time::Duration;
 
 const P: u64 = 998_244_353;
 /// At the edges of each arithmetic: 16, 30, 31, 32 and 64 bits, odd and even.
@@ -63,11 +66,22 @@ fn assert_answers(name: &str, backend: &mut dyn Backend, requests: &[Request], e
     }
 }
 
-/// The weak GPU has no 64-bit integers, and bindings of `weak_binding_bytes`.
+/// It has no 64-bit integers, small bindings and chunks, and short dispatches, so that small inputs meet every seam.
+fn weak_gpu(binding_bytes: usize, submission_time: Duration) -> Gpu {
+    let tuning = Tuning {
+        capacity: Capacity::new(binding_bytes as u64, 16 * binding_bytes as u64),
+        submission_time,
+        chunk_bytes: (binding_bytes / 64 + 4).next_multiple_of(4),
+        search_passes: 768,
+    };
+    Gpu::open_weakened(&adapter(), tuning).unwrap()
+}
+
 fn assert_all_backends(requests: &[Request], weak_binding_bytes: usize) {
     let expected: Vec<Response> = requests.par_iter().map(naive::respond).collect();
     let mut backends = cpus();
-    let gpus = has_gpu().then(|| [("GPU", open_gpu()), ("weak GPU", open_gpu().weakened(weak_binding_bytes))]);
+    let weak = || weak_gpu(weak_binding_bytes, Duration::from_millis(50));
+    let gpus = has_gpu().then(|| [("GPU", open_gpu()), ("weak GPU", weak())]);
     for (name, gpu) in gpus.into_iter().flatten() {
         assert!(requests.iter().all(|request| gpu.capacity().accepts(request)), "the {name} refuses a request");
         backends.push((name, Box::new(gpu)));
@@ -260,21 +274,12 @@ fn a_shift_makes_one_trip_to_the_device() {
     );
 }
 
-fn octal(digits: &[u32]) -> Rules {
-    let takes = |bit: u32| (0..).zip(digits).filter(|&(_, digit)| digit & bit != 0).map(|(take, _)| take).collect();
-    Rules { leave_none: takes(1), leave_one: takes(2), leave_two: takes(4), ..Rules::default() }
-}
-
-fn grundy(rules: Rules, known: Vec<u32>, len: usize) -> Request {
-    Grundy { rules: rules.into(), known: known.into(), len }.into()
-}
-
 #[test]
 fn grundy_tables_of_random_codes() {
     let mut random = Rng::with_seed(11);
     let random_game = |_| {
         let digits = [random.u32(..2) * 4, random.u32(..8), random.u32(..8), random.u32(..8)];
-        grundy(Rules { unequal: random.u8(..4) == 0, ..octal(&digits) }, Vec::new(), random.usize(1..700))
+        game(Rules { unequal: random.u8(..4) == 0, ..octal(&digits) }, Vec::new(), random.usize(1..700))
     };
     assert_all_backends(&(0..40).map(random_game).collect::<Vec<_>>(), 32 << 10);
 }
@@ -308,12 +313,12 @@ fn long_grundy_tables() {
 #[test]
 fn grundy_tables_survive_a_misleading_prefix() {
     let mut random = Rng::with_seed(12);
-    let mut game = |digits: &[u32], unequal| {
-        let prefix =
+    let mut misled = |digits: &[u32], unequal| {
+        let prefix: Vec<u32> =
             (0..1500).map(|_| if random.u8(..50) == 0 { 3 } else { [1, 2, 4, 7][random.usize(..4)] }).collect();
-        grundy(Rules { unequal, ..octal(digits) }, prefix, 3300)
+        game(Rules { unequal, ..octal(digits) }, prefix, 3300)
     };
-    assert_all_backends(&[game(&[4], true), game(&[0, 7, 7], false), game(&[0, 6, 0, 4], true)], 1 << 20);
+    assert_all_backends(&[misled(&[4], true), misled(&[0, 7, 7], false), misled(&[0, 6, 0, 4], true)], 1 << 20);
 }
 
 #[test]
@@ -337,7 +342,29 @@ fn grundy_values_outgrow_8_and_16_bits() {
     let nim = |known: u32| {
         let takes: Vec<u32> = (1..known + 20).collect();
         let rules = Rules { leave_none: takes.clone(), leave_one: takes, leave_two: vec![3], ..Rules::default() };
-        grundy(rules, (0..known).collect(), known as usize + 20)
+        game(rules, Vec::from_iter(0..known), known as usize + 20)
     };
     assert_all_backends(&[nim(245), nim(8185), nim(65_525)], 1 << 20);
+}
+
+/// With no time to spend, the device gets each workgroup as a dispatch of its own.
+#[test]
+fn every_shader_can_be_cut_between_any_workgroups_on_the_device() {
+    let requests = [
+        examples::dense_matrices(P, 4, 600),
+        examples::dense_matrices(P, 100, 3),
+        examples::dense_matrices(P, 300, 1),
+        examples::triangular_system(P, 40, 300),
+        examples::subset_sums(P, 13),
+        examples::shift(P, 600, 4, false),
+        examples::shift(P, 1, 3000, true),
+        examples::shift(P, 1, 3000, true),
+        game(octal(&[0, 0, 0, 7]), examples::dense_start(2100), 2110),
+        game(octal(&[0, 1, 6]), examples::sparse_start(2100), 2110),
+        examples::board(270),
+    ];
+    let expected: Vec<Response> = requests.par_iter().map(naive::respond).collect();
+    let mut gpu = weak_gpu(1 << 20, Duration::ZERO);
+    assert_answers("GPU", &mut gpu, &requests, &expected);
+    assert_eq!(gpu.run(&[&requests[0]], false).unwrap().gpu.unwrap().dispatches, 3);
 }

@@ -3,24 +3,28 @@
 mod jobs;
 mod kernels;
 pub mod naive;
+pub mod simulated;
 
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
-use crate::gpu::{Adapter, Choice, Gpu};
+use crate::gpu::{Adapter, Gpu};
 use crate::ops::{Context, MemoryLimit};
 use std::task::{Poll, Waker};
 
 /// Fails the test if there is no adapter, and prints the one in use.
-pub fn open_gpu() -> Gpu {
+pub fn adapter() -> Adapter {
     static ANNOUNCED: std::sync::Once = std::sync::Once::new();
-    let adapter = Adapter::choose(&Choice { selector: None, allow_software: true })
-        .expect("GPU tests need an adapter; scripts/test installs a software one");
+    let adapter = Adapter::choose(None).expect("GPU tests need an adapter; scripts/test installs a software one");
     ANNOUNCED.call_once(|| {
         // Straight to stderr, which the test harness would otherwise capture.
         let line = format!("GPU tests use {} ({})\n", adapter.name(), adapter.driver());
         std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes()).unwrap();
     });
-    Gpu::open(&adapter).unwrap()
+    adapter
+}
+
+pub fn open_gpu() -> Gpu {
+    Gpu::open(&adapter(), crate::engine::host(2)).unwrap()
 }
 
 pub fn random_residues(modulus: Modulus, len: usize, random: &mut fastrand::Rng) -> Residues {

@@ -35,17 +35,15 @@ fn each_family_really_runs_on_the_gpu() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn without_a_driver_auto_warns_once_and_gpu_fails() {
-    let large = r#"{"op":"det","mod":"2^61-1","matrix":{"random":{"shape":[1750,1750],"seed":1,"min":1,"max":1}}}"#;
-    let without_driver = |args: &[&str], jobs: String| {
-        finish(modmill(args).env("VK_DRIVER_FILES", "/missing.json").env("VK_ICD_FILENAMES", "/missing.json"), jobs)
+fn a_result_says_what_share_of_the_gpus_games_the_cpu_repeated() {
+    let jobs = [r#"{"op":"sg-sweep","games":["0.??"],"len":9}"#, DET].join("\n");
+    let shares = |flags: &[&str]| -> Vec<Value> {
+        let results = finish(&mut modmill(&[&["run", "-"], flags].concat()), &jobs).results();
+        results.iter().map(|result| result["meta"]["recomputed_share"].clone()).collect()
     };
-    let auto = without_driver(&["run", "-", "--threads", "1"], [large, DET].join("\n"));
-    assert_eq!((auto.status, auto.stderr.matches("warning").count()), (0, 1), "{}", auto.stderr);
-    assert_eq!(auto.results().iter().map(|result| result["value"].to_string()).collect::<Vec<_>>(), ["\"0\"", "5"]);
-    let forced = without_driver(&["run", "-", "--backend", "gpu"], DET.into());
-    assert_eq!((forced.status, &forced.results()[0]["error"]["kind"]), (1, &"device".into()));
+    let on_gpu = shares(&["--backend", "gpu"]);
+    assert!(on_gpu[0].as_f64().is_some_and(|share| (1.0 / 32.0..0.1).contains(&share)) && on_gpu[1].is_null());
+    assert_eq!(shares(&["--backend", "cpu"]), [Value::Null, Value::Null]);
 }
 
 #[test]

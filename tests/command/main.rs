@@ -3,7 +3,9 @@
 mod basics;
 mod bench;
 mod contests;
+mod drivers;
 mod manual;
+mod probe;
 #[cfg(unix)]
 mod resume;
 mod shards;
@@ -75,6 +77,12 @@ fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {
 
 fn run_in(folder: &Path, args: &[&str]) -> Run {
     finish(modmill(args).current_dir(folder), "")
+}
+
+/// Whether all adapters are.
+fn is_software() -> bool {
+    let devices = run(&["devices"]).ok();
+    devices.lines().filter(|line| line.contains("kind:")).all(|line| line.contains("software"))
 }
 
 fn run(args: &[&str]) -> Run {

@@ -56,6 +56,10 @@ fn the_example_in_each_help_runs() {
     for command in commands() {
         let help = run(&[&command, "--help"]).stdout;
         let example = help.split_once("Example:\n  modmill ").unwrap_or_else(|| panic!("{command} has no example")).1;
+        // The probe's own test runs its example, which takes long.
+        if command == "probe" {
+            continue;
+        }
         let quicker = if command == "bench" { "--backend cpu --repeat 1 --warmup 0" } else { "" };
         folder.run(&format!("{example} {quicker}")).ok();
     }

@@ -36,7 +36,9 @@ impl Checkpoints {
         for entry in checkpoints.folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             match name.get(..16).and_then(|job| u64::from_str_radix(job, 16).ok()) {
-                Some(job) if name.ends_with(".table") || name.ends_with(".cells") => checkpoints.register(job, name),
+                Some(job) if [".table", ".cells", ".unchecked"].iter().any(|end| name.ends_with(end)) => {
+                    checkpoints.register(job, name)
+                }
                 // A draft that a killed run left.
                 _ if name.starts_with(".modmill-") => drop(std::fs::remove_file(entry.path())),
                 _ => {}
@@ -86,14 +88,26 @@ impl Checkpoints {
         std::fs::read(&path).ok().map(|bytes| (path, bytes))
     }
 
-    fn write(&self, job: u64, name: String, write: impl FnOnce(PathBuf) -> io::Result<()>) {
-        let outcome = std::fs::create_dir_all(&self.folder).and_then(|()| write(self.folder.join(&name)));
+    /// If the checkpoint `has_unchecked_values`, an empty file that says so is written before it.
+    fn write(&self, job: u64, name: String, has_unchecked_values: bool, write: impl FnOnce(PathBuf) -> io::Result<()>) {
+        let outcome = std::fs::create_dir_all(&self.folder).and_then(|()| {
+            if has_unchecked_values && !self.has_unchecked_values(job) {
+                write_atomically(&self.folder.join(mark_name(job)), |_| Ok(()))?;
+                self.register(job, mark_name(job));
+            }
+            write(self.folder.join(&name))
+        });
         self.register(job, name);
         if let Err(cause) = outcome
             && !self.has_failed.swap(true, Ordering::Relaxed)
         {
             (self.note)(&format!("warning: cannot save a checkpoint in {}: {cause}", self.folder.display()));
         }
+    }
+
+    /// Whether what the job has saved may rest on a GPU's values that nothing checked.
+    pub fn has_unchecked_values(&self, job: u64) -> bool {
+        self.has_job(job) && self.files().get(&job).is_some_and(|names| names.contains(&mark_name(job)))
     }
 
     fn table_name(&self, job: u64, key: u64) -> String {
@@ -117,8 +131,12 @@ impl Checkpoints {
         let record = journal::record(meta, cells);
         let append =
             |path| uninterrupted(|| std::fs::File::options().append(true).create(true).open(path)?.write_all(&record));
-        self.write(job, format!("{job:016x}.cells"), append);
+        self.write(job, format!("{job:016x}.cells"), meta.has_unchecked_values(), append);
     }
+}
+
+fn mark_name(job: u64) -> String {
+    format!("{job:016x}.unchecked")
 }
 
 fn table_header() -> String {
@@ -141,7 +159,7 @@ impl TableStore for Checkpoints {
         Some(values.chunks_exact((*width).into()).map(value).collect())
     }
 
-    fn save(&self, job: u64, key: u64, values: &[u32]) {
+    fn save(&self, job: u64, key: u64, values: &[u32], has_unchecked_values: bool) {
         let width = values.iter().max().map_or(0, |&max| max.max(1).ilog2() as usize / 8) + 1;
         let contents = |out: &mut dyn Write| {
             let (mut hash, header) = (Xxh3Default::new(), [table_header().as_bytes(), &[width as u8]].concat());
@@ -153,6 +171,6 @@ impl TableStore for Checkpoints {
             }
             out.write_all(&hash.digest().to_le_bytes())
         };
-        self.write(job, self.table_name(job, key), |path| Ok(write_atomically(&path, contents)?));
+        self.write(job, self.table_name(job, key), has_unchecked_values, |path| Ok(write_atomically(&path, contents)?));
     }
 }

@@ -8,7 +8,7 @@ use super::progress::Progress;
 use super::{Status, print, subcommand};
 use crate::batch::{Job, Lines, Question};
 use crate::disk::write_atomically;
-use crate::engine::{Meta, Setup, cpu_name};
+use crate::engine::{Meta, Setup, cpu_name, host};
 use crate::error::{Error, Result};
 use crate::expr::Number;
 use crate::gpu::Gpu;
@@ -96,7 +96,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         repeat: count("repeat"),
     };
     let started = Instant::now();
-    let start_seconds = adapter.as_ref().map(Gpu::open).transpose()?.map_or(0.0, |_| started.elapsed().as_secs_f64());
+    let open = |adapter| Gpu::open(adapter, host(bench.cpu.pool().current_num_threads()));
+    let start_seconds = adapter.as_ref().map(open).transpose()?.map_or(0.0, |_| started.elapsed().as_secs_f64());
     let may_sit_out = !matches.contains_id("jobs") && adapter.as_ref().is_some_and(|adapter| adapter.is_software());
 
     let (mut rows, mut status) = (Vec::new(), Status::Success);

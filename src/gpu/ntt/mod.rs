@@ -1,11 +1,11 @@
-//! Products and shifts on the device: factorials, scaling, transforms and CRT, with one readback per batch.
+//! Products and shifts on the device: factorials, scaling, transforms and CRT.
 
 mod fields;
 
-use super::program::{Arithmetic, program};
-use super::recording::{LANES, Recording, Storage};
+use super::driver::Storage;
+use super::program::{Arithmetic, Shader};
 use super::ring::Ring;
-use super::{Span, batches};
+use super::{LANES, Load, OVERLAPPED_BYTES, Recording, Span, batches};
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::kernel::{Convolve, Shift, TransformPrimes};
@@ -128,48 +128,59 @@ impl Product<'_> {
     }
 }
 
-pub fn convolve(recording: &mut Recording, requests: &[&Convolve]) -> Result<Vec<Residues>> {
-    run(recording, &requests.iter().map(|&request| request.into()).collect::<Vec<_>>())
+pub fn convolve<'out>(
+    recording: &mut Recording<'_, 'out>,
+    requests: &[&Convolve],
+    found: Vec<&'out mut [u8]>,
+) -> Result<()> {
+    run(recording, &requests.iter().map(|&request| request.into()).collect::<Vec<_>>(), found)
 }
 
-pub fn shift(recording: &mut Recording, requests: &[&Shift]) -> Result<Vec<Residues>> {
-    run(recording, &requests.iter().map(|&request| request.into()).collect::<Vec<_>>())
+pub fn shift<'out>(recording: &mut Recording<'_, 'out>, requests: &[&Shift], found: Vec<&'out mut [u8]>) -> Result<()> {
+    run(recording, &requests.iter().map(|&request| request.into()).collect::<Vec<_>>(), found)
 }
 
-fn run(recording: &mut Recording, products: &[Product]) -> Result<Vec<Residues>> {
-    let counts = || products.iter().map(|product| product.rows.len() / product.row_len);
-    let blank = |(product, rows): (&Product, usize)| Residues::scratch(product.modulus, rows * product.out_len);
-    let mut results: Vec<Residues> = products.iter().zip(counts()).map(blank).collect();
-    let word = products[0].modulus.word_bytes();
-    for spans in batches(counts(), recording.binding_bytes() / products[0].slot_bytes(), 1) {
-        let batch = Batch::upload(recording, products, &spans);
-        batch.compute(recording, products[0].kind)?;
-        recording.read_back(&[(&batch.data, batch.outputs.start * word..batch.outputs.end * word)], |downloads| {
-            let mut rest = downloads[0];
-            for span in &spans {
-                let out = &mut results[span.request].bytes_mut()[span.scaled(products[span.request].out_len * word)];
-                out.copy_from_slice(rest.split_off(..out.len()).expect("outputs are laid out in this order"));
-            }
-        })?;
+fn run<'out>(recording: &mut Recording<'_, 'out>, products: &[Product], mut found: Vec<&'out mut [u8]>) -> Result<()> {
+    let (first, word) = (&products[0], products[0].modulus.word_bytes());
+    let counts = products.iter().map(|product| product.rows.len() / product.row_len);
+    // Each batch transforms its fixed factors anew, so it takes a good many rows even if they are long.
+    let overlapped = (OVERLAPPED_BYTES / (first.product_len() * word)).max(16);
+    for spans in batches(counts, (recording.binding_bytes() / first.slot_bytes()).min(overlapped), 1) {
+        let batch = Batch::allocate(recording, products, &spans)?;
+        // Factorials need no input, so the device makes them while the host stages that.
+        batch.make_factorials(recording)?;
+        let inputs = spans.iter().flat_map(|span| {
+            let product = &products[span.request];
+            [&product.rows.bytes()[span.scaled(product.row_len * word)], product.fixed]
+        });
+        recording.write_all(batch.data, inputs)?;
+        batch.multiply(recording)?;
+        let outputs = spans.iter().map(|span| {
+            let bytes = span.items.len() * products[span.request].out_len * word;
+            found[span.request].split_off_mut(..bytes).expect("a response has room for every row")
+        });
+        recording.read_all(batch.data, batch.first_output * word, outputs)?;
+        recording.end_batch();
     }
-    Ok(results)
+    Ok(())
 }
 
 struct Batch {
+    kind: Kind,
     arithmetic: Arithmetic,
     requests: usize,
     params: Params,
     descriptors: Storage,
-    /// The inputs, then the shifts' tables, then the `outputs`.
+    /// The inputs, then the shifts' tables, then the outputs.
     data: Storage,
-    outputs: std::ops::Range<usize>,
+    first_output: usize,
     work: Storage,
     fields: Storage,
     roots: Storage,
 }
 
 impl Batch {
-    fn upload(recording: &mut Recording, products: &[Product], spans: &[Span]) -> Self {
+    fn allocate(recording: &mut Recording, products: &[Product], spans: &[Span]) -> Result<Self> {
         let members = || spans.iter().map(|span| (&products[span.request], span.items.len()));
         let (first, word) = (&products[0], products[0].modulus.word_bytes());
         let primes = first.primes.as_slice().len();
@@ -207,17 +218,11 @@ impl Batch {
                 padding: 0,
             }
         };
-        let descriptors = recording.upload(&members().map(describe).collect::<Vec<_>>());
-
-        let data = recording.allocate(out_at * word);
-        let inputs = spans.iter().flat_map(|span| {
-            let product = &products[span.request];
-            [&product.rows.bytes()[span.scaled(product.row_len * word)], product.fixed]
-        });
-        recording.write_all(&data, inputs);
+        let descriptors = recording.upload(&members().map(describe).collect::<Vec<_>>())?;
         let key =
             |table: u32| [table, log_len].iter().chain(sets.iter().flat_map(|set| set.as_slice())).copied().collect();
-        Self {
+        Ok(Self {
+            kind: first.kind,
             arithmetic: Arithmetic::of(first.modulus),
             requests: spans.len(),
             params: Params {
@@ -230,56 +235,61 @@ impl Batch {
                 ..Params::zeroed()
             },
             descriptors,
-            data,
-            outputs: first_output..out_at,
-            work: recording.allocate(4 * (((spans.len() + row) * primes * planes) << log_len)),
+            data: recording.allocate(out_at * word)?,
+            first_output,
+            work: recording.allocate(4 * (((spans.len() + row) * primes * planes) << log_len))?,
             // Garner's constants also depend on how the primes are grouped.
-            fields: recording.table(key(primes as u32), || fields::constants(&sets, log_len)),
-            roots: recording.table(key(0), || fields::roots(&sets, log_len)),
-        }
+            fields: recording.table(key(primes as u32), || fields::constants(&sets, log_len))?,
+            roots: recording.table(key(0), || fields::roots(&sets, log_len))?,
+        })
     }
 
-    fn compute(&self, recording: &mut Recording, kind: Kind) -> Result<()> {
-        macro_rules! dispatch {
-            ($kernel:literal, $invocations:expr, $params:expr) => {
-                recording.dispatch(
-                    program!("ntt/shared", $kernel, self.arithmetic),
-                    usize::div_ceil($invocations, LANES),
-                    &$params,
-                    &[&self.descriptors, &self.data, &self.work, &self.fields, &self.roots],
-                )?
-            };
-        }
-        let params = self.params;
-        let [rows, primes, longest] = [params.rows, params.primes, params.longest].map(|count| count as usize);
-        let slot_len = (params.planes as usize) << params.log_len;
-        if kind != Kind::Convolve {
-            if longest <= Shift::PASCAL_LEN {
-                dispatch!("ntt/pascal", rows, params);
-                return Ok(());
-            }
-            dispatch!("ntt/chunk_products", self.requests * longest.div_ceil(CHUNK), params);
-            dispatch!("ntt/chunk_scan", self.requests * LANES, params);
-            dispatch!("ntt/factorials", self.requests * longest.div_ceil(CHUNK), params);
-        }
-        dispatch!("ntt/load", (self.requests + rows) * slot_len, params);
-        let passes = passes(params.log_len);
-        for &(low_bit, stages) in passes.iter().rev() {
-            dispatch!(
-                "ntt/stages",
-                (self.requests + rows) * primes * slot_len / 4,
-                Params { low_bit, stages, ..params }
-            );
-            recording.submit();
-        }
-        dispatch!("ntt/leaves", (rows * primes * MAX_PLANES) << params.log_len, params);
-        for &(low_bit, stages) in &passes {
-            recording.submit();
-            dispatch!("ntt/stages", rows * primes * slot_len / 4, Params { low_bit, stages, inverse: 1, ..params });
-        }
-        dispatch!("ntt/store", rows * longest, params);
-        Ok(())
+    fn uses_pascals_rule(&self) -> bool {
+        self.kind != Kind::Convolve && self.params.longest as usize <= Shift::PASCAL_LEN
     }
+
+    fn dispatch(&self, recording: &mut Recording, shader: Shader, load: Load, params: Params) -> Result<()> {
+        let buffers = [self.descriptors, self.data, self.work, self.fields, self.roots];
+        recording.dispatch(shader.with(self.arithmetic), load, bytemuck::cast_slice(&[params]), &buffers)
+    }
+
+    fn make_factorials(&self, recording: &mut Recording) -> Result<()> {
+        if self.kind == Kind::Convolve || self.uses_pascals_rule() {
+            return Ok(());
+        }
+        let chunks = (self.params.longest as usize).div_ceil(CHUNK);
+        let scan = Load::even(self.requests, 3 * chunks.div_ceil(LANES) + chunks.min(LANES) + u64::BITS as usize);
+        self.dispatch(recording, Shader::CHUNK_PRODUCTS, spread(self.requests * chunks, CHUNK), self.params)?;
+        self.dispatch(recording, Shader::CHUNK_SCAN, scan, self.params)?;
+        self.dispatch(recording, Shader::FACTORIALS, spread(self.requests * chunks, 4 * CHUNK), self.params)?;
+        recording.submit()
+    }
+
+    fn multiply(&self, recording: &mut Recording) -> Result<()> {
+        let params = self.params;
+        let [rows, primes, planes, longest] =
+            [params.rows, params.primes, params.planes, params.longest].map(|count| count as usize);
+        if self.uses_pascals_rule() {
+            return self.dispatch(recording, Shader::PASCAL, spread(rows, longest * (longest + 1) / 2), params);
+        }
+        let slot_len = planes << params.log_len;
+        let transform = |recording: &mut Recording, slots: usize, (low_bit, stages): (u32, u32), inverse: u32| {
+            let load = spread(slots * primes * slot_len / 4, 8 + 4 * stages as usize);
+            self.dispatch(recording, Shader::STAGES, load, Params { low_bit, stages, inverse, ..params })
+        };
+        let passes = passes(params.log_len);
+        self.dispatch(recording, Shader::LOAD, spread((self.requests + rows) * slot_len, 4 + 2 * primes), params)?;
+        passes.iter().rev().try_for_each(|&pass| transform(recording, self.requests + rows, pass, 0))?;
+        let leaves = spread((rows * primes * MAX_PLANES) << params.log_len, 8 + planes);
+        self.dispatch(recording, Shader::LEAVES, leaves, params)?;
+        passes.iter().try_for_each(|&pass| transform(recording, rows, pass, 1))?;
+        self.dispatch(recording, Shader::STORE, spread(rows * longest, 6 + primes * (primes + 1) / 2), params)
+    }
+}
+
+/// The load of so many invocations with the same `passes`.
+fn spread(invocations: usize, passes: usize) -> Load<'static> {
+    Load::even(invocations.div_ceil(LANES), passes)
 }
 
 /// The lowest position bit and the number of stages of each pass, from the leaves up. Each has at least two stages.

@@ -1,12 +1,9 @@
 //! Certifies determinants: P A r = L (U r) for random vectors r, then the sign and the diagonal.
 
 use super::ring::Ring;
+use super::{every, fill};
 use crate::arith::{Word, with_words};
 use crate::kernel::{Det, Determinants};
-use rayon::prelude::*;
-
-/// Rows are checked in parallel in pieces of about this many entries.
-const TASK_ENTRIES: usize = 1 << 16;
 
 pub fn hold(request: &Det, found: &Determinants, random: &mut fastrand::Rng) -> bool {
     with_words!(&request.entries, entries => stack_holds(request, entries, found, random))
@@ -36,7 +33,9 @@ fn stack_holds<W: Word>(request: &Det, entries: &[W], found: &Determinants, rand
             stride: factors.stride,
             swaps: &factors.swaps[index * n..][..n],
         };
-        matrix.multiplies_back(&vectors) && matrix.determinant() == found.values.get(index)
+        // Those who use the factors rely on their being reduced, which the identity does not show.
+        let is_usable = !request.keep_factors || matrix.is_reduced();
+        is_usable && matrix.multiplies_back(&vectors) && matrix.determinant() == found.values.get(index)
     };
     every(count, n * n * rounds, matrix_holds)
 }
@@ -66,14 +65,6 @@ fn is_determinant<W: Word>(field: Ring, n: usize, matrix: &[W], claimed: u64) ->
     claimed < field.0 && expected == pivots
 }
 
-/// Whether `holds` for all indices, each costing about `entries`.
-fn every(count: usize, entries: usize, holds: impl Fn(usize) -> bool + Sync + Send) -> bool {
-    if count * entries <= TASK_ENTRIES {
-        return (0..count).all(holds);
-    }
-    (0..count).into_par_iter().with_min_len(TASK_ENTRIES.div_ceil(entries)).all(holds)
-}
-
 struct Factored<'a, W> {
     ring: Ring,
     a: &'a [W],
@@ -83,6 +74,11 @@ struct Factored<'a, W> {
 }
 
 impl<W: Word> Factored<'_, W> {
+    fn is_reduced(&self) -> bool {
+        let n = self.swaps.len();
+        every(n, n, |row| self.ring.contains(&self.lu[row * self.stride..][..n]))
+    }
+
     fn multiplies_back(&self, vectors: &[W]) -> bool {
         let (n, ring) = (self.swaps.len(), self.ring);
         let mut source_row: Vec<usize> = (0..n).collect();
@@ -94,14 +90,7 @@ impl<W: Word> Factored<'_, W> {
         }
         let mut upper = vec![W::zeroed(); n];
         vectors.chunks(n).all(|r| {
-            let apply_upper = |(i, out): (usize, &mut W)| {
-                *out = W::truncate(ring.dot(&self.lu[i * self.stride..][i..n], &r[i..]));
-            };
-            if n * n <= TASK_ENTRIES {
-                upper.iter_mut().enumerate().for_each(apply_upper);
-            } else {
-                upper.par_iter_mut().enumerate().with_min_len(16).for_each(apply_upper);
-            }
+            fill(&mut upper, n, |i| ring.dot(&self.lu[i * self.stride..][i..n], &r[i..]));
             every(n, n, |i| {
                 let product = ring.add(ring.dot(&self.lu[i * self.stride..][..i], &upper), upper[i].into());
                 product == ring.dot(&self.a[source_row[i] * n..][..n], r)

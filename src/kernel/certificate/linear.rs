@@ -1,46 +1,69 @@
 //! Certifies the linear maps by applying their inverses.
 
 use super::ring::Ring;
-use super::rounds;
-use crate::arith::{Residues, Word, factorize, with_words};
+use super::{TASK_ENTRIES, every, fill, rounds};
+use crate::arith::{Buffer, Residues, Word, factorize, with_words};
 use crate::kernel::{Solve, SubsetTransform};
+use rayon::prelude::*;
 
 /// L (X r) = B r for random vectors r.
 pub fn solution_holds(request: &Solve, found: &Residues, random: &mut fastrand::Rng) -> bool {
-    fn holds<W: Word>(request: &Solve, found: &[W], random: &mut fastrand::Rng) -> bool {
-        let (ring, n, cols) = (Ring(request.modulus.get()), request.order, request.cols());
-        let (lower, sides): (&[W], &[W]) = (request.lower.words(), request.sides.words());
-        let round_holds = |_| {
-            let r: Vec<W> = (0..cols).map(|_| W::truncate(random.u64(..ring.0))).collect();
-            let x: Vec<W> = found.chunks(cols).map(|row| W::truncate(ring.dot(row, &r))).collect();
-            (0..n)
-                .all(|i| ring.add(ring.dot(&lower[i * n..][..i], &x), x[i].into()) == ring.dot(&sides[i * cols..], &r))
-        };
-        found.len() == sides.len()
-            && ring.contains(found)
-            && (0..rounds(factorize(request.modulus)[0].prime)).all(round_holds)
-    }
-    with_words!(found, found => holds(request, found, random))
+    with_words!(found, found => solves(request, found, random))
 }
 
 /// Möbius inversion gives the input back. It costs as much as the kernel, and never misses.
 pub fn subset_sums_hold(request: &SubsetTransform, found: &Residues) -> bool {
-    fn invert<W: Word>(m: u64, sums: &mut [W]) {
-        if sums.len() == 1 {
-            return;
-        }
-        let (without, with) = sums.split_at_mut(sums.len() / 2);
-        for (x, y) in with.iter_mut().zip(&*without) {
-            let (difference, borrowed) = u64::overflowing_sub((*x).into(), (*y).into());
-            *x = W::truncate(difference.wrapping_add(u64::from(borrowed) * m));
-        }
-        invert(m, without);
-        invert(m, with);
-    }
-    let (m, mut values) = (request.modulus.get(), found.clone());
-    if values.len() != request.values.len() || !with_words!(found, found => Ring(m).contains(found)) {
+    with_words!(found, found => inverts_to_input(request, found))
+}
+
+fn solves<W: Word>(request: &Solve, found: &[W], random: &mut fastrand::Rng) -> bool {
+    let ring = Ring(request.modulus.get());
+    let (n, cols) = (request.order, request.cols());
+    let lower: &[W] = request.lower.words();
+    let sides: &[W] = request.sides.words();
+    if found.len() != sides.len() || !ring.contains(found) {
         return false;
     }
-    with_words!(&mut values, values => invert(m, values));
-    values == request.values
+    let mut x = vec![W::zeroed(); n];
+    (0..rounds(factorize(request.modulus)[0].prime)).all(|_| {
+        let r: Vec<W> = (0..cols).map(|_| W::truncate(random.u64(..ring.0))).collect();
+        fill(&mut x, cols, |i| ring.dot(&found[i * cols..], &r));
+        every(n, n + cols, |i| {
+            ring.add(ring.dot(&lower[i * n..][..i], &x), x[i].into()) == ring.dot(&sides[i * cols..], &r)
+        })
+    })
+}
+
+fn inverts_to_input<W: Word>(request: &SubsetTransform, found: &[W]) -> bool {
+    let ring = Ring(request.modulus.get());
+    let given: &[W] = request.values.words();
+    if found.len() != given.len() || !ring.contains(found) {
+        return false;
+    }
+    let mut values = Buffer::<W>::scratch(found.len());
+    fill(&mut values, 1, |mask| found[mask].into());
+    invert_sums(ring, &mut values);
+    values.par_chunks(TASK_ENTRIES).zip(given.par_chunks(TASK_ENTRIES)).all(|(values, given)| values == given)
+}
+
+/// Undoes the sum over the highest bit of the masks, and then those over the others in each half.
+fn invert_sums<W: Word>(ring: Ring, sums: &mut [W]) {
+    if sums.len() == 1 {
+        return;
+    }
+    let subtract = |(with, without): (&mut [W], &[W])| {
+        for (x, &y) in with.iter_mut().zip(without) {
+            let (difference, borrowed) = u64::overflowing_sub((*x).into(), y.into());
+            *x = W::truncate(difference.wrapping_add(u64::from(borrowed) * ring.0));
+        }
+    };
+    let (without, with) = sums.split_at_mut(sums.len() / 2);
+    if with.len() < TASK_ENTRIES {
+        subtract((with, without));
+        invert_sums(ring, without);
+        invert_sums(ring, with);
+    } else {
+        with.par_chunks_mut(TASK_ENTRIES).zip(without.par_chunks(TASK_ENTRIES)).for_each(subtract);
+        rayon::join(|| invert_sums(ring, without), || invert_sums(ring, with));
+    }
 }

@@ -1,4 +1,7 @@
 //! Randomised checks of responses, far cheaper than the kernels and sharing no arithmetic with them.
+//!
+//! Every pass over a request or its response is shared among the threads: after a GPU, a serial one would take longer
+//! than the kernel did.
 
 mod extension;
 mod factors;
@@ -7,10 +10,34 @@ mod polynomial;
 mod ring;
 
 use super::{Request, Response};
+use crate::arith::Word;
 use crate::error::{Error, Result};
+use rayon::prelude::*;
 
 /// A wrong response passes its certificate with probability below 2^-40.
 const SECURITY_BITS: f64 = 40.0;
+
+/// A thread takes about this many entries at a time.
+const TASK_ENTRIES: usize = 1 << 16;
+
+/// Whether `holds` for all indices, each costing about `entries`.
+fn every(count: usize, entries: usize, holds: impl Fn(usize) -> bool + Sync + Send) -> bool {
+    if count * entries <= TASK_ENTRIES {
+        return (0..count).all(holds);
+    }
+    (0..count).into_par_iter().with_min_len(TASK_ENTRIES.div_ceil(entries)).all(holds)
+}
+
+/// Sets each word to `value` of its index, which costs about `entries`.
+fn fill<W: Word>(words: &mut [W], entries: usize, value: impl Fn(usize) -> u64 + Sync + Send) {
+    let is_small = words.len() * entries <= TASK_ENTRIES;
+    let set = |(index, word): (usize, &mut W)| *word = W::truncate(value(index));
+    if is_small {
+        words.iter_mut().enumerate().for_each(set);
+    } else {
+        words.par_iter_mut().enumerate().with_min_len(TASK_ENTRIES.div_ceil(entries)).for_each(set);
+    }
+}
 
 /// How many random vectors a linear identity needs. A non-zero row vanishes on one with probability at most 1/p.
 fn rounds(least_prime: u64) -> usize {

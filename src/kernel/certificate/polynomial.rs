@@ -4,12 +4,15 @@
 
 use super::extension::{Evaluator, Extension};
 use super::ring::Ring;
+use super::{every, fill};
 use crate::arith::{Buffer, Residues, Word, factorize, with_words};
 use crate::kernel::{Convolve, Shift};
 use rayon::prelude::*;
 
 /// Requests with at most this many terms in all are recomputed, which is cheaper than choosing a point.
 const RECOMPUTED_TERMS: usize = 1 << 12;
+/// A thread computes this many binomial weights at a time.
+const WEIGHTS_PER_TASK: usize = 1 << 12;
 
 pub fn product_holds(request: &Convolve, found: &Residues, random: &mut fastrand::Rng) -> bool {
     with_words!(found, found => products_hold(request, found, random))
@@ -27,12 +30,14 @@ fn products_hold<W: Word>(request: &Convolve, found: &[W], random: &mut fastrand
     }
     let rows = || a.par_chunks(request.a_len).zip(found.par_chunks(len));
     if a.len() * b.len() <= RECOMPUTED_TERMS || request.a_len.min(b.len()) <= 4 {
-        let reversed: Vec<W> = b.iter().rev().copied().collect();
+        let mut reversed = Buffer::<W>::scratch(b.len());
+        fill(&mut reversed, 1, |index| b[b.len() - 1 - index].into());
         let coefficient = |a: &[W], k: usize| {
             let first = (k + 1).saturating_sub(b.len());
             ring.dot(&a[first..], &reversed[b.len() - 1 + first - k..])
         };
-        return rows().all(|(a, product)| (0..len).all(|k| coefficient(a, k) == product[k].into()));
+        let terms = request.a_len.min(b.len());
+        return rows().all(|(a, product)| every(len, terms, |k| coefficient(a, k) == product[k].into()));
     }
     factorize(request.modulus).into_iter().all(|power| {
         let extension = Extension::separating(power, len);
@@ -91,16 +96,62 @@ fn shift_matrix<W: Word>(request: &Shift, ring: Ring) -> Vec<W> {
     matrix
 }
 
-/// C(len - 1, k) times (len - 1)!, which is a unit; so no inverse is needed.
+/// For k from 0 to N = len - 1: C(N, k) times one unit, so that no inverse is needed.
+///
+/// With H the last index of the first half, the unit is H!, and weight k is N (N-1) .. (N-k+1) times (k+1) .. H.
+/// Each task multiplies out the factors of its own indices, and later takes in those of the tasks before and after it.
 fn binomial_weights<W: Word>(ring: Ring, len: usize) -> Buffer<W> {
-    let mut weights = Buffer::scratch(len);
-    let mut falling = 1;
-    for (weight, factor) in weights.iter_mut().zip((0..len as u64).rev()) {
-        (*weight, falling) = (W::truncate(falling), ring.mul(falling, factor));
+    let mut weights = Buffer::<W>::scratch(len);
+    let (first_half, second_half) = weights.split_at_mut(len.div_ceil(2));
+    let own_factors = |(task, weights): (usize, &mut [W])| {
+        let indices = task * WEIGHTS_PER_TASK..task * WEIGHTS_PER_TASK + weights.len();
+        let mut falling = 1;
+        for (k, weight) in indices.clone().zip(weights.iter_mut()) {
+            *weight = W::truncate(falling);
+            falling = ring.mul(falling, (len - 1 - k) as u64);
+        }
+        let mut rising = 1;
+        for (k, weight) in indices.zip(weights).rev() {
+            *weight = W::truncate(ring.mul((*weight).into(), rising));
+            rising = ring.mul(rising, k as u64);
+        }
+        (falling, rising)
+    };
+    let totals: Vec<(u64, u64)> = first_half.par_chunks_mut(WEIGHTS_PER_TASK).enumerate().map(own_factors).collect();
+
+    let mut other_factors = Vec::with_capacity(totals.len());
+    let mut before = 1;
+    for &(falling, _) in &totals {
+        other_factors.push(before);
+        before = ring.mul(before, falling);
     }
-    for k in 0..len.div_ceil(2) {
-        weights[k] = W::truncate(ring.mul(weights[k].into(), weights[len - 1 - k].into()));
-        weights[len - 1 - k] = weights[k];
+    let mut after = 1;
+    for (factor, &(_, rising)) in other_factors.iter_mut().zip(&totals).rev() {
+        *factor = ring.mul(*factor, after);
+        after = ring.mul(after, rising);
     }
+    first_half.par_chunks_mut(WEIGHTS_PER_TASK).zip(other_factors).for_each(|(weights, factor)| {
+        weights.iter_mut().for_each(|weight| *weight = W::truncate(ring.mul((*weight).into(), factor)));
+    });
+    let last = second_half.len() - 1;
+    fill(second_half, 1, |index| first_half[last - index].into());
     weights
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A non-zero start and the ratio C(N, k + 1) / C(N, k) = (N - k) / (k + 1) determine them.
+    #[test]
+    fn weights_are_in_proportion_to_the_binomials() {
+        let ring = Ring(998_244_353);
+        for len in [33, 34, 2 * WEIGHTS_PER_TASK, 2 * WEIGHTS_PER_TASK + 1, 7 * WEIGHTS_PER_TASK + 5] {
+            let weights = binomial_weights::<u32>(ring, len);
+            assert_ne!(weights[0], 0);
+            for (k, pair) in weights.windows(2).enumerate() {
+                assert_eq!(ring.mul(pair[1].into(), k as u64 + 1), ring.mul(pair[0].into(), (len - 1 - k) as u64));
+            }
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! The certificates' own modular arithmetic: plain remainders, so that no kernel shares a fault with it.
 
+use super::{TASK_ENTRIES, every};
 use crate::arith::Word;
 
 #[derive(Clone, Copy)]
@@ -37,8 +38,12 @@ impl Ring {
         (self.0 - a) % self.0
     }
 
+    /// Whether all words are residues.
     pub fn contains<W: Word>(self, words: &[W]) -> bool {
-        words.iter().fold(W::zeroed(), |largest, &word| largest.max(word)).into() < self.0
+        every(words.len().div_ceil(TASK_ENTRIES), TASK_ENTRIES, |piece| {
+            let piece = &words[piece * TASK_ENTRIES..words.len().min((piece + 1) * TASK_ENTRIES)];
+            piece.iter().fold(W::zeroed(), |largest, &word| largest.max(word)).into() < self.0
+        })
     }
 
     /// The inner product of fewer than 2^32 arbitrary words.

@@ -42,7 +42,7 @@ impl<'a> Checkpoint<'a> {
     pub fn update(&mut self, values: &[u32]) {
         let is_due = values.len() > SHORTEST_SAVED && self.saved.elapsed() >= SAVE_INTERVAL;
         if let Some((store, job)) = self.context.tables.as_ref().filter(|_| is_due) {
-            store.save(*job, self.key, values);
+            store.save(*job, self.key, values, self.context.has_unchecked_values());
             self.saved = Instant::now();
         }
     }

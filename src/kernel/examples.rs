@@ -1,0 +1,82 @@
+//! Seeded requests for checking and timing a device, built from a few numbers.
+
+use super::{Convolve, Det, Grid, Grundy, Move, Request, Rules, Shift, Solve, SubsetTransform};
+use crate::arith::{Modulus, Residues, SplitMix64, factorize};
+use std::sync::Arc;
+
+/// Seeded residues that look random.
+pub fn arbitrary_residues(modulus: Modulus, len: usize, seed: u64) -> Residues {
+    Residues::from_fn(modulus, len, |index| modulus.reduce(SplitMix64(seed).at(index)))
+}
+
+/// `count` matrices modulo the prime power `m`. `entry` gets a row, a column and an arbitrary word.
+pub fn matrices(m: u64, order: usize, count: usize, entry: impl Fn(usize, usize, u64) -> u64 + Sync) -> Request {
+    let ring = factorize(Modulus::new(m))[0];
+    let at = |index: usize| entry(index / order % order, index % order, SplitMix64(m).at(index));
+    let entries = Residues::from_fn(ring.modulus, count * order * order, |index| ring.modulus.reduce(at(index)));
+    Det { ring, order, entries, keep_factors: false }.into()
+}
+
+pub fn dense_matrices(m: u64, order: usize, count: usize) -> Request {
+    matrices(m, order, count, |_, _, word| word)
+}
+
+pub fn product(m: u64, rows: usize, a_len: usize, b_len: usize) -> Request {
+    let modulus = Modulus::new(m);
+    let (a, b) = (arbitrary_residues(modulus, rows * a_len, 1), arbitrary_residues(modulus, b_len, 2));
+    Convolve { modulus, a, a_len, b }.into()
+}
+
+/// A shift by -1. Its transpose is the binomial inversion `at-most`.
+pub fn shift(m: u64, rows: usize, len: usize, transposed: bool) -> Request {
+    let modulus = Modulus::new(m);
+    Shift { modulus, values: arbitrary_residues(modulus, rows * len, 3), len, by: m - 1, transposed }.into()
+}
+
+pub fn triangular_system(m: u64, order: usize, cols: usize) -> Request {
+    let modulus = Modulus::new(m);
+    let (lower, sides) = (arbitrary_residues(modulus, order * order, 4), arbitrary_residues(modulus, order * cols, 5));
+    Solve { modulus, order, lower, sides }.into()
+}
+
+pub fn subset_sums(m: u64, bits: u32) -> Request {
+    let modulus = Modulus::new(m);
+    SubsetTransform { modulus, values: arbitrary_residues(modulus, 1 << bits, 6) }.into()
+}
+
+/// The rules of an octal game. Its code's first digit is the one before the point.
+pub fn octal(digits: &[u32]) -> Rules {
+    let takes = |bit: u32| (0..).zip(digits).filter(|&(_, digit)| digit & bit != 0).map(|(take, _)| take).collect();
+    Rules { leave_none: takes(1), leave_one: takes(2), leave_two: takes(4), unequal: false }
+}
+
+pub fn game(rules: Rules, known: impl Into<Arc<Vec<u32>>>, len: usize) -> Request {
+    Grundy { rules: rules.into(), known: known.into(), len }.into()
+}
+
+/// All octal games `0.` with so many digits, each going on from `known`.
+pub fn sweep(digits: u32, known: Vec<u32>, len: usize) -> Vec<Request> {
+    let known = Arc::new(known);
+    let of_code = |code: u32| {
+        let code: Vec<u32> = (0..=digits).rev().map(|place| code >> (3 * place) & 7).collect();
+        game(octal(&code), known.clone(), len)
+    };
+    (0..1 << (3 * digits)).map(of_code).collect()
+}
+
+/// A made-up start of a table, with values below 64 of which none is rare. The kernels take any start on trust.
+pub fn dense_start(len: usize) -> Vec<u32> {
+    (0..len).map(|heap| (SplitMix64(7).at(heap) % 64) as u32).collect()
+}
+
+/// A made-up start of a table, in which the values with an even number of bits are rare.
+pub fn sparse_start(len: usize) -> Vec<u32> {
+    let value = |word: u64| if word.is_multiple_of(50) { 3 } else { [1, 2, 4, 7][(word >> 32) as usize % 4] };
+    (0..len).map(|heap| value(SplitMix64(8).at(heap))).collect()
+}
+
+/// A queen that moves towards a corner, as in Wythoff's game, and may also make a knight's move. The side is above 2.
+pub fn board(side: usize) -> Request {
+    let rays = [(1, 0), (0, 1), (1, 1)].map(|(down, left)| Move { down, left }).into();
+    Grid { rows: side, cols: side, steps: vec![Move { down: 2, left: 1 }], rays, weights: [1, 1] }.into()
+}

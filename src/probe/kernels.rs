@@ -1,0 +1,87 @@
+//! The time of each shader, in work that is typical of it.
+
+use super::report::{Finding, Kernel};
+use super::{NARROW, Probe, WIDE};
+use crate::error::Result;
+use crate::kernel::examples::{
+    board, dense_matrices, dense_start, game, octal, shift, subset_sums, sweep, triangular_system,
+};
+use crate::kernel::{Backend, Request};
+
+/// Quicker work is timed in its second run, whose dispatches are no longer cut for a card of unknown speed.
+const REPEATED_SECONDS: f64 = 0.5;
+
+struct Work {
+    name: String,
+    group: Box<dyn Fn() -> Vec<Request>>,
+    /// At most how many times as long it takes as the work before it, if it is a larger one of that kind.
+    growth: f64,
+}
+
+fn work(name: String, group: impl Fn() -> Vec<Request> + 'static) -> Work {
+    Work { name, group: Box::new(group), growth: 0.0 }
+}
+
+fn det(m: u64, order: usize) -> Work {
+    work(format!("det of order {order} mod {m}"), move || vec![dense_matrices(m, order, 1)])
+}
+
+fn all_work(probe: &Probe) -> Vec<Work> {
+    let (count, bits, side) = probe.size((100_000, 22, 1024), (300, 13, 64));
+    let (digits, heaps) = probe.size((3, 256), (1, 16));
+    let mut all = vec![
+        work(format!("inversion of 2^{bits}"), move || vec![shift(NARROW, 1, 1 << bits, true)]),
+        work(format!("{count} inversions of 16 terms"), move || vec![shift(NARROW, count, 16, true)]),
+        work(format!("{count} dets of order 16"), move || vec![dense_matrices(NARROW, 16, count)]),
+        work(format!("{heaps} heaps from 8192 of {} games", 8usize.pow(digits)), move || {
+            sweep(digits, dense_start(8192), 8192 + heaps)
+        }),
+        work(format!("{heaps} heaps from 65536 of one game"), move || {
+            vec![game(octal(&[0, 0, 0, 7]), dense_start(65536), 65536 + heaps)]
+        }),
+        work(format!("board of side {side}"), move || vec![board(side)]),
+        work(format!("system of order {side}"), move || vec![triangular_system(NARROW, side, side)]),
+        work(format!("subset sums of 2^{bits}"), move || vec![subset_sums(NARROW, bits)]),
+        det(WIDE, side),
+        det(NARROW, probe.size(1024, 128)),
+    ];
+    if !probe.adapter.is_software() {
+        all.extend([4096, 16384].map(|order| Work { growth: 64.0, ..det(NARROW, order) }));
+    }
+    all
+}
+
+pub fn run(probe: &Probe) -> Result<()> {
+    let mut gpu = probe.open()?.profiled();
+    let mut last_seconds = 0.0;
+    for Work { name, group, growth } in all_work(probe) {
+        last_seconds *= growth;
+        if !probe.starts(&name, last_seconds)? {
+            continue;
+        }
+        let requests = group();
+        if !requests.iter().all(|request| gpu.capacity().accepts(request)) {
+            probe.skip(&name, "too large for the device")?;
+            continue;
+        }
+        let group: Vec<&Request> = requests.iter().collect();
+        let mut time = || {
+            gpu.take_profile();
+            gpu.run(&group, false).map(|completed| completed.elapsed.as_secs_f64())
+        };
+        let seconds = time().and_then(|first| if first < REPEATED_SECONDS { time() } else { Ok(first) });
+        let Some(seconds) = probe.unless_failed(&name, seconds)? else { continue };
+        last_seconds = seconds;
+        for ((shader, arithmetic), time) in gpu.take_profile() {
+            (probe.tell)(Finding::Kernel(Kernel {
+                work: name.clone(),
+                shader: shader.into(),
+                residues: arithmetic.name().map(String::from),
+                dispatches: time.dispatches,
+                seconds: time.total.as_secs_f64(),
+                longest_seconds: time.longest.as_secs_f64(),
+            }))?;
+        }
+    }
+    Ok(())
+}

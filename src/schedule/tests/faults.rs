@@ -1,0 +1,88 @@
+//! Devices that fail, hang or are missing.
+
+use super::stand_in::*;
+use crate::ErrorKind;
+use crate::schedule::{Backend, Faults, Verify};
+use crate::testing::naive;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+#[test]
+fn each_fault_is_retried_on_the_cpu() {
+    let reported = ["out of memory", "the driver cut a shader's loops short"].map(Fault::Fail);
+    for fault in [LOSS, Fault::DropResponse, Fault::Hang, Fault::Panic, CORRUPT].into_iter().chain(reported) {
+        let mut machine = Machine::new(Fault::None, Some(fault));
+        machine.gpu().faulty_groups = 1;
+        let (mut scheduler, gpu_dropped) = (machine.auto(), matches!(fault, Fault::Edit(_) | Fault::Panic));
+        assert_eq!(answered_on_gpu(&mut scheduler, 1), 0, "{fault:?}");
+        // A device that gave no wrong value gets another chance.
+        assert_eq!(answered_on_gpu(&mut scheduler, 1), usize::from(!gpu_dropped), "{fault:?}");
+        assert_eq!(
+            (scheduler.faults(), machine.warnings().len()),
+            (Faults { retried: 1, gpu_dropped }, 1),
+            "{fault:?}"
+        );
+    }
+}
+
+#[test]
+fn a_device_that_keeps_failing_is_dropped() {
+    let machine = Machine::new(Fault::None, Some(LOSS));
+    let mut scheduler = machine.auto();
+    assert!((0..5).all(|_| answered_on_gpu(&mut scheduler, 1) == 0));
+    assert_eq!(scheduler.faults(), Faults { retried: 3, gpu_dropped: true });
+    assert_eq!((machine.log.openings.load(SeqCst), machine.warnings().len()), (3, 2));
+}
+
+#[test]
+fn without_a_gpu_auto_warns_once_and_retries_a_failed_certificate() {
+    let mut machine = Machine::new(CORRUPT, None);
+    machine.cpu.faulty_groups = 1;
+    let mut scheduler = machine.auto();
+    assert!((0..2).all(|_| answered_on_gpu(&mut scheduler, 1) == 0));
+    assert_eq!((scheduler.faults().retried, machine.warnings().len()), (1, 1));
+}
+
+#[test]
+fn a_device_that_fails_its_self_test_gets_no_work() {
+    let mut machine = Machine::new(Fault::None, Some(CORRUPT));
+    machine.gpu().spared_groups = 0;
+    let mut scheduler = machine.auto();
+    assert_eq!((answered_on_gpu(&mut scheduler, 1), scheduler.faults()), (0, Faults::default()));
+    assert!(machine.warnings().len() == 1 && machine.warnings()[0].contains("self-test"));
+}
+
+#[test]
+fn a_forced_gpu_does_not_fall_back() {
+    for gpu in [None, Some(LOSS), Some(Fault::Hang)] {
+        assert_all_fail(
+            run(Backend::Gpu, Verify::Off, Fault::None, gpu, vec![det(7, 4), det(7, 5)]),
+            ErrorKind::Device,
+        );
+    }
+}
+
+/// It would count as hung only after a day, so a scheduler that waited for it would never end.
+#[test]
+fn a_driver_that_never_opens_does_not_hold_up_auto() {
+    let mut machine = Machine::new(Fault::None, Some(Fault::None));
+    machine.never_opens = Some(Duration::from_secs(86_400));
+    let mut scheduler = machine.auto();
+    scheduler.offered_seconds = 1e9;
+    for _ in 0..2 {
+        let answer = scheduler.run(&pool(), vec![large()]).remove(0).unwrap();
+        assert!(scheduler.gpu.is_started() && answer.response.agrees_with(&naive::respond(&large())));
+    }
+}
+
+#[test]
+fn a_driver_that_never_opens_is_given_up() {
+    let mut machine = Machine::new(Fault::None, Some(Fault::None));
+    machine.never_opens = Some(Duration::from_millis(50));
+    assert_all_fail(machine.scheduler(Backend::Gpu, Verify::Certify).run(&pool(), vec![det(7, 4)]), ErrorKind::Device);
+
+    let crossed = machine.scheduler(Backend::Auto, Verify::Cross).run(&pool(), vec![det(7, 4)]).remove(0).unwrap();
+    assert!(crossed.verified == Verify::Certify && crossed.response.agrees_with(&naive::respond(&det(7, 4))));
+    assert_eq!(answered_on_gpu(&mut machine.auto(), 1), 0);
+    assert_eq!(machine.warnings().iter().filter(|warning| warning.contains("hung")).count(), 2);
+}

@@ -1,0 +1,189 @@
+//! `auto` on simulated machines.
+
+use crate::kernel::{self, Det, Request, examples};
+use crate::schedule::{Backend, Device, Limits, Opened, Scheduler, Timings, Verify};
+use crate::testing::simulated::{
+    Card, NARROW, SimulatedCard, SimulatedCpu, WIDE, untouched_inversion, untouched_matrices,
+};
+use rayon::ThreadPool;
+use rayon::prelude::*;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+type Workload = (String, Box<dyn Fn() -> Vec<Request> + Sync>);
+
+struct Machine {
+    scheduler: Scheduler,
+    card: SimulatedCard,
+    pool: ThreadPool,
+}
+
+impl Machine {
+    /// Its GPU is open, and nothing has been measured. Nothing is computed either, so the checks are off.
+    fn new(card: Card, threads: usize) -> Self {
+        let (gpu, card) = card.open();
+        let capacity = gpu.capacity();
+        let unopened = Mutex::new(Some(gpu));
+        let open = move || {
+            Ok(unopened.lock().unwrap().take().map(|gpu| Opened {
+                backend: Box::new(gpu),
+                reference: Box::new(SimulatedCpu::new(1)),
+                timings: Timings::default(),
+                limits: Limits {
+                    accepts: Box::new(move |request| capacity.accepts(request)),
+                    patience: Duration::from_secs(600),
+                    assumed_slowness: 1.0,
+                },
+            }))
+        };
+        let device = Device::new(open, Duration::from_secs(600), Arc::new(|warning| panic!("{warning}")));
+        let cpu = Box::new(SimulatedCpu::new(threads));
+        let mut scheduler = Scheduler::new(Backend::Auto, Verify::Off, cpu, Timings::default(), device);
+        scheduler.start_gpu().unwrap();
+        Self { scheduler, card, pool: rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap() }
+    }
+
+    /// The seconds of the CPU and of the GPU, which work at once.
+    fn run(&mut self, requests: Vec<Request>) -> [f64; 2] {
+        let mut seconds = [0.0; 2];
+        for answer in self.scheduler.run(&self.pool, requests) {
+            let answer = answer.unwrap();
+            seconds[usize::from(answer.gpu.is_some())] += answer.computing.as_secs_f64();
+        }
+        seconds
+    }
+}
+
+fn determinants() -> Vec<Workload> {
+    let narrow =
+        [256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192, 12288, 16384].map(|order| (NARROW, order));
+    let wide = [256, 1024, 2048, 4096, 8192].map(|order| (WIDE, order));
+    let workload = |(prime, order)| -> Workload {
+        (format!("order {order} mod {prime}"), Box::new(move || vec![untouched_matrices(prime, order, 1)]))
+    };
+    // The factors come down, as they do for a certificate.
+    let with_factors = |order| -> Workload {
+        let request = move || match untouched_matrices(NARROW, order, 1) {
+            Request::Det(det) => Det { keep_factors: true, ..det }.into(),
+            other => other,
+        };
+        (format!("factors of order {order}"), Box::new(move || vec![request()]))
+    };
+    narrow.into_iter().chain(wide).map(workload).chain([1024, 4096, 16384].map(with_factors)).collect()
+}
+
+fn stacks() -> Vec<Workload> {
+    let stack = |(prime, order, count)| -> Workload {
+        (
+            format!("{count} of order {order} mod {prime}"),
+            Box::new(move || vec![untouched_matrices(prime, order, count)]),
+        )
+    };
+    let primes = |(order, count): (usize, usize)| -> Workload {
+        let requests = move || (0..count).map(|_| untouched_matrices(NARROW, order, 1)).collect();
+        (format!("{count} requests of order {order}"), Box::new(requests))
+    };
+    let narrow = [(4, 1_000_000), (8, 100_000), (16, 1000), (16, 100_000), (17, 100_000), (64, 2000), (256, 500)];
+    let stacks = narrow.into_iter().map(|(order, count)| (NARROW, order, count)).chain([(WIDE, 16, 20_000)]);
+    stacks.map(stack).chain([(100, 300), (500, 3), (1000, 60), (4096, 8)].map(primes)).collect()
+}
+
+fn inversions() -> Vec<Workload> {
+    let workload = |(m, rows, bits): (u64, usize, u32)| -> Workload {
+        (
+            format!("{rows} inversions of 2^{bits} mod {m}"),
+            Box::new(move || vec![untouched_inversion(m, rows, 1 << bits)]),
+        )
+    };
+    let single = [14, 16, 18, 20, 22].map(|bits| (NARROW, 1, bits));
+    let others = [(1_000_000_007, 1, 20), (1_000_000_007, 1, 23), (WIDE, 1, 20), (NARROW, 1000, 12)];
+    // Short products modulo this prime need one transform, and so do the samples of this one, which needs three.
+    let product: Workload =
+        ("a product".into(), Box::new(|| vec![examples::product(536_903_681, 1, 1 << 20, 1 << 20)]));
+    single.into_iter().chain(others).map(workload).chain([product]).collect()
+}
+
+fn sweeps() -> Vec<Workload> {
+    let workload = |(digits, known, len)| -> Workload {
+        let round = move || examples::sweep(digits, examples::dense_start(known), len);
+        (format!("codes of {digits} digits from {known} to {len}"), Box::new(round))
+    };
+    [(2, 0, 128), (2, 4000, 6000), (3, 0, 128), (3, 2730, 4096), (3, 20_000, 24_000), (4, 1000, 1500)]
+        .map(workload)
+        .into()
+}
+
+/// Each workload is run with nothing measured yet, and again among all the others. Samples are not counted.
+fn assert_near_the_better_side(workloads: &[Workload]) {
+    let machines: Vec<(Card, usize)> =
+        Card::ALL.into_iter().flat_map(|card| [4, 16].map(|cores| (card, cores))).collect();
+    let misses = machines.par_iter().flat_map_iter(|&(card, threads)| {
+        let (mut gpu, _) = card.open();
+        let mut seasoned = Machine::new(card, threads);
+        workloads.iter().filter_map(move |(name, requests)| {
+            let alone = |backend: &mut dyn kernel::Backend| {
+                backend.run(&requests().iter().collect::<Vec<_>>(), false).unwrap().elapsed.as_secs_f64()
+            };
+            let (on_cpu, on_gpu) = (alone(&mut SimulatedCpu::new(threads)), alone(&mut gpu).min(alone(&mut gpu)));
+            let runs = [Machine::new(card, threads).run(requests()), seasoned.run(requests())];
+            let ratio = runs.as_flattened().iter().copied().fold(0.0, f64::max) / on_cpu.min(on_gpu);
+            let line =
+                format!("{ratio:.2} {name}; {}, {threads} cores; {on_cpu:.4} or {on_gpu:.4}; {runs:.4?}", card.name);
+            (ratio > 1.2).then_some(line)
+        })
+    });
+    assert_eq!(misses.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn auto_is_near_the_better_side_on_determinants() {
+    assert_near_the_better_side(&determinants());
+}
+
+#[test]
+fn auto_is_near_the_better_side_on_stacks() {
+    assert_near_the_better_side(&stacks());
+}
+
+#[test]
+fn auto_is_near_the_better_side_on_inversions() {
+    assert_near_the_better_side(&inversions());
+}
+
+#[test]
+fn auto_is_near_the_better_side_on_sweeps() {
+    assert_near_the_better_side(&sweeps());
+}
+
+/// Whether each of so many runs of a determinant that an idle H100 wins went to it.
+fn on_gpu(machine: &mut Machine, runs: usize) -> Vec<bool> {
+    (0..runs).map(|_| machine.run(vec![untouched_matrices(NARROW, 4096, 1)])[1] > 0.0).collect()
+}
+
+#[test]
+fn a_card_that_has_become_slow_loses_the_next_group() {
+    let mut machine = Machine::new(Card::H100, 4);
+    assert_eq!(on_gpu(&mut machine, 2), [true, true]);
+    machine.card.set_slowness(30.0);
+    assert_eq!(on_gpu(&mut machine, 4), [true, false, false, false]);
+}
+
+#[test]
+fn a_card_that_was_busy_when_it_was_measured_wins_its_work_back() {
+    for slowness in [7.0, 1000.0] {
+        let mut machine = Machine::new(Card::H100, 4);
+        machine.card.set_slowness(slowness);
+        assert_eq!(on_gpu(&mut machine, 1), [false]);
+        machine.card.set_slowness(1.0);
+        let runs = on_gpu(&mut machine, 40);
+        assert!(runs[30..].iter().all(|&on_gpu| on_gpu), "{slowness}: {runs:?}");
+    }
+}
+
+#[test]
+fn trials_of_a_slow_card_cost_little() {
+    let mut machine = Machine::new(Card::WEAK_RADEON, 4);
+    let runs: Vec<[f64; 2]> = (0..1000).map(|_| machine.run(vec![untouched_matrices(NARROW, 2048, 1)])).collect();
+    let [on_cpu, on_gpu] = [0, 1].map(|side| runs.iter().map(|run| run[side]).sum::<f64>());
+    assert!(0.0 < on_gpu && on_gpu < 0.05 * on_cpu, "{on_cpu} and {on_gpu}");
+}
