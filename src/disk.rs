@@ -18,10 +18,10 @@ pub fn uninterrupted<T>(write: impl FnOnce() -> T) -> T {
 /// For a process that is about to exit: waits for the writes under way, and blocks all later ones.
 ///
 /// Returns whether they finished in time.
-pub fn stop_writing(patience: Duration) -> bool {
+pub fn stop_writing(timeout: Duration) -> bool {
     let started = Instant::now();
     while WRITING.try_write().map(std::mem::forget).is_err() {
-        if started.elapsed() > patience {
+        if started.elapsed() > timeout {
             return false;
         }
         std::thread::sleep(Duration::from_millis(1));

@@ -18,6 +18,10 @@ pub enum ErrorKind {
     Device,
     /// A computed value failed its check, and was discarded.
     Verification,
+    /// The work was stopped by a [`Cancellation`](crate::Cancellation).
+    Cancelled,
+    /// A bug in modmill. No value was given.
+    Internal,
 }
 
 impl ErrorKind {
@@ -30,6 +34,8 @@ impl ErrorKind {
             Self::Io => "io",
             Self::Device => "device",
             Self::Verification => "verification",
+            Self::Cancelled => "cancelled",
+            Self::Internal => "internal",
         }
     }
 }
@@ -38,7 +44,11 @@ impl ErrorKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
+    /// The places, outermost first, and then the cause.
     message: String,
+    cause_start: usize,
+    /// More memory might help, as it would not with a stated limit.
+    lacks_memory: bool,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -49,8 +59,26 @@ impl Error {
         self.kind
     }
 
+    /// Where it happened, outermost first, as in `matrix: at [2][0]`.
+    pub fn place(&self) -> Option<&str> {
+        self.message[..self.cause_start].strip_suffix(": ")
+    }
+
+    /// What went wrong: the message without its [place](Self::place).
+    pub fn reason(&self) -> &str {
+        &self.message[self.cause_start..]
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), cause_start: 0, lacks_memory: false }
+    }
+
+    pub(crate) fn out_of_memory(message: impl fmt::Display) -> Self {
+        Self { lacks_memory: true, ..Self::limit(message) }
+    }
+
+    pub(crate) fn lacks_memory(&self) -> bool {
+        self.lacks_memory
     }
 
     pub(crate) fn invalid(message: impl fmt::Display) -> Self {
@@ -62,7 +90,7 @@ impl Error {
     }
 
     pub(crate) fn io(path: &std::path::Path, cause: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Io, format!("{}: {cause}", path.display()))
+        Self::new(ErrorKind::Io, cause).at(path.display())
     }
 
     pub(crate) fn device(message: impl fmt::Display) -> Self {
@@ -87,7 +115,30 @@ impl Error {
 
     /// Puts a place, such as a line or a field, in front of the message.
     pub(crate) fn at(self, place: impl fmt::Display) -> Self {
-        Self::new(self.kind, format!("{place}: {}", self.message))
+        self.after(format!("{place}: "))
+    }
+
+    /// Puts the file in front, as in `m.txt, line 3: ..`. An I/O error names its file already.
+    pub(crate) fn in_file(self, path: &std::path::Path) -> Self {
+        let path = path.display();
+        if self.kind == ErrorKind::Io {
+            self
+        } else if self.message.starts_with("line ") {
+            self.after(format!("{path}, "))
+        } else if self.message.starts_with("holds ") {
+            Self { message: format!("{path} {}", self.message), ..self }
+        } else {
+            self.at(path)
+        }
+    }
+
+    /// The same failure in other words.
+    pub(crate) fn reworded(self, message: impl fmt::Display) -> Self {
+        Self { message: message.to_string(), cause_start: 0, ..self }
+    }
+
+    fn after(self, prefix: String) -> Self {
+        Self { cause_start: self.cause_start + prefix.len(), message: prefix + &self.message, ..self }
     }
 }
 
@@ -105,10 +156,13 @@ impl From<Error> for std::io::Error {
     }
 }
 
-/// Runs `work`, and turns a failed internal check into an error, so that the other jobs of a batch are not lost.
+/// Runs `work`, and turns a panic into an error, so that the other jobs of a batch are not lost.
 pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-    outcome.unwrap_or_else(|_| Err(Error::verification("an internal check failed; this is a bug in modmill")))
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let message = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::new(ErrorKind::Internal, format!("an internal check failed ({message}); this is a bug in modmill")))
+    })
 }
 
 /// The start of a user's text, short enough to quote and with control characters made visible.

@@ -13,6 +13,8 @@
 
 mod arith;
 mod batch;
+mod cancel;
+#[cfg(feature = "cli")]
 mod cli;
 mod cpu;
 mod disk;
@@ -22,13 +24,17 @@ mod expr;
 mod formats;
 mod gpu;
 mod kernel;
+mod memory;
 mod ops;
+#[cfg(feature = "cli")]
 mod probe;
 mod schedule;
 #[cfg(test)]
 mod testing;
 
 pub use batch::Answer;
+pub use cancel::Cancellation;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub use engine::{Engine, Options};

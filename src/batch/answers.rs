@@ -37,7 +37,7 @@ impl Engine {
     ) -> Result<(), E> {
         let is_table =
             |question: &Result<Question>| question.as_ref().is_ok_and(|question| !question.job.ranges.is_empty());
-        let is_rehearsal = self.setup().is_rehearsal;
+        let is_dry_run = self.setup().is_dry_run;
         for run in questions.chunk_by(|a, b| !is_table(a) && !is_table(b)) {
             match run {
                 [Ok(question)] if is_table(&run[0]) => {
@@ -46,7 +46,7 @@ impl Engine {
                     let cells = vet(&self.suspicion(), meta, checkpoints.zip(question.fingerprint)).and(cells);
                     self.setup().monitor.set_cells(None);
                     finish(vec![
-                        cells.and_then(|(cells, outline, meta)| question.conclude(cells, &outline, meta, is_rehearsal)),
+                        cells.and_then(|(cells, outline, meta)| question.conclude(cells, &outline, meta, is_dry_run)),
                     ])?;
                 }
                 _ => self.answer_plain(run, checkpoints, &mut finish)?,
@@ -61,7 +61,7 @@ impl Engine {
         checkpoints: Option<&Arc<Checkpoints>>,
         finish: &mut impl FnMut(Vec<Result<Answer>>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let is_rehearsal = self.setup().is_rehearsal;
+        let is_dry_run = self.setup().is_dry_run;
         let suspicion = self.suspicion();
         let journal = |index: usize| checkpoints.zip(questions[index].as_ref().ok()?.fingerprint);
         let restore = |index| {
@@ -83,7 +83,7 @@ impl Engine {
             let ready = held[next..].iter_mut().map_while(Option::take).zip(next..).map(vetted).zip(&questions[next..]);
             let conclude = |(outcome, question): (Outcome, &Result<Question>)| match (outcome?, question) {
                 ((value, meta), Ok(question)) if question.job.output.is_some() => {
-                    question.conclude(vec![value], &Outline::default(), meta, is_rehearsal)
+                    question.conclude(vec![value], &Outline::default(), meta, is_dry_run)
                 }
                 ((value, meta), _) => Ok(Answer { value, meta, is_output: false }),
             };
@@ -116,14 +116,14 @@ impl Engine {
 
 impl Question<'_> {
     /// Arranges the cells, and writes them to the job's `output` if it has one.
-    fn conclude(&self, mut cells: Vec<Value>, outline: &Outline, meta: Meta, is_rehearsal: bool) -> Result<Answer> {
+    fn conclude(&self, mut cells: Vec<Value>, outline: &Outline, meta: Meta, is_dry_run: bool) -> Result<Answer> {
         let Some(output) = &self.job.output else {
             return Ok(Answer { value: table::nest(cells, outline), meta, is_output: false });
         };
         let series = cells.iter_mut().map(take_series).collect();
         let (value, names) = (&table::nest(cells, outline), self.job.ranges.names().collect());
         let sheet = Sheet { value, names, outline, series, is_game: self.job.writes_heaps() };
-        let hash = if is_rehearsal {
+        let hash = if is_dry_run {
             String::new()
         } else {
             contained(|| output.write(&sheet)).map_err(|error| error.at("output"))?

@@ -7,7 +7,8 @@ use crate::formats::{
     ArraySource, Graph6, InRing, Origin, Setting, Target, Token, holds_words, parse_fraction, parse_integer,
     parse_size, read_graph6, read_moves, read_words, scalar_text, string, tokens,
 };
-use crate::ops::{Arg, EdgeOrigin, Edges, Field, Kind, MemoryLimit};
+use crate::memory::MemoryLimit;
+use crate::ops::{Arg, EdgeOrigin, Edges, Field, Kind};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use std::borrow::Cow;

@@ -5,7 +5,8 @@ use super::result::Label;
 use crate::error::{Error, Result};
 use crate::expr::{Formula, Names, Number, Ranges, Template};
 use crate::formats::{FormulaArray, Layout, Object, Output, read_rules, read_words, scalar_text, string};
-use crate::ops::{self, Field, Kind, MemoryLimit, Operation, OwnRules};
+use crate::memory::MemoryLimit;
+use crate::ops::{self, Field, Kind, Operation, OwnRules};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -19,7 +20,7 @@ pub const TABLE_FIELDS: [(&str, &str); 3] = [
 ];
 
 /// A file of rules is read before the engine's limit is known.
-const RULES_MEMORY: MemoryLimit = MemoryLimit(64 << 20);
+const RULES_MEMORY: MemoryLimit = MemoryLimit::new(64 << 20);
 
 pub struct Job<'a> {
     pub operation: &'static Operation,

@@ -1,7 +1,7 @@
 //! Reads a job file or a stream in windows of lines.
 
 use crate::error::{Error, Result};
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -58,7 +58,7 @@ impl Lines {
 
     /// Refuses lines that are too long for this much memory.
     pub fn within(self, memory: MemoryLimit) -> Self {
-        Self { max_line_bytes: (memory.0 / 4).clamp(1 << 16, MAX_LINE_BYTES as u64) as usize, ..self }
+        Self { max_line_bytes: (memory.bytes() / 4).clamp(1 << 16, MAX_LINE_BYTES as u64) as usize, ..self }
     }
 
     /// What the paths in its jobs are relative to.
@@ -149,7 +149,7 @@ impl Lines {
     /// An error belongs to this line alone.
     fn decode(&mut self) -> Result<String> {
         if self.line.len() > self.max_line_bytes {
-            let limit = indicatif::HumanBytes(self.max_line_bytes as u64);
+            let limit = crate::memory::describe_bytes(self.max_line_bytes as u64);
             return Err(Error::limit(format!(
                 "the line is longer than {limit}, the limit for this memory; put its arrays in files"
             )));

@@ -106,7 +106,7 @@ impl Task<'_> {
         let has_alphabet = self.inputs.iter().any(|(field, _)| field.name == "alphabet");
         for (field, input) in self.inputs {
             match input
-                .load(field.kind, self.modulus, has_alphabet, context.memory)
+                .load(field.kind, self.modulus, has_alphabet, context.memory())
                 .map_err(|error| error.at(field.name))?
             {
                 Loaded::Arg(arg) => args.insert(field.name, arg),
@@ -138,7 +138,7 @@ async fn each_graph(
     let (total, mut graphs, mut values) = (graphs.len(), graphs.into_iter(), Vec::new());
     while values.len() < total {
         context.next_round_does(values.len()..total.min(values.len() + GRAPHS_AT_ONCE), total);
-        let (pick, mut room) = (&pick, context.memory.0 as f64 / 4.0);
+        let (pick, mut room) = (&pick, context.memory().bytes() as f64 / 4.0);
         let fitting =
             std::iter::from_fn(|| (room > 0.0).then(|| graphs.next())?.inspect(|graph| room -= graph.bytes()));
         let answer = |graph: Graph6| {

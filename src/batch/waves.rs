@@ -6,8 +6,9 @@
 use super::bulk::Checkpoints;
 use super::task::Task;
 use crate::engine::{Engine, Outcome};
-use crate::error::{ErrorKind, Result};
-use crate::ops::{Context, MemoryLimit};
+use crate::error::{Error, Result};
+use crate::memory::MemoryLimit;
+use crate::ops::Context;
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -33,7 +34,7 @@ impl Engine {
         let mut rest: Vec<_> =
             self.pool().install(|| indices.par_iter().map(|&index| (index, prepare(index))).collect());
         while !rest.is_empty() {
-            let mut room = WAVE_BYTES.min(self.memory().0 as f64 / 4.0);
+            let mut room = WAVE_BYTES.min(self.memory().bytes() as f64 / 4.0);
             let overflows = |(_, task): &(usize, Result<Task>)| {
                 room -= weight(task);
                 room < 0.0
@@ -59,28 +60,30 @@ impl Engine {
         finish: &mut Finish<E>,
     ) -> Result<Vec<usize>, E> {
         let (len, total) = (wave.len() as f64, wave.iter().map(|(_, task)| weight(task) + 1.0).sum::<f64>());
-        let (memory, is_rehearsal) = (self.memory(), self.setup().is_rehearsal);
+        let (memory, is_dry_run) = (self.memory(), self.setup().is_dry_run);
         let start = |task: Result<Task>| {
             let task = task?;
             let share = (1.0 / len + (task.weight + 1.0) / total) / 2.0;
-            let mut context =
-                Context::new(if len == 1.0 { memory } else { MemoryLimit((memory.0 as f64 * share) as u64) });
+            let mut context = Context::new(if len == 1.0 {
+                memory
+            } else {
+                MemoryLimit::new((memory.bytes() as f64 * share) as u64)
+            });
             context.tables =
                 checkpoints.zip(task.fingerprint).map(|(checkpoints, job)| (checkpoints.clone() as _, job));
-            context.is_rehearsal = is_rehearsal;
+            context.is_dry_run = is_dry_run;
             task.start(context)
         };
         let mut refused = Vec::new();
         self.drive(wave, start, |mut outcomes| {
-            let is_refused = |(_, outcome): &mut (usize, Outcome)| {
-                len > 1.0 && outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit)
-            };
+            let is_refused =
+                |(_, outcome): &mut (usize, Outcome)| len > 1.0 && outcome.as_ref().is_err_and(Error::lacks_memory);
             refused.extend(outcomes.extract_if(.., is_refused).map(|(index, _)| index));
-            if is_rehearsal {
+            if is_dry_run {
                 outcomes
                     .iter_mut()
                     .flat_map(|(_, outcome)| outcome)
-                    .for_each(|(value, meta)| meta.bytes = (total + value.bytes() as f64).min(memory.0 as f64));
+                    .for_each(|(value, meta)| meta.bytes = (total + value.bytes() as f64).min(memory.bytes() as f64));
             }
             finish(outcomes)
         })?;

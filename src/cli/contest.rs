@@ -69,7 +69,7 @@ pub fn main(operation: &'static Operation, job: &str, style: &Style, matches: &A
         let mut bytes = 0;
         let fits = |(input, _): &&(PathBuf, PathBuf)| {
             bytes += input.metadata().map_or(0, |file| file.len());
-            bytes <= GROUP_BYTES.min(memory.0 / 16)
+            bytes <= GROUP_BYTES.min(memory.bytes() / 16)
         };
         let group = rest.split_off(..rest.iter().take_while(fits).count().max(1)).expect("so many are left");
         let answers = solver.solve(&group.iter().map(|(input, _)| Some(input.as_path())).collect::<Vec<_>>());

@@ -36,7 +36,11 @@ enum Status {
 
 impl Status {
     fn of_failed_job(error: &Error) -> Self {
-        if error.kind() == ErrorKind::Verification { Self::CheckFailed } else { Self::JobFailed }
+        if matches!(error.kind(), ErrorKind::Verification | ErrorKind::Internal) {
+            Self::CheckFailed
+        } else {
+            Self::JobFailed
+        }
     }
 
     /// For a job that is the whole command, so that its files are the command's.

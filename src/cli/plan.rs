@@ -10,7 +10,7 @@ use indicatif::{HumanBytes, HumanDuration};
 use std::collections::BTreeMap;
 use std::io::Write;
 
-/// The engine is in a rehearsal, so each job's `meta` holds estimates.
+/// The engine is in a dry run, so each job's `meta` holds estimates.
 pub fn main(
     batch: &mut Batch,
     engine: &mut Engine,
@@ -73,7 +73,7 @@ pub fn main(
         })
     })?;
     let (threads, memory) =
-        (counted(engine.pool().current_num_threads() as u64, "thread"), HumanBytes(engine.memory().0));
+        (counted(engine.pool().current_num_threads() as u64, "thread"), HumanBytes(engine.memory().bytes()));
     report(format_args!(
         "{} checked, {} would fail; planned for {threads} and {memory}",
         counted(tally.jobs, "job"),

@@ -5,7 +5,7 @@ use super::flags::{engine_flags, options, output_flag, path_argument, switch};
 use super::progress::Progress;
 use super::{Status, counted, plan, report, subcommand};
 use crate::batch::JobResult;
-use crate::batch::bulk::{Audit, Checkpoints, Existing, Mending, ResultsFile, Shard, Stamp};
+use crate::batch::bulk::{Audit, Checkpoints, Existing, Repair, ResultsFile, Shard, Stamp};
 use crate::disk::uninterrupted;
 use crate::engine::{Engine, Setup};
 use crate::error::{Error, Result};
@@ -38,13 +38,13 @@ pub fn command() -> Command {
 }
 
 pub fn main(matches: &ArgMatches) -> Result<Status> {
-    let (started, is_resumed, is_rehearsal) = (Instant::now(), matches.get_flag("resume"), matches.get_flag("dry-run"));
+    let (started, is_resumed, is_dry_run) = (Instant::now(), matches.get_flag("resume"), matches.get_flag("dry-run"));
     let jobs_path: &PathBuf = matches.get_one("jobs").expect("it is required");
     let results_path = matches.get_one::<PathBuf>("output").filter(|path| *path != Path::new("-"));
     let (mut batch, kept) =
         (Batch::open(jobs_path, matches.get_one("shard").copied(), is_resumed)?, Arc::new(OnceLock::new()));
     let (progress, options) = (batch.progress(kept.clone()), options(matches));
-    let mut engine = Engine::with_setup(options.clone(), Setup { is_rehearsal, ..progress.setup() })?;
+    let mut engine = Engine::with_setup(options.clone(), Setup { is_dry_run, ..progress.setup() })?;
 
     let existing = if is_resumed {
         Existing::Resume
@@ -54,14 +54,14 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         Existing::Refuse
     };
     let open = |path: &PathBuf| ResultsFile::open(path, jobs_path, existing, &*progress.warn());
-    let file = results_path.filter(|_| !is_rehearsal).map(open).transpose()?;
+    let file = results_path.filter(|_| !is_dry_run).map(open).transpose()?;
     let audit = match results_path.filter(|path| is_resumed && path.is_file()) {
         Some(path) => Audit::new(path, batch.lines(&engine)?, &batch.folder, batch.stamp.as_ref(), &engine.pool())?,
         None => Audit::default(),
     };
     kept.get_or_init(|| audit.kept);
     let is_redone = |place: u64| audit.redo.binary_search(&place).is_ok();
-    if is_rehearsal {
+    if is_dry_run {
         return plan::main(&mut batch, &mut engine, progress, |place| place >= audit.next_place || is_redone(place));
     }
 
@@ -75,14 +75,14 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
             checkpoints.clear();
         }
         file.keep(audit.bytes)?;
-        if audit.needs_mending() {
-            let mut mending = Mending::new(file, &checkpoints, sink.stamp.as_ref());
+        if audit.needs_repair() {
+            let mut repair = Repair::new(file, &checkpoints, sink.stamp.as_ref());
             batch.run(&mut engine, Some(&checkpoints), is_redone, |results| {
                 tally.add(&results);
                 progress.advance(results.len());
-                mending.replace(results)
+                repair.replace(results)
             })?;
-            mending.commit()?;
+            repair.commit()?;
         }
         sink.checkpoints = Some(checkpoints);
     }

@@ -4,13 +4,13 @@
 pub fn watch() {
     use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
     /// A write that takes longer is blocked on its reader, or too large to wait for.
-    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(3);
+    const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(3);
 
     // Once SIGXFSZ is caught, a file that reaches its size limit gives an error, as on a full disk.
     let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else { return };
     let _ = std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            let state = if crate::disk::stop_writing(PATIENCE) {
+            let state = if crate::disk::stop_writing(TIMEOUT) {
                 "what was written is whole"
             } else {
                 "a long write was cut off"

@@ -11,7 +11,7 @@ mod subsets;
 pub use simd::Level;
 
 use crate::error::Result;
-use crate::kernel::{Backend, Completed, Request, Response};
+use crate::kernel::{Completed, Processor, Request, Response};
 use rayon::prelude::*;
 use simd::{Simd, with_simd};
 use std::time::Instant;
@@ -39,7 +39,7 @@ impl Cpu {
     }
 }
 
-impl Backend for Cpu {
+impl Processor for Cpu {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         let started = Instant::now();
         let threads = rayon::current_num_threads().div_ceil(group.len());

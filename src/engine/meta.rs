@@ -1,7 +1,7 @@
 //! How a job was computed: the sum over its requests.
 
 use crate::kernel::{GpuCounters, Response, UNITS};
-use crate::schedule::{Answer, Verify};
+use crate::schedule::{Reply, Verify};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ pub struct Meta {
 }
 
 impl Meta {
-    pub(super) fn record(&mut self, answer: Answer) -> Response {
+    pub(super) fn record(&mut self, answer: Reply) -> Response {
         self.computing += answer.computing;
         self.verifying += answer.verifying;
         self.weakest_check = self.weakest_check.into_iter().chain([answer.verified]).min();

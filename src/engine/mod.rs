@@ -14,11 +14,12 @@ pub use opening::Scouted;
 pub use options::Options;
 pub use rounds::Outcome;
 
+use crate::cancel::Cancellation;
 use crate::cpu::{Cpu, Level};
 use crate::error::{Error, Result};
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 use crate::schedule::{Backend, Device, Faults, Predictions, Scheduler, Suspicion, Timings, Verify, Warn};
-use opening::{PATIENCE, Scout, WantedGpu};
+use opening::{Scout, TIMEOUT, WantedGpu};
 use std::sync::Arc;
 
 /// Runs jobs, and keeps its threads, its GPU and its tables between them.
@@ -26,6 +27,7 @@ pub struct Engine {
     pool: Arc<rayon::ThreadPool>,
     scheduler: Scheduler,
     memory: MemoryLimit,
+    cancellation: Cancellation,
     setup: Setup,
 }
 
@@ -37,7 +39,7 @@ pub struct Setup {
     /// The GPU times its transfers and its kernels apart, which slows it.
     pub profiled: bool,
     /// Jobs are checked and costed in place of being computed.
-    pub is_rehearsal: bool,
+    pub is_dry_run: bool,
     /// `auto` is being examined: it takes any adapter, and measures it afresh without touching the cache.
     pub is_probed: bool,
     /// Used under `auto`.
@@ -50,7 +52,7 @@ impl Default for Setup {
             warn: Arc::new(|warning| eprintln!("warning: {warning}")),
             monitor: Arc::default(),
             profiled: false,
-            is_rehearsal: false,
+            is_dry_run: false,
             is_probed: false,
             scout: None,
         }
@@ -79,11 +81,16 @@ impl Engine {
             cache,
             scout: setup.scout.filter(|_| options.backend == Backend::Auto),
         };
-        let device = Device::new(move || wanted.open(), PATIENCE, setup.warn.clone());
+        let device = Device::new(move || wanted.open(), TIMEOUT, setup.warn.clone());
         let scheduler = Scheduler::new(options.backend, options.verify, Box::new(Cpu::new(level)), cpu_timings, device);
-        let memory = MemoryLimit(options.memory.unwrap_or_else(|| machine::memory() / 5 * 4));
-        crate::arith::limit_idle_buffers(memory.0);
-        Ok(Self { pool: pool.into(), scheduler, memory, setup })
+        let memory = MemoryLimit::new(options.memory.unwrap_or_else(|| machine::memory() / 5 * 4));
+        crate::arith::limit_idle_buffers(memory.bytes());
+        Ok(Self { pool: pool.into(), scheduler, memory, cancellation: Cancellation::default(), setup })
+    }
+
+    /// A handle with which another thread can stop this engine's work.
+    pub fn cancellation(&self) -> Cancellation {
+        self.cancellation.clone()
     }
 
     /// The same engine with other backends.

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 /// What opening a device, or any group whatever its size, may take before the device counts as hung.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Loads the drivers in another process, if it can. It blocks if they hang there, and fails if they crash.
 pub type Scout = fn() -> Result<Option<Scouted>>;
@@ -54,7 +54,7 @@ impl WantedGpu {
             }),
             limits: Limits {
                 accepts: Box::new(move |request| capacity.accepts(request)),
-                patience: if adapter.is_software() { 10 * PATIENCE } else { PATIENCE },
+                timeout: if adapter.is_software() { 10 * TIMEOUT } else { TIMEOUT },
                 assumed_slowness: if adapter.is_software() { 1000.0 } else { 1.0 },
             },
         }))

@@ -5,7 +5,7 @@
 use super::{Engine, Meta};
 use crate::error::{Result, contained};
 use crate::kernel::Request;
-use crate::ops::{Context, Outlook, Running, Value};
+use crate::ops::{Context, Forecast, Running, Value};
 use crate::schedule::Side;
 use rayon::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
@@ -27,7 +27,7 @@ struct Task<T> {
     state: State<T>,
     /// Its requests that the scheduler has not had yet, and their time by the model.
     posted: (Vec<Request>, f64),
-    outlook: Outlook,
+    forecast: Forecast,
     meta: Meta,
 }
 
@@ -48,7 +48,7 @@ impl Engine {
         let mut tasks: Vec<Task<T>> = tasks.into_iter().map(Task::new).collect();
         while let Some(head) = tasks.first().map(|task| task.index) {
             self.poll(&mut tasks, &start);
-            if self.setup.is_rehearsal {
+            if self.setup.is_dry_run {
                 self.cost(&mut tasks);
             }
             let finished = tasks.extract_if(.., |task| matches!(task.state, State::Done(_)));
@@ -67,7 +67,7 @@ impl Engine {
         let mut ready: Vec<&mut Task<T>> = tasks.iter_mut().filter(|task| task.posted.0.is_empty()).collect();
         // Large values are let out before more are made.
         let (finished_bytes, is_late) = (AtomicU64::new(0), AtomicBool::new(false));
-        let room = self.memory.0 / 8;
+        let room = self.memory.bytes() / 8;
         let has_room = || finished_bytes.load(Relaxed) <= room;
         let advance = |task: &mut Task<T>| {
             let now = task.advance(start);
@@ -111,7 +111,7 @@ impl Engine {
         if let Some(head) = tasks.first_mut() {
             // An operation that says nothing of its progress is taken to have one round.
             let whole = head.meta.weakest_check.is_none().then_some(0.0..1.0);
-            if let Some(span) = head.outlook.next_round.take().or(whole) {
+            if let Some(span) = head.forecast.next_round.take().or(whole) {
                 self.setup.monitor.start_round(span, seconds);
             }
         }
@@ -138,8 +138,8 @@ impl Engine {
         let mut forecasts = self.scheduler.forecast(&self.pool, &requests).into_iter();
         let threads = self.pool.current_num_threads() as f64;
         for (task, count) in tasks.iter_mut().zip(counts).filter(|(task, _)| matches!(task.state, State::Running(..))) {
-            let share = task.outlook.next_round.as_ref().map_or(1.0, |span| span.end - span.start);
-            let mut seconds = task.outlook.seconds / threads;
+            let share = task.forecast.next_round.as_ref().map_or(1.0, |span| span.end - span.start);
+            let mut seconds = task.forecast.seconds / threads;
             for (side, time) in forecasts.by_ref().take(count) {
                 *(if side == Side::Gpu { &mut task.meta.used_gpu } else { &mut task.meta.used_cpu }) = true;
                 seconds += time / share;
@@ -152,8 +152,8 @@ impl Engine {
 
 impl<T> Task<T> {
     fn new((index, task): (usize, T)) -> Self {
-        let (posted, outlook, meta) = Default::default();
-        Self { index, state: State::New(task), posted, outlook, meta }
+        let (posted, forecast, meta) = Default::default();
+        Self { index, state: State::New(task), posted, forecast, meta }
     }
 
     /// Starts it if it is new, and polls it. Returns the time afterwards.
@@ -174,7 +174,7 @@ impl<T> Task<T> {
                 let requests = context.take_requests();
                 requests.iter().map(Request::amount).for_each(|(unit, amount)| self.meta.amounts[unit] += amount);
                 let work = requests.iter().map(Request::nanoseconds).sum();
-                (self.posted, self.outlook) = ((requests, work), context.take_outlook());
+                (self.posted, self.forecast) = ((requests, work), context.take_forecast());
             }
         }
         let now = Instant::now();

@@ -2,10 +2,11 @@
 
 use super::collect::Collector;
 use super::json::{Object, scalar_text, string};
-use super::source::{Extent, Target};
+use super::target::{Extent, Target};
 use crate::error::{Error, Result, excerpt};
 use crate::expr::{Expr, Formula, Names, Number, Ranges};
-use crate::ops::{MemoryLimit, OwnRules, Rule};
+use crate::memory::MemoryLimit;
+use crate::ops::{OwnRules, Rule};
 use serde_json::value::RawValue;
 
 /// `{"for": RANGES, "formula": EXPRESSION}`.

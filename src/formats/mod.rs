@@ -12,6 +12,7 @@ mod output;
 mod random;
 mod source;
 mod style;
+mod target;
 mod text;
 mod write;
 
@@ -24,7 +25,8 @@ pub use json::{Object, scalar_text, string};
 pub use layout::{Filled, Layout, Record, Tokens};
 pub use number::{parse_fraction, parse_integer, parse_modulus, parse_size};
 pub use output::{FORMATS, Output, Series, Sheet};
-pub use source::{ArraySource, Origin, Setting, Target};
+pub use source::{ArraySource, Origin, Setting};
 pub use style::Style;
+pub use target::Target;
 pub use text::{line_at, read_text, text_reader, words};
 pub use write::{to_text, write_json, write_plain, write_string};

@@ -1,7 +1,7 @@
 //! Bytes as text, and places in it.
 
 use crate::error::{Error, Result, excerpt};
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 use std::io::{BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
@@ -31,7 +31,7 @@ pub fn read_text(path: Option<&Path>, memory: MemoryLimit) -> Result<Vec<u8>> {
     admit(expected)?;
     let mut text = Vec::with_capacity(expected as usize + 1);
     crate::arith::prefer_huge_pages(text.spare_capacity_mut());
-    reader.take(memory.0 / 2 + 1).read_to_end(&mut text).map_err(io_error)?;
+    reader.take(memory.bytes() / 2 + 1).read_to_end(&mut text).map_err(io_error)?;
     admit(text.len() as u64).map(|()| text)
 }
 

@@ -30,7 +30,7 @@ pub use program::Shader;
 pub use program::{Arithmetic, Program};
 
 use crate::error::Result;
-use crate::kernel::{Backend, Completed, Request, Response};
+use crate::kernel::{Completed, Processor, Request, Response};
 use pace::Load;
 use recording::Recording;
 
@@ -56,7 +56,7 @@ impl Capacity {
     }
 }
 
-impl Backend for Gpu {
+impl Processor for Gpu {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         let mut responses: Vec<Response> = group.iter().map(|request| request.unfilled_response(evidence)).collect();
         let unfilled = responses.as_mut_slice();

@@ -196,7 +196,7 @@ pub struct Completed {
 }
 
 /// Something that runs kernels.
-pub trait Backend: Send {
+pub trait Processor: Send {
     /// Runs requests of one [`Shape`], within its limits. With `evidence`, responses carry what certificates need.
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed>;
 }

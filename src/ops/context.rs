@@ -6,25 +6,11 @@
 use super::Value;
 use crate::error::{Error, Result};
 use crate::kernel::{Kernel, Request, Response};
+use crate::memory::{Ledger, MemoryLimit, Reservation};
 use std::future::poll_fn;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
-
-/// The most memory that one job may need.
-#[derive(Clone, Copy)]
-pub struct MemoryLimit(pub u64);
-
-impl MemoryLimit {
-    /// Refuses work that needs more. Sizes are floats, so that absurd ones cannot overflow.
-    pub fn admit(self, bytes: f64, what: impl std::fmt::Display) -> Result<()> {
-        if bytes <= self.0 as f64 {
-            return Ok(());
-        }
-        let (needed, limit) = (indicatif::HumanBytes(bytes as u64), indicatif::HumanBytes(self.0));
-        Err(Error::limit(format!("{what} needs at least {needed} of memory, and the limit is {limit}")))
-    }
-}
 
 /// Where a job keeps long Grundy tables, so that an interrupted run can go on from them.
 pub trait TableStore: Send + Sync {
@@ -35,10 +21,10 @@ pub trait TableStore: Send + Sync {
 
 /// What an operation has said of the work before it.
 #[derive(Clone, Default)]
-pub struct Outlook {
+pub struct Forecast {
     /// The fractions of the job that are done before and after its next round.
     pub next_round: Option<Range<f64>>,
-    /// In a rehearsal: the seconds that it foresaw in place of working.
+    /// In a dry run: the seconds that it estimated in place of working.
     pub seconds: f64,
 }
 
@@ -47,27 +33,44 @@ struct Mailbox {
     posted: Vec<Request>,
     /// The responses to the requests of the round before, each until it is collected.
     delivered: Vec<Option<Result<Response>>>,
-    outlook: Outlook,
+    forecast: Forecast,
     has_unchecked_values: bool,
 }
 
 #[derive(Clone)]
 pub struct Context {
     mailbox: Arc<Mutex<Mailbox>>,
-    pub memory: MemoryLimit,
+    ledger: Ledger,
     /// The only key of the value that is wanted, if there is such a one.
     pub picked: Option<Arc<str>>,
     /// With the number that the job goes by there.
     pub tables: Option<(Arc<dyn TableStore>, u64)>,
     /// The job is only being checked and costed.
-    pub is_rehearsal: bool,
+    pub is_dry_run: bool,
     /// The fractions of the job that progress is reported within.
     span: Range<f64>,
 }
 
 impl Context {
     pub fn new(memory: MemoryLimit) -> Self {
-        Self { mailbox: Arc::default(), memory, picked: None, tables: None, is_rehearsal: false, span: 0.0..1.0 }
+        Self {
+            mailbox: Arc::default(),
+            ledger: Ledger::new(memory),
+            picked: None,
+            tables: None,
+            is_dry_run: false,
+            span: 0.0..1.0,
+        }
+    }
+
+    /// The job's limit, with what it holds now.
+    pub fn memory(&self) -> MemoryLimit {
+        self.ledger.now()
+    }
+
+    /// Counts memory that the caller is about to allocate, for as long as it keeps the reservation.
+    pub fn reserve(&self, bytes: f64, what: impl std::fmt::Display) -> Result<Reservation> {
+        self.ledger.reserve(bytes, what)
     }
 
     pub fn wants(&self, key: &str) -> bool {
@@ -87,13 +90,13 @@ impl Context {
 
     /// Reports progress: the next round takes these steps, out of `total` that cost the same.
     pub fn next_round_does(&self, steps: Range<usize>, total: usize) {
-        self.mailbox().outlook.next_round = Some(self.for_steps(steps, total).span);
+        self.mailbox().forecast.next_round = Some(self.for_steps(steps, total).span);
     }
 
-    /// Stands between an operation's checks and long work. A rehearsal ends here, with this time for one core.
-    pub async fn foresee(&self, nanoseconds: impl FnOnce() -> f64) {
-        if self.is_rehearsal {
-            self.mailbox().outlook.seconds += nanoseconds() * 1e-9;
+    /// Stands between an operation's checks and long work. A dry run ends here, with this time for one core.
+    pub async fn estimate(&self, nanoseconds: impl FnOnce() -> f64) {
+        if self.is_dry_run {
+            self.mailbox().forecast.seconds += nanoseconds() * 1e-9;
             std::future::pending::<()>().await;
         }
     }
@@ -144,8 +147,8 @@ impl Context {
     }
 
     /// For the engine: what the operation has said since the last call.
-    pub fn take_outlook(&self) -> Outlook {
-        std::mem::take(&mut self.mailbox().outlook)
+    pub fn take_forecast(&self) -> Forecast {
+        std::mem::take(&mut self.mailbox().forecast)
     }
 
     /// Whether any response so far came from a GPU, and nothing has checked it.

@@ -1,7 +1,8 @@
 //! The fields that describe a graph, and its vertices.
 
-use super::{Args, EdgeOrigin, Edges, Field, Form, Kind, MemoryLimit, Rows};
+use super::{Args, EdgeOrigin, Edges, Field, Form, Kind, Rows};
 use crate::error::{Error, Result, excerpt};
+use crate::memory::MemoryLimit;
 use dashu_int::IBig;
 
 pub const BASE: Field = Field::optional("base", Kind::Natural, "The first index: 0 (default) or 1");

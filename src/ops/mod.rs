@@ -17,7 +17,7 @@ mod spec;
 mod value;
 
 pub use args::{Arg, Args, Array, Bound, EdgeOrigin, Edges, Entries, FractionRows, Fractions, Moves, Rows};
-pub use context::{Context, MemoryLimit, Outlook, TableStore};
+pub use context::{Context, Forecast, TableStore};
 pub use games::{OwnRules, Rule};
 pub use spec::{Field, Form, Kind, Operation, Running};
 pub use value::Value;

@@ -10,7 +10,7 @@ use crate::kernel::examples::{
     board, dense_matrices, dense_start, game, matrices, octal, product, shift, sparse_start, subset_sums, sweep,
     triangular_system,
 };
-use crate::kernel::{Backend, Convolve, Request, Rules, certificate};
+use crate::kernel::{Convolve, Processor, Request, Rules, certificate};
 
 /// A software adapter gets so little memory that its largest binding is 1 MiB.
 const SOFTWARE_HOST_BYTES: u64 = 12 << 20;
@@ -138,7 +138,7 @@ fn large_cases(probe: &Probe, capacity: Capacity) -> Vec<Case> {
 }
 
 /// Gives the device's time.
-fn check(device: &mut dyn Backend, group: &[&Request], is_only_certified: bool) -> Result<f64> {
+fn check(device: &mut dyn Processor, group: &[&Request], is_only_certified: bool) -> Result<f64> {
     let found = device.run(group, true)?;
     if !is_only_certified {
         let expected = Cpu::new(Level::best()).run(group, false)?.responses;
@@ -197,7 +197,7 @@ mod tests {
     /// The CPU kernels, with a wrong last value in each table and a wrong entry in each L.
     struct Wrong;
 
-    impl Backend for Wrong {
+    impl Processor for Wrong {
         fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
             let mut completed = Cpu::new(Level::best()).run(group, evidence)?;
             match completed.responses.last_mut().unwrap() {

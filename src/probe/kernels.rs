@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::kernel::examples::{
     board, dense_matrices, dense_start, game, octal, shift, subset_sums, sweep, triangular_system,
 };
-use crate::kernel::{Backend, Request};
+use crate::kernel::{Processor, Request};
 
 /// Quicker work is timed in its second run, whose dispatches are no longer cut for a card of unknown speed.
 const REPEATED_SECONDS: f64 = 0.5;

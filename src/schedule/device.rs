@@ -4,7 +4,7 @@
 
 use super::{Side, Timings, select, self_test, work};
 use crate::error::{Error, ErrorKind, Result, contained};
-use crate::kernel::{Backend, Completed, Request};
+use crate::kernel::{Completed, Processor, Request};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -13,10 +13,10 @@ use std::time::{Duration, Instant};
 
 /// Under `auto`, so many failures with no success between them drop the device.
 const MAX_FAILURES: u32 = 3;
-/// A group may take this many times its expected time, and the device's `patience`, before it counts as hung.
+/// A group may take this many times its expected time, and the device's `timeout`, before it counts as hung.
 const SLOWNESS: f64 = 50.0;
 /// An engine that ends waits for a device that is still opening until so long after its start.
-const CLOSING_PATIENCE: Duration = Duration::from_secs(1);
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(1);
 
 static IS_THREAD_LEFT: AtomicBool = AtomicBool::new(false);
 
@@ -31,9 +31,9 @@ pub type Warn = Arc<dyn Fn(&str) + Send + Sync>;
 type Opener = dyn Fn() -> Result<Option<Opened>> + Send + Sync;
 
 pub struct Opened {
-    pub backend: Box<dyn Backend>,
+    pub backend: Box<dyn Processor>,
     /// What the self-test compares it with.
-    pub reference: Box<dyn Backend>,
+    pub reference: Box<dyn Processor>,
     pub timings: Timings,
     pub limits: Limits,
 }
@@ -42,7 +42,7 @@ pub struct Opened {
 pub struct Limits {
     pub accepts: Box<dyn Fn(&Request) -> bool + Send>,
     /// What any group may take, since it may have to compile shaders.
-    pub patience: Duration,
+    pub timeout: Duration,
     /// Until it has been timed, it is taken to be this many times slower than one CPU core.
     pub assumed_slowness: f64,
 }
@@ -54,7 +54,7 @@ pub struct Faults {
     pub gpu_dropped: bool,
 }
 
-type Task = Box<dyn FnOnce(&mut dyn Backend) + Send>;
+type Task = Box<dyn FnOnce(&mut dyn Processor) + Send>;
 
 /// The thread ends once `tasks` is dropped and its queue is empty.
 struct Worker {
@@ -80,7 +80,7 @@ enum State {
 pub struct Device {
     opener: Arc<Opener>,
     /// After this long, a device that has not opened and passed its self-test counts as hung.
-    opening_patience: Duration,
+    opening_timeout: Duration,
     state: State,
     /// The threads of closed devices. One that hung is not kept.
     retired: Vec<JoinHandle<()>>,
@@ -96,18 +96,18 @@ pub struct Device {
 pub(super) struct Ticket {
     reply: Receiver<Result<Completed>>,
     thread: std::thread::ThreadId,
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Device {
     pub fn new(
         opener: impl Fn() -> Result<Option<Opened>> + Send + Sync + 'static,
-        opening_patience: Duration,
+        opening_timeout: Duration,
         warn: Warn,
     ) -> Self {
         Self {
             opener: Arc::new(opener),
-            opening_patience,
+            opening_timeout,
             state: State::Closed,
             retired: Vec::new(),
             timings: None,
@@ -127,7 +127,7 @@ impl Device {
         }
         self.state = match std::mem::replace(&mut self.state, State::Closed) {
             State::Opening { worker, started, outcome } => {
-                match outcome.recv_timeout(wait.min(self.opening_patience).saturating_sub(started.elapsed())) {
+                match outcome.recv_timeout(wait.min(self.opening_timeout).saturating_sub(started.elapsed())) {
                     Ok(Ok(Some((limits, timings)))) => {
                         self.timings.get_or_insert(timings);
                         State::Open { worker, limits }
@@ -136,12 +136,12 @@ impl Device {
                         self.retired.push(worker.thread);
                         State::Unusable(failed.err())
                     }
-                    Err(RecvTimeoutError::Timeout) if started.elapsed() < self.opening_patience => {
+                    Err(RecvTimeoutError::Timeout) if started.elapsed() < self.opening_timeout => {
                         State::Opening { worker, started, outcome }
                     }
                     Err(_) => {
                         IS_THREAD_LEFT.store(true, Ordering::Relaxed);
-                        let message = format!("the GPU's driver hung, not opening in {:.0?}", self.opening_patience);
+                        let message = format!("the GPU's driver hung, not opening in {:.0?}", self.opening_timeout);
                         State::Unusable(Some(Error::device(message)))
                     }
                 }
@@ -199,7 +199,7 @@ impl Device {
             _ => return Err(Error::device("it was closed after a failure")),
         };
         let expected = expected_seconds.unwrap_or(work(requests, members) * 1e-9 * limits.assumed_slowness);
-        let patience = limits.patience + Duration::from_secs_f64((SLOWNESS * expected).clamp(0.0, 1e7));
+        let timeout = limits.timeout + Duration::from_secs_f64((SLOWNESS * expected).clamp(0.0, 1e7));
         let (requests, members) = (requests.clone(), members.to_vec());
         let (answer, reply) = channel();
         // The thread outlives its queue, and nobody waits for the answer of one that hung.
@@ -211,7 +211,7 @@ impl Device {
                 false => Err(Error::device("a response is missing")),
             }));
         }));
-        Ok(Ticket { reply, thread: worker.thread.thread().id(), patience })
+        Ok(Ticket { reply, thread: worker.thread.thread().id(), timeout })
     }
 
     pub(super) fn collect(&mut self, ticket: Result<Ticket>) -> Result<Completed> {
@@ -219,14 +219,14 @@ impl Device {
         let is_its = |thread: &JoinHandle<()>| thread.thread().id() == ticket.thread;
         let is_current = matches!(&self.state, State::Open { worker, .. } if is_its(&worker.thread));
         let is_hung = !is_current && !self.retired.iter().any(is_its);
-        let reply = ticket.reply.recv_timeout(if is_hung { Duration::ZERO } else { ticket.patience });
+        let reply = ticket.reply.recv_timeout(if is_hung { Duration::ZERO } else { ticket.timeout });
         if is_current && !matches!(reply, Ok(Ok(_))) {
             self.close(State::Closed);
         }
         reply.map_err(|_| {
             self.retired.retain(|thread| !is_its(thread));
             IS_THREAD_LEFT.store(true, Ordering::Relaxed);
-            Error::device(format!("it hung, giving no answer in {:.1?}", ticket.patience))
+            Error::device(format!("it hung, giving no answer in {:.1?}", ticket.timeout))
         })?
     }
 
@@ -249,7 +249,8 @@ impl Device {
         }
         self.failures_in_a_row += 1;
         // One wrong value is enough, since some work has no certificate that would show the next.
-        let is_hopeless = self.failures_in_a_row >= MAX_FAILURES || cause.kind() == ErrorKind::Verification;
+        let is_hopeless = self.failures_in_a_row >= MAX_FAILURES
+            || matches!(cause.kind(), ErrorKind::Verification | ErrorKind::Internal);
         if is_hopeless && !self.faults.gpu_dropped {
             (self.warn)(&format!("the GPU failed ({cause}); only the CPU is used from now on"));
             self.close(State::Unusable(Some(cause.clone())));
@@ -273,7 +274,7 @@ impl Device {
 impl Drop for Device {
     fn drop(&mut self) {
         if matches!(self.state, State::Opening { .. })
-            && let Err(error) = self.open(CLOSING_PATIENCE)
+            && let Err(error) = self.open(CLOSING_TIMEOUT)
         {
             self.warn_of_absence(&error);
         }

@@ -30,7 +30,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// A response that passed its check, and how it came about.
-pub struct Answer {
+pub struct Reply {
     pub response: Response,
     /// The counters of its group, if a GPU computed it, and a number that identifies the group.
     pub gpu: Option<Box<(u64, GpuCounters)>>,
@@ -45,7 +45,7 @@ pub struct Answer {
 pub struct Scheduler {
     backend: Backend,
     verify: Verify,
-    cpu: Box<dyn kernel::Backend>,
+    cpu: Box<dyn kernel::Processor>,
     cpu_timings: Timings,
     gpu: Device,
     /// The model's time for all the work so far that a GPU could have had.
@@ -97,7 +97,7 @@ impl Part {
 /// The requests of one call, and their answers so far.
 struct Round {
     requests: Arc<Vec<Request>>,
-    answers: Vec<Option<Result<Answer>>>,
+    answers: Vec<Option<Result<Reply>>>,
     waiting: Vec<Part>,
 }
 
@@ -113,7 +113,7 @@ impl Scheduler {
     pub fn new(
         backend: Backend,
         verify: Verify,
-        cpu: Box<dyn kernel::Backend>,
+        cpu: Box<dyn kernel::Processor>,
         cpu_timings: Timings,
         gpu: Device,
     ) -> Self {
@@ -156,7 +156,7 @@ impl Scheduler {
     }
 
     /// Answers each request. The calling thread is outside `pool`, on which the CPU works while the GPU does.
-    pub fn run(&mut self, pool: &ThreadPool, requests: Vec<Request>) -> Vec<Result<Answer>> {
+    pub fn run(&mut self, pool: &ThreadPool, requests: Vec<Request>) -> Vec<Result<Reply>> {
         let (answers, waiting) = (requests.iter().map(|_| None).collect(), self.route(pool, &requests));
         let mut round = Round { requests: Arc::new(requests), answers, waiting };
         while !round.waiting.is_empty() {

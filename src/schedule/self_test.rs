@@ -5,7 +5,7 @@
 use super::route::group_by_shape;
 use super::select;
 use crate::error::{Error, Result};
-use crate::kernel::{Backend, Request, examples};
+use crate::kernel::{Processor, Request, examples};
 
 fn requests() -> Vec<Request> {
     use examples::{board, dense_start, game, octal, sparse_start, triangular_system};
@@ -19,7 +19,7 @@ fn requests() -> Vec<Request> {
 }
 
 /// Compares the `device` with a `reference`, which gets a thread of its own.
-pub fn run(device: &mut dyn Backend, reference: &mut dyn Backend) -> Result<()> {
+pub fn run(device: &mut dyn Processor, reference: &mut dyn Processor) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(Error::device)?;
     let requests = pool.install(requests);
     for members in group_by_shape(&requests) {

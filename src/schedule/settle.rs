@@ -2,7 +2,7 @@
 
 use super::curve::Point;
 use super::share::Timing;
-use super::{Answer, Backend, Part, Round, Scheduler, Side, Verify, select, verify, work};
+use super::{Backend, Part, Reply, Round, Scheduler, Side, Verify, select, verify, work};
 use crate::error::{Error, Result};
 use crate::kernel::{Completed, Request};
 use std::time::{Duration, Instant};
@@ -71,7 +71,7 @@ impl Scheduler {
         part: &Part,
         own: Completed,
         repeats: Option<Completed>,
-    ) -> Vec<Result<Answer>> {
+    ) -> Vec<Result<Reply>> {
         let (group, started) = (select(requests, &part.members), Instant::now());
         let repeated_responses = repeats.as_ref().map_or(&[][..], |repeats| &repeats.responses);
         let verdicts = verify::check(part, &group, &own.responses, repeated_responses);
@@ -83,7 +83,7 @@ impl Scheduler {
             1 => time,
             _ => Duration::from_nanos((time.as_nanos() as u64 as f64 * request.nanoseconds() / total) as u64),
         };
-        let answers = group.iter().zip(own.responses).map(|(request, response)| Answer {
+        let answers = group.iter().zip(own.responses).map(|(request, response)| Reply {
             response,
             gpu: own.gpu.map(|counters| Box::new((self.gpu_groups, counters))),
             verified: part.check,

@@ -4,10 +4,9 @@ use crate::{Engine, ErrorKind, Options};
 
 fn assert_no_panic(jobs: Vec<String>) {
     let outcomes = Engine::new(Options { memory: Some(1 << 24), ..Options::default() }).unwrap().run_all(&jobs);
-    // A panic is reported as a failed verification.
-    let panicked = outcomes
-        .iter()
-        .position(|outcome| outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Verification));
+    let panicked = outcomes.iter().position(|outcome| {
+        outcome.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Internal | ErrorKind::Verification))
+    });
     assert_eq!(panicked.map(|at| &jobs[at]), None);
     assert!(outcomes.iter().flatten().count() > 100);
 }

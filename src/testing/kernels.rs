@@ -8,7 +8,7 @@ use crate::cpu::{Cpu, Level};
 use crate::gpu::{Capacity, Gpu, Tuning};
 use crate::kernel::examples::{self, game, octal};
 use crate::kernel::{
-    Backend, Convolve, Det, Grid, Grundy, Move, Request, Response, Rules, Shift, Solve, SubsetTransform, certificate,
+    Convolve, Det, Grid, Grundy, Move, Processor, Request, Response, Rules, Shift, Solve, SubsetTransform, certificate,
 };
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -42,12 +42,12 @@ fn has_gpu() -> bool {
     std::env::var_os("MODMILL_CPU_ONLY").is_none()
 }
 
-fn cpus() -> Vec<(&'static str, Box<dyn Backend>)> {
+fn cpus() -> Vec<(&'static str, Box<dyn Processor>)> {
     Level::available().into_iter().map(|level| (level.name(), Box::new(Cpu::new(level)) as _)).collect()
 }
 
 /// Runs the requests in groups, as the scheduler would, and certifies what can be certified.
-fn assert_answers(name: &str, backend: &mut dyn Backend, requests: &[Request], expected: &[Response]) {
+fn assert_answers(name: &str, backend: &mut dyn Processor, requests: &[Request], expected: &[Response]) {
     let mut random = Rng::with_seed(0);
     let mut waiting: Vec<usize> = (0..requests.len()).collect();
     while let Some(&first) = waiting.first() {
@@ -165,7 +165,7 @@ fn large_determinants_are_certified() {
     let mut random = Rng::with_seed(4);
     for (m, order) in [(251, 600), (P, 600), ((1 << 61) - 1, 300)] {
         let request = det(m, order, 1, |_, _| random.u64(..));
-        let mut reference: Box<dyn Backend> = if has_gpu() { Box::new(open_gpu()) } else { cpus().remove(0).1 };
+        let mut reference: Box<dyn Processor> = if has_gpu() { Box::new(open_gpu()) } else { cpus().remove(0).1 };
         let expected = reference.run(&[&request], false).unwrap().responses;
         for (name, mut backend) in cpus() {
             assert_answers(name, backend.as_mut(), std::slice::from_ref(&request), &expected);

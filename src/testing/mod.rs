@@ -8,7 +8,8 @@ pub mod simulated;
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::gpu::{Adapter, Gpu};
-use crate::ops::{Context, MemoryLimit};
+use crate::memory::MemoryLimit;
+use crate::ops::Context;
 use std::task::{Poll, Waker};
 
 /// Fails the test if there is no adapter, and prints the one in use.
@@ -33,8 +34,8 @@ pub fn random_residues(modulus: Modulus, len: usize, random: &mut fastrand::Rng)
 
 /// Runs part of an operation, answering its requests one by one on the CPU.
 pub fn run_on_cpu<T>(operation: impl AsyncFnOnce(Context) -> Result<T>) -> T {
-    use crate::kernel::Backend;
-    let (context, mut cpu) = (Context::new(MemoryLimit(1 << 30)), crate::cpu::Cpu::new(crate::cpu::Level::best()));
+    use crate::kernel::Processor;
+    let (context, mut cpu) = (Context::new(MemoryLimit::new(1 << 30)), crate::cpu::Cpu::new(crate::cpu::Level::best()));
     let mut running = std::pin::pin!(operation(context.clone()));
     loop {
         if let Poll::Ready(output) = running.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {

@@ -2,16 +2,16 @@
 
 mod checkpoints;
 mod journal;
-mod mending;
 mod merge;
+mod repair;
 mod results_file;
 mod resume;
 mod shard;
 mod stored;
 
 pub use checkpoints::Checkpoints;
-pub use mending::Mending;
 pub use merge::merge;
+pub use repair::Repair;
 pub use results_file::{Existing, ResultsFile};
 pub use resume::Audit;
 pub use shard::{Shard, Stamp};

@@ -83,7 +83,7 @@ impl Audit {
         }
     }
 
-    pub fn needs_mending(&self) -> bool {
+    pub fn needs_repair(&self) -> bool {
         self.is_restamped || !self.redo.is_empty()
     }
 }

@@ -54,17 +54,17 @@ impl<V: Value> Table<'_, V> {
                 }
             }
             // An empty slot wraps round to the largest value.
-            let patience = tiles_left
+            let timeout = tiles_left
                 .map(|left: usize| left.wrapping_sub(1))
                 .into_iter()
                 .fold(usize::MAX, usize::min)
                 .wrapping_add(1);
-            if patience == 0 {
+            if timeout == 0 {
                 *spare_tiles += visited - needed;
                 return least;
             }
             let (mut hits, mut run) = ([false; SLOTS], 0);
-            while run < patience && hits == [false; SLOTS] {
+            while run < timeout && hits == [false; SLOTS] {
                 while parts.start >= parts.end {
                     take_index = if take_index + 1 == takes { 0 } else { take_index + 1 };
                     let splits = self.splits(start, heap, self.rules.leave_two[take_index] as usize);

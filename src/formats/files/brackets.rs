@@ -4,9 +4,10 @@ use super::delimited::{RowLens, cell_len, is_separator};
 use super::preamble::unquoted;
 use crate::error::{Error, Result};
 use crate::formats::collect::Collector;
-use crate::formats::source::{Extent, Target};
+use crate::formats::target::{Extent, Target};
 use crate::formats::text::{at_line, shown};
-use crate::ops::{Form, MemoryLimit};
+use crate::memory::MemoryLimit;
+use crate::ops::Form;
 
 const OPENERS: &[u8] = b"[{(";
 const CLOSERS: &[u8] = b"]})";

@@ -4,9 +4,10 @@ use super::preamble::{Preamble, is_comment, is_name, unquoted};
 use crate::error::{Error, Result};
 use crate::formats::collect::Collector;
 use crate::formats::parse_size;
-use crate::formats::source::{Extent, Target};
+use crate::formats::target::{Extent, Target};
 use crate::formats::text::{at_line, line_at, lines, shown, utf8};
-use crate::ops::{Form, MemoryLimit};
+use crate::memory::MemoryLimit;
+use crate::ops::Form;
 
 pub fn is_separator(byte: u8) -> bool {
     byte <= b' ' || byte == b',' || byte == b';'
@@ -110,7 +111,7 @@ impl RowLens {
         numbers: &mut impl Collector,
     ) -> Result<Self> {
         let (mut runs, mut rows, mut total, (target, memory)) = (Vec::<Run>::new(), 0, 0, limit);
-        let most = (memory.0 as f64 / target.footprint(1.0)) as usize;
+        let most = (memory.bytes() as f64 / target.footprint(1.0)) as usize;
         while at < text.len() {
             let (start, rest) = (at, &text[at..]);
             let mut read = || {

@@ -1,9 +1,9 @@
 //! nauty's graph6: an undirected graph on each line.
 
-use super::in_file;
 use crate::error::{Error, Result};
 use crate::formats::text::{at_line, lines, read_text, shown};
-use crate::ops::{EdgeOrigin, Edges, MemoryLimit, Rows};
+use crate::memory::MemoryLimit;
+use crate::ops::{EdgeOrigin, Edges, Rows};
 use std::path::Path;
 
 const HEADER: &[u8] = b">>graph6<<";
@@ -34,7 +34,7 @@ pub fn read_graph6(path: &Path, memory: MemoryLimit) -> Result<Option<Vec<Graph6
     if !is_named && !path.is_file() {
         return Ok(None);
     }
-    parse(&read_text(Some(path), memory)?, is_named, memory).map_err(|error| in_file(path, error))
+    parse(&read_text(Some(path), memory)?, is_named, memory).map_err(|error| error.in_file(path))
 }
 
 pub(super) fn parse(text: &[u8], is_named: bool, memory: MemoryLimit) -> Result<Option<Vec<Graph6>>> {

@@ -4,9 +4,9 @@ use crate::error::{Error, Result};
 use crate::expr::Number;
 use crate::formats::collect::Collector;
 use crate::formats::number::{check_saved_digits, parse_size};
-use crate::formats::source::{Extent, Target};
+use crate::formats::target::{Extent, Target};
 use crate::formats::text::{at_line, lines, shown, utf8};
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 use dashu_ratio::RBig;
 
 const BANNER: &[u8] = b"%%MatrixMarket";

@@ -12,10 +12,10 @@ mod tests;
 pub use graph6::{Graph6, read_graph6};
 
 use super::collect::Collector;
-use super::source::{Extent, Target};
+use super::target::{Extent, Target};
 use super::text::{lines, read_text, utf8};
-use crate::error::{Error, ErrorKind, Result};
-use crate::ops::MemoryLimit;
+use crate::error::{Error, Result};
+use crate::memory::MemoryLimit;
 use std::path::Path;
 
 /// The first bytes of files that people may take for tables.
@@ -26,22 +26,11 @@ const FOREIGN: [(&[u8], &str); 4] = [
     (b"MATLAB ", "a MATLAB file"),
 ];
 
-/// Puts the file in front of an error, as in `m.txt, line 3: ..`.
-fn in_file(path: &Path, error: Error) -> Error {
-    let message = error.to_string();
-    match error.kind() {
-        ErrorKind::Io => error,
-        kind if message.starts_with("line ") => Error::new(kind, format!("{}, {message}", path.display())),
-        kind if message.starts_with("holds ") => Error::new(kind, format!("{} {message}", path.display())),
-        _ => error.at(path.display()),
-    }
-}
-
 pub fn read_array(path: &Path, target: Target, memory: MemoryLimit, numbers: &mut impl Collector) -> Result<Extent> {
     // The decoder leaves alone what has no byte-order mark, so a binary file comes through as it is.
     let bytes = read_text(Some(path), memory)?;
     let is_csv = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-    parse_array(&bytes, is_csv, target, memory, numbers).map_err(|error| in_file(path, error))
+    parse_array(&bytes, is_csv, target, memory, numbers).map_err(|error| error.in_file(path))
 }
 
 fn parse_array(
@@ -108,5 +97,5 @@ pub fn read_words(path: &Path, memory: MemoryLimit) -> Result<String> {
         let word = |(_, line)| Ok(utf8(line)?.trim().trim_end_matches([',', ';']).trim_matches('"'));
         Ok(serde_json::json!(lines(&text).map(word).collect::<Result<Vec<&str>>>()?).to_string())
     };
-    json().map_err(|error| in_file(path, error))
+    json().map_err(|error| error.in_file(path))
 }

@@ -2,8 +2,8 @@
 
 use crate::error::{Error, Result};
 use crate::formats::collect::Collector;
-use crate::formats::source::{Extent, Target};
-use crate::ops::MemoryLimit;
+use crate::formats::target::{Extent, Target};
+use crate::memory::MemoryLimit;
 use npyz::{DType, NpyFile, Order, TypeChar};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";

@@ -1,7 +1,7 @@
 //! The lines before a text file's numbers: comments, titles and a header row.
 
 use crate::error::{Error, Result};
-use crate::formats::source::Target;
+use crate::formats::target::Target;
 use crate::formats::text::{at_line, lines};
 use crate::ops::Form;
 

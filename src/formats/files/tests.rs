@@ -4,7 +4,7 @@ use super::*;
 use crate::ops::Form;
 use dashu_ratio::RBig;
 
-const MEMORY: MemoryLimit = MemoryLimit(1 << 24);
+const MEMORY: MemoryLimit = MemoryLimit::new(1 << 24);
 const LIST: Target = Target { min_rank: 1, max_rank: 1, entry_bytes: 8, form: Form::Rectangular, is_edges: false };
 const ROWS: Target = Target { min_rank: 2, max_rank: 2, ..LIST };
 const SQUARE: Target = Target { max_rank: 3, form: Form::Square, ..ROWS };

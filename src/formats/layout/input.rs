@@ -6,7 +6,8 @@ use crate::error::{Error, Result};
 use crate::expr::{Expr, Number};
 use crate::formats::text::{at_line, shown, utf8, words};
 use crate::formats::{parse_fraction, parse_size};
-use crate::ops::{Field, Kind, MemoryLimit};
+use crate::memory::MemoryLimit;
+use crate::ops::{Field, Kind};
 use serde_json::json;
 
 /// What the input gives one job.

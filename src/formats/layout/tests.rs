@@ -3,7 +3,8 @@
 use super::tokens::skip_words;
 use super::*;
 use crate::formats::Target;
-use crate::ops::{Form, MemoryLimit, find};
+use crate::memory::MemoryLimit;
+use crate::ops::{Form, find};
 use dashu_int::IBig;
 
 #[test]
@@ -26,7 +27,7 @@ fn mutated_layouts_and_inputs_are_read_or_refused() {
         "n kind:undirected|out adjacency:digits[n][n]@2 1\n01\n10\n",
         "{n mod (_ _)[2^n] root adjacency[n][n-1]}[eof] _[0]@2 7 1 2 3 4 5 6 7 8 0 11111111111111111111111 -5",
     ];
-    let (memory, operation) = (MemoryLimit(1 << 24), find("spanning-trees").unwrap());
+    let (memory, operation) = (MemoryLimit::new(1 << 24), find("spanning-trees").unwrap());
     let target = Target { min_rank: 2, max_rank: 2, entry_bytes: 16, form: Form::Rectangular, is_edges: false };
     let mut arrays = 0;
     for bytes in crate::testing::mutations(&seeds, 40_000) {

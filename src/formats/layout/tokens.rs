@@ -2,9 +2,9 @@
 
 use crate::error::{Error, Result};
 use crate::formats::collect::Collector;
-use crate::formats::source::{Extent, Target};
+use crate::formats::target::{Extent, Target};
 use crate::formats::text::{at_line, shown, utf8, words};
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 use std::ops::Range;
 
 #[derive(Clone)]

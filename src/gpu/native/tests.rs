@@ -4,7 +4,7 @@ use super::*;
 use crate::ErrorKind;
 use crate::gpu::program::{Arithmetic, Shader};
 use crate::gpu::{Gpu, Load, Tuning};
-use crate::kernel::{Backend, Request, examples};
+use crate::kernel::{Processor, Request, examples};
 use crate::testing::{adapter, open_gpu};
 use std::sync::{Arc, Mutex};
 

@@ -4,7 +4,7 @@ use super::MAX_IN_FLIGHT;
 use crate::ErrorKind;
 use crate::gpu::driver::CHUNKS;
 use crate::gpu::{Gpu, Tuning};
-use crate::kernel::{Backend, Request, examples};
+use crate::kernel::{Processor, Request, examples};
 use crate::testing::simulated::{Card, Log, NARROW, WIDE, untouched_inversion, untouched_matrices};
 use std::time::Duration;
 

@@ -7,9 +7,9 @@ mod trees;
 pub use paths::{LGV_DAG, LGV_GRID};
 pub use trees::SPANNING_TREES;
 
-use super::MemoryLimit;
 use crate::arith::Modulus;
 use crate::error::Result;
+use crate::memory::MemoryLimit;
 
 /// Refuses a matrix that could not be built and factored.
 fn admit_matrix(memory: MemoryLimit, modulus: Option<Modulus>, order: usize) -> Result<()> {

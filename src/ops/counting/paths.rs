@@ -67,7 +67,7 @@ async fn lgv_grid(context: Context, mut args: Args) -> Result<Value> {
         }
     }
     let order = starts.len();
-    admit_matrix(context.memory, modulus, order)?;
+    admit_matrix(context.memory(), modulus, order)?;
 
     // A path that climbs d has C(n - 1 + d, d) ways.
     let climb = |entry: usize| ends[entry % order].checked_sub(starts[entry / order]);
@@ -84,7 +84,7 @@ async fn lgv_grid(context: Context, mut args: Args) -> Result<Value> {
     } else {
         let entry_bits = climbs.last().map_or(0, |&climb| (n + climb).min(climb * u64::from((n + climb).ilog2() + 1)));
         admit_bits(entry_bits.saturating_mul(order as u64))?;
-        context.memory.admit((order * order) as f64 * entry_bits as f64 / 4.0, "the exact matrix")?;
+        context.memory().admit((order * order) as f64 * entry_bits as f64 / 4.0, "the exact matrix")?;
         let ways = binomials::diagonal(n.saturating_sub(1), &climbs);
         Entries::Exact(
             (0..order * order).map(|entry| position(entry).map_or(IBig::ZERO, |at| ways[at].clone().into())).collect(),
@@ -94,7 +94,7 @@ async fn lgv_grid(context: Context, mut args: Args) -> Result<Value> {
 }
 
 async fn lgv_dag(context: Context, mut args: Args) -> Result<Value> {
-    let mut graph = Graph::read(&mut args, true, context.memory)?;
+    let mut graph = Graph::read(&mut args, true, context.memory())?;
     let [sources, sinks] = terminals(&mut args, ["sources", "sinks"])?;
     let (sources, sinks) = (graph.vertices.indices("sources", &sources)?, graph.vertices.indices("sinks", &sinks)?);
     let arcs = graph.edges.iter().map(|edge| (edge.from, edge.to));
@@ -104,12 +104,12 @@ async fn lgv_dag(context: Context, mut args: Args) -> Result<Value> {
     graph.edges.sort_unstable_by_key(|edge| rank[edge.from]);
 
     let modulus: Option<Modulus> = args.optional("mod");
-    admit_matrix(context.memory, modulus, sources.len())?;
+    admit_matrix(context.memory(), modulus, sources.len())?;
     let matrix = match modulus {
         Some(modulus) => path_sums(modulus, &graph, &sources, &sinks),
         None => {
             let threads = rayon::current_num_threads().min(sources.len());
-            context.memory.admit(path_bits(&graph) / 8.0 * threads as f64, "the exact path sums")?;
+            context.memory().admit(path_bits(&graph) / 8.0 * threads as f64, "the exact path sums")?;
             path_sums(Integers::default(), &graph, &sources, &sinks)
         }
     };

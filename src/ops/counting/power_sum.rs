@@ -96,7 +96,7 @@ impl PowerSum<'_> {
 
     async fn by_interpolation(self) -> Result<u64> {
         let (modulus, order, points) = (self.modulus, self.trees.order(), point_count(self.trees, self.power));
-        self.context.memory.admit(8.0 * (self.trees.edges.len() * self.power + 4 * points) as f64, "power")?;
+        self.context.memory().admit(8.0 * (self.trees.edges.len() * self.power + 4 * points) as f64, "power")?;
         let mut factorials = vec![1; points + 1];
         (1..=points).for_each(|i| factorials[i] = modulus.mul(factorials[i - 1], i as u64));
         let power_factorial = factorials[self.power];

@@ -44,7 +44,7 @@ pub struct Trees {
 async fn spanning_trees(context: Context, mut args: Args) -> Result<Value> {
     let kind = args.optional("kind").unwrap_or("undirected");
     let directed = kind != "undirected";
-    let Graph { vertices, mut edges } = Graph::read(&mut args, directed, context.memory)?;
+    let Graph { vertices, mut edges } = Graph::read(&mut args, directed, context.memory())?;
     if vertices.count == 0 {
         return Err(Error::invalid("n is 0, and a tree needs a vertex"));
     }
@@ -65,7 +65,7 @@ async fn spanning_trees(context: Context, mut args: Args) -> Result<Value> {
     if trees.edges.len() + 1 < trees.vertices {
         return Ok(Value::integer(IBig::ZERO, modulus));
     }
-    admit_matrix(context.memory, modulus, trees.order())?;
+    admit_matrix(context.memory(), modulus, trees.order())?;
     if let Some(power @ 1..) = power {
         return Ok(Value::integer(power_sum::compute(&context, trees, power, modulus).await?, modulus));
     }

@@ -24,7 +24,7 @@ pub async fn determinants(context: &Context, order: usize, entries: &[IBig]) -> 
         // Lifting and the primes that are left cost about as much as this many determinants.
         let determinants = || 8.0 + hadamard_bits(matrix.chunks(order).map(|row| (row, &[][..]))) as f64 / 100.0;
         context
-            .foresee(|| (entries.len() / matrix.len()) as f64 * determinants() * Det::nanoseconds(order, true))
+            .estimate(|| (entries.len() / matrix.len()) as f64 * determinants() * Det::nanoseconds(order, true))
             .await;
         let divisor = divisor::find(context, order, matrix).await?;
         values.push(&quotients(context, order, matrix, divisor.clone()).await?[0] * divisor);

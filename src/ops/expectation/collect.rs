@@ -36,7 +36,7 @@ struct Collect {
 }
 
 async fn collect(context: Context, mut args: Args) -> Result<Value> {
-    let (mut weights, _) = common_denominator(&args.required::<Fractions>("weights").entries, context.memory)?;
+    let (mut weights, _) = common_denominator(&args.required::<Fractions>("weights").entries, context.memory())?;
     if let Some(at) = weights.iter().position(|weight| *weight < IBig::ZERO) {
         return Err(Error::invalid(format!("weights: at [{at}]: a weight cannot be negative")));
     }
@@ -55,7 +55,7 @@ async fn collect(context: Context, mut args: Args) -> Result<Value> {
     weights.iter_mut().for_each(|weight| *weight /= &unit);
     weights.sort_unstable();
     let subsets = || 2f64.powi(weights.len().min(64) as i32).min(weights.iter().sum::<IBig>().to_f64().value());
-    context.foresee(|| 15.0 * subsets() * weights.len() as f64 * k.min(weights.len() as u64 + 1 - k) as f64).await;
+    context.estimate(|| 15.0 * subsets() * weights.len() as f64 * k.min(weights.len() as u64 + 1 - k) as f64).await;
     answer(&context, Collect { weights, k: k as usize }, args.optional("mod")).await
 }
 
@@ -121,7 +121,9 @@ impl Collect {
         let (mut old, mut new) =
             (Merged { sums: vec![(IBig::ZERO, 0)], rows: empty }, Merged { sums: Vec::new(), rows: Vec::new() });
         for weight in &self.weights {
-            context.memory.admit((4 * old.sums.len() * (32 + weight_bytes + width * entry_bytes)) as f64, "weights")?;
+            context
+                .memory()
+                .admit((4 * old.sums.len() * (32 + weight_bytes + width * entry_bytes)) as f64, "weights")?;
             if old.rows.len() + 4 * old.sums.len() > MAX_COEFFICIENTS / 2 {
                 return Err(Error::limit("weights: their subsets have too many different sums"));
             }

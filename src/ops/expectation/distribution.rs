@@ -2,7 +2,7 @@
 
 use crate::arith::{Modulus, residue};
 use crate::error::{Error, Result, excerpt};
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 use crate::ops::ring::Ring;
 use dashu_base::{BitTest, Gcd};
 use dashu_int::{IBig, UBig};

@@ -34,7 +34,7 @@ async fn markov(context: Context, mut args: Args) -> Result<Value> {
         return Err(Error::invalid(format!("transitions is {}, not square", Array::describe_shape(&shape))));
     }
     let read = |(at, row)| {
-        Distribution::new(row, modulus, context.memory)
+        Distribution::new(row, modulus, context.memory())
             .map_err(|error| error.at(format_args!("transitions: at [{at}]")))
     };
     let rows: Vec<Result<Distribution>> = entries.par_chunks(n.max(1)).enumerate().map(read).collect();
@@ -65,7 +65,7 @@ impl Problem for Chain {
     /// (I - Q) X = [1 | R], with each row times its denominator.
     async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
         let (order, cols) = (self.transient.len(), 1 + self.absorbing.len());
-        context.memory.admit(48.0 * (self.rows.len() * (order + cols)) as f64, "transitions")?;
+        context.memory().admit(48.0 * (self.rows.len() * (order + cols)) as f64, "transitions")?;
         let mut system = System { order, matrix: Vec::with_capacity(order * order), sides: Vec::new() };
         for &state in &self.transient {
             let (row, total) = (self.rows[state].weights_in(ring), ring.element(&self.rows[state].total));

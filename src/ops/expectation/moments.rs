@@ -46,7 +46,7 @@ async fn geometric(context: Context, mut args: Args) -> Result<Value> {
     if p.is_zero() {
         return Err(never("p is 0"));
     }
-    let trial = Distribution::new(&[p.clone(), RBig::ONE - p], modulus, context.memory);
+    let trial = Distribution::new(&[p.clone(), RBig::ONE - p], modulus, context.memory());
     answer(&context, Geometric(trial.map_err(|_| Error::invalid("p must be from 0 to 1"))?), modulus).await
 }
 
@@ -97,8 +97,8 @@ async fn conditional(context: Context, mut args: Args) -> Result<Value> {
             values.entries.len()
         )));
     }
-    let joint = Distribution::new(&joint.entries, modulus, context.memory).map_err(|error| error.at("joint"))?;
-    let (values, scale) = common_denominator(&values.entries, context.memory)?;
+    let joint = Distribution::new(&joint.entries, modulus, context.memory()).map_err(|error| error.at("joint"))?;
+    let (values, scale) = common_denominator(&values.entries, context.memory())?;
     answer(&context, Conditional { joint, values, scale }, modulus).await
 }
 

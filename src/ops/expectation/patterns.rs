@@ -48,7 +48,7 @@ async fn pattern_race(context: Context, mut args: Args) -> Result<Value> {
         }
         Arg::Fractions(chances) => {
             let letters =
-                Distribution::new(&chances.entries, modulus, context.memory).map_err(|error| error.at("letters"))?;
+                Distribution::new(&chances.entries, modulus, context.memory()).map_err(|error| error.at("letters"))?;
             (letters, chances.entries.len())
         }
         _ => unreachable!("the field's kind gives one of these"),
@@ -58,7 +58,7 @@ async fn pattern_race(context: Context, mut args: Args) -> Result<Value> {
     if let Some(at) = words.iter().position(Vec::is_empty) {
         return Err(Error::invalid(format!("patterns: at [{at}]: a pattern cannot be empty")));
     }
-    context.memory.admit(64.0 * (words.len() as f64).powi(2), "patterns")?;
+    context.memory().admit(64.0 * (words.len() as f64).powi(2), "patterns")?;
     let all: Vec<Pattern> = words.into_iter().map(Pattern::new).collect();
     let overlaps_of = |(index, pattern): (usize, &Pattern)| {
         let overlap = |(other, text): (usize, &Pattern)| match other == index {
@@ -170,7 +170,7 @@ impl Problem for Race {
         if ring.modulus().is_none() {
             let longest = self.patterns.iter().map(|(_, pattern)| pattern.letters.len()).max().unwrap_or(0) as f64;
             let bits = longest * bit_length(std::slice::from_ref(&self.letters.total)) as f64;
-            context.memory.admit(bits / 8.0 * (longest + (order * order) as f64), "the exact equations")?;
+            context.memory().admit(bits / 8.0 * (longest + (order * order) as f64), "the exact equations")?;
         }
         let (weights, total) = (self.letters.weights_in(ring), ring.element(&self.letters.total));
         let mut matrix = Vec::with_capacity(order * order);

@@ -32,7 +32,7 @@ async fn pgf(context: Context, mut args: Args) -> Result<Value> {
         return Err(Error::limit(format!("moments is {moments}, and the limit is {MAX_MOMENTS}")));
     }
     let read = |(at, row)| {
-        Distribution::new(row, modulus, context.memory).map_err(|error| error.at(format_args!("factors: at [{at}]")))
+        Distribution::new(row, modulus, context.memory()).map_err(|error| error.at(format_args!("factors: at [{at}]")))
     };
     let mut factors =
         args.required::<FractionRows>("factors").iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
@@ -62,8 +62,8 @@ impl Sum<'_> {
             let bits = self.factors.iter().map(|factor| bit_length(&[&factor.total - 1])).sum::<u64>();
             let bits = bits.saturating_mul(self.times);
             admit_bits(bits)?;
-            context.memory.admit(len * (256.0 + bits as f64), "the exact distribution")?;
-            context.foresee(|| len * (1000.0 + (bits as f64).powi(2) / 1000.0)).await;
+            context.memory().admit(len * (256.0 + bits as f64), "the exact distribution")?;
+            context.estimate(|| len * (1000.0 + (bits as f64).powi(2) / 1000.0)).await;
             return self.lists_in(context, Integers::default()).await;
         };
         // By Gauss's lemma the product's weights share no prime with its total, so a non-unit there cannot cancel.
@@ -71,8 +71,8 @@ impl Sum<'_> {
         if let Some(factor) = self.factors.iter().find(|factor| !is_unit(factor)) {
             return Err(cannot_invert(&factor.total, modulus));
         }
-        context.memory.admit(48.0 * len, "the distribution")?;
-        context.foresee(|| 50.0 * len).await;
+        context.memory().admit(48.0 * len, "the distribution")?;
+        context.estimate(|| 50.0 * len).await;
         self.lists_in(context, modulus).await
     }
 

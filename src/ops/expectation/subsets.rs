@@ -76,7 +76,7 @@ async fn cover(context: Context, mut args: Args) -> Result<Value> {
     let (probabilities, modulus) = (args.required::<Fractions>("probabilities").entries, args.optional("mod"));
     let bits = mask_bits("probabilities", probabilities.len())?;
     let draws =
-        Distribution::new(&probabilities, modulus, context.memory).map_err(|error| error.at("probabilities"))?;
+        Distribution::new(&probabilities, modulus, context.memory()).map_err(|error| error.at("probabilities"))?;
     drop(probabilities);
     let possible =
         draws.weights.iter().enumerate().filter(|(_, weight)| !weight.is_zero()).fold(0, |or, (mask, _)| or | mask);

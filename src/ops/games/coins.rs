@@ -2,7 +2,7 @@
 
 use super::Mex;
 use crate::error::{Error, Result};
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 
 const MAX_VALUE_BITS: u32 = 31;
 

@@ -4,9 +4,9 @@ use super::coins::offset_options;
 use super::game::Game;
 use super::own::for_each_option;
 use super::solution::{Solution, admit_table};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kernel::Rules;
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 
 /// A position's steps, from the value and the steps of each of its options.
 pub fn steps_from(options: impl Iterator<Item = (u128, u32)>) -> u32 {
@@ -37,7 +37,7 @@ pub fn steps(game: &Game, solution: &Solution, positions: &[u64], memory: Memory
     while table.len() < wanted && trend.is_none() {
         let len = wanted.min(2 * table.len() + 1024);
         admit_table(memory, len)
-            .map_err(|_| Error::limit("positions: too large, and their steps follow no proved pattern"))?;
+            .map_err(|error| error.reworded("positions: too large, and their steps follow no proved pattern"))?;
         for position in table.len()..len {
             let option = |other: u64| (solution.value(other), table[other as usize]);
             table.push(match (&rules, game) {

@@ -27,7 +27,7 @@ async fn sg_grid(context: Context, mut args: Args) -> Result<Value> {
     let [rows, cols] = args.required::<Vec<u64>>("shape")[..] else {
         return Err(Error::invalid("shape must be [rows, columns]"));
     };
-    context.memory.admit(rows as f64 * (8.0 * cols as f64 + 128.0), "shape")?;
+    context.memory().admit(rows as f64 * (8.0 * cols as f64 + 128.0), "shape")?;
     if rows.saturating_mul(cols) > Grid::MAX_SQUARES as u64 {
         return Err(Error::limit("shape: a board has at most 2^30 squares"));
     }
@@ -48,7 +48,7 @@ async fn sg_grid(context: Context, mut args: Args) -> Result<Value> {
             _ => grid.rays.push(ray),
         }
     }
-    context.memory.admit(grid.set_bytes() as f64 + 8.0 * (rows * cols) as f64, "a board with these rays")?;
+    context.memory().admit(grid.set_bytes() as f64 + 8.0 * (rows * cols) as f64, "a board with these rays")?;
     let values = context.run(grid).await?;
     Ok(Value::List(values.chunks(cols).map(|row| Value::Table(row.to_vec().into())).collect()))
 }

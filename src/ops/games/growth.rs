@@ -62,7 +62,7 @@ pub async fn grow(
     let Rules { leave_none, leave_one, leave_two, unequal } = &*rules;
     let name = || serde_json::json!([leave_none, leave_one, leave_two, unequal]).to_string();
     let mut checkpoint = (!is_search).then(|| Checkpoint::open(context, name, &mut known, len));
-    context.foresee(|| rules.nanoseconds(known.len()..len)).await;
+    context.estimate(|| rules.nanoseconds(known.len()..len)).await;
 
     let (mut values, mut largest, mut paced) = (Arc::new(known), 0, usize::MAX);
     loop {
@@ -74,7 +74,7 @@ pub async fn grow(
         // Each round also makes a few passes over the whole table, so it cannot be very short.
         let step = paced.clamp(done / 32, if done < 1 << 16 { done / 2 } else { done / 4 }).max(128);
         let request = Grundy { rules: rules.clone(), known: values.clone(), len: len.min(done + step) };
-        admit_table(context.memory, request.len)?;
+        admit_table(context.memory(), request.len)?;
         let is_long = len >= 1 << 20;
         let is_linear = leave_two.is_empty() || is_long && request.sparsity().is_some();
         let cost = |heaps: usize| if is_linear { heaps } else { heaps * heaps };

@@ -19,7 +19,7 @@ pub const HACKENBUSH: Operation = Operation {
 };
 
 async fn hackenbush(context: Context, mut args: Args) -> Result<Value> {
-    let graph = Graph::read(&mut args, false, context.memory)?;
+    let graph = Graph::read(&mut args, false, context.memory())?;
     let root = graph.vertices.index(&args.required("root")).map_err(|error| error.at("root"))?;
     if let Some(at) = graph.edges.iter().position(|edge| !edge.weight.is_one()) {
         return Err(crate::Error::invalid(format!(

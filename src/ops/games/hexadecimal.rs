@@ -3,7 +3,7 @@
 use super::Mex;
 use crate::error::Result;
 use crate::kernel::Rules;
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 
 /// Three heaps are one heap, the smallest, and a pair whose distinct values are remembered by their sum.
 pub fn values(

@@ -5,7 +5,7 @@ use super::solution::{Formula, Solution};
 use super::{coins, own};
 use crate::error::{Error, Result};
 use crate::kernel::Rules;
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 
 /// The most parts that a move is listed with.
 const MAX_PARTS: u64 = 1 << 24;

@@ -84,9 +84,9 @@ pub async fn values(context: &Context, own: &Bound<OwnRules>, mut values: Vec<u3
     };
     let (mut options, mut mex, mut slice_started) = (Vec::new(), Mex::default(), Instant::now());
     for heap in values.len()..len {
-        // A rehearsal thus checks the rules on the first heaps.
+        // A dry run thus checks the rules on the first heaps.
         if heap == 100 {
-            context.foresee(|| 60.0 * len as f64 * (5.0 + cases(len / 2))).await;
+            context.estimate(|| 60.0 * len as f64 * (5.0 + cases(len / 2))).await;
         }
         if slice_started.elapsed() >= SLICE {
             checkpoint.update(&values);

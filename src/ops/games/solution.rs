@@ -6,7 +6,8 @@ use super::period::Period;
 use super::{coins, hexadecimal, own};
 use crate::error::{Error, Result};
 use crate::kernel::Grundy;
-use crate::ops::{Context, MemoryLimit};
+use crate::memory::MemoryLimit;
+use crate::ops::Context;
 
 pub enum Solution {
     Formula(Formula),
@@ -71,7 +72,7 @@ impl Solution {
             return Ok(Self::Formula(formula));
         }
         let len = len.try_into().unwrap_or(usize::MAX);
-        if let Err(error) = admit_table(context.memory, len) {
+        if let Err(error) = admit_table(context.memory(), len) {
             let Game::Octal(rules) = game else { return Err(error) };
             let largest = if rules.leave_two.is_empty() { u32::MAX } else { PERIOD_SEARCH_VALUE };
             let horizon = len.min(PERIOD_SEARCH_LEN.max(4 * rules.largest_take()));
@@ -93,10 +94,10 @@ impl Solution {
         }
         let values = match game {
             Game::Hexadecimal(rules, leave_three) => {
-                context.foresee(|| (len as f64).powi(2) * (10.0 + len as f64 / 50.0)).await;
-                hexadecimal::values(rules, leave_three, known, len, context.memory)?
+                context.estimate(|| (len as f64).powi(2) * (10.0 + len as f64 / 50.0)).await;
+                hexadecimal::values(rules, leave_three, known, len, context.memory())?
             }
-            Game::Coins(most) => coins::values(*most, len, context.memory)?,
+            Game::Coins(most) => coins::values(*most, len, context.memory())?,
             Game::CoinOffsets(sets) => coins::offset_values(sets, known, len),
             _ => unreachable!("the others have a formula or a kernel"),
         };

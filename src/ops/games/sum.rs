@@ -84,7 +84,7 @@ impl Arena {
 
     fn steps(&self, positions: &[u64], context: &Context) -> Result<Vec<u128>> {
         match self {
-            Self::Heaps(game, solution) => every::steps(game, solution, positions, context.memory),
+            Self::Heaps(game, solution) => every::steps(game, solution, positions, context.memory()),
             Self::Graph(graph) => {
                 let steps = graph.steps.as_ref().expect("no option splits");
                 Ok(positions.iter().map(|&state| steps[state as usize].into()).collect())
@@ -100,7 +100,7 @@ impl Arena {
         {
             let target = self.value(position) ^ total;
             let parts = match self {
-                Self::Heaps(game, solution) => moves::least(game, solution, position, target, context.memory)?,
+                Self::Heaps(game, solution) => moves::least(game, solution, position, target, context.memory())?,
                 Self::Graph(graph) => graph.least_move(position as usize, target),
             };
             if let Some(parts) = parts {

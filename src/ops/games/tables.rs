@@ -44,7 +44,7 @@ async fn table(context: Context, mut args: Args) -> Result<Value> {
     let game = Game::read(args.either("game"))?;
     let len: u64 = args.required("len");
     if context.wants("values") {
-        admit_table(context.memory, len.try_into().unwrap_or(usize::MAX)).map_err(|error| error.at("len"))?;
+        admit_table(context.memory(), len.try_into().unwrap_or(usize::MAX)).map_err(|error| error.at("len"))?;
     }
     let known = plausible(&game, args.optional("known").unwrap_or_default(), len as usize)?;
     let solution = Solution::find(&context, &game, known, len).await?;
@@ -88,16 +88,16 @@ async fn sweep(context: Context, mut args: Args) -> Result<Value> {
     let len: u64 = args.required("len");
     let at_games = |error: Error| error.at("games");
     let names = game::expand(&args.required::<Vec<String>>("games")).map_err(at_games)?;
-    context.memory.admit(600.0 * names.len() as f64, "games")?;
+    context.memory().admit(600.0 * names.len() as f64, "games")?;
     names.iter().try_for_each(|name| Game::parse(name).map(drop)).map_err(at_games)?;
     let row = async |context: &Context, name: &String| {
         let solution = Solution::find(context, &Game::parse(name)?, Vec::new(), len).await;
         let fields = summary(&solution.map_err(|error| error.at(format_args!("game {name}")))?, len);
         Ok(Value::Object([("game", Value::Text(name.clone()))].into_iter().chain(fields).collect()))
     };
-    let at_once = match context.is_rehearsal {
+    let at_once = match context.is_dry_run {
         true => u64::MAX,
-        false => (SWEEP_BYTES.min(context.memory.0 / 2) / 8 / len.max(1)).clamp(1, SWEEP_GAMES),
+        false => (SWEEP_BYTES.min(context.memory().bytes() / 2) / 8 / len.max(1)).clamp(1, SWEEP_GAMES),
     };
     let mut rows = Vec::new();
     for batch in names.chunks(at_once as usize) {

@@ -2,7 +2,7 @@
 
 use super::{CycleType, normalize};
 use crate::error::{Error, Result};
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 use dashu_int::UBig;
 use std::collections::{BTreeMap, HashMap};
 

@@ -5,7 +5,7 @@ use super::group::Group;
 use super::named::{Named, for_each_partition, for_pair_cycles};
 use crate::arith::{Modulus, binomials};
 use crate::error::{Error, Result};
-use crate::ops::MemoryLimit;
+use crate::memory::MemoryLimit;
 use crate::ops::exact::admit_bits;
 use dashu_base::BitTest;
 use dashu_int::UBig;

@@ -4,8 +4,9 @@ use super::CycleType;
 use super::chain::{Chain, Permutation};
 use super::named::Named;
 use crate::error::{Error, Result};
+use crate::memory::MemoryLimit;
 use crate::ops::graph::Numbering;
-use crate::ops::{Args, Context, MemoryLimit, Rows};
+use crate::ops::{Args, Context, Rows};
 use dashu_int::{IBig, UBig};
 
 /// Is given a cycle type and how many elements have it. A type may come more than once.
@@ -74,12 +75,12 @@ impl Group {
         orbits
     }
 
-    /// Ends a rehearsal before a long walk through the partitions of N.
-    pub async fn foresee_classes(&self, context: &Context) {
+    /// Ends a dry run before a long walk through the partitions of N.
+    pub async fn estimate_classes(&self, context: &Context) {
         if let Self::Named(Named::Graph(n @ 30..=super::named::MAX_PARTITIONED)) = *self {
             // Hardy and Ramanujan's estimate of their number.
             let partitions = (2.565 * (n as f64).sqrt()).exp() / (6.93 * n as f64);
-            context.foresee(|| 500.0 * partitions).await;
+            context.estimate(|| 500.0 * partitions).await;
         }
     }
 

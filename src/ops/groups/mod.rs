@@ -52,11 +52,11 @@ pub const CYCLE_INDEX: Operation = Operation {
 };
 
 async fn orbits(context: Context, mut args: Args) -> Result<Value> {
-    let (group, base) = Group::read(&mut args, context.memory)?;
+    let (group, base) = Group::read(&mut args, context.memory())?;
     let order = context.member("order", || Ok(Value::Exact(group.order()?.into())))?;
     let mut orbits = Vec::new();
     if context.wants("orbits") || context.wants("stabilizer_orders") {
-        context.memory.admit(128.0 * group.degree() as f64, "listing the orbits")?;
+        context.memory().admit(128.0 * group.degree() as f64, "listing the orbits")?;
         orbits = group.orbits();
     }
     let listed =
@@ -70,28 +70,28 @@ async fn orbits(context: Context, mut args: Args) -> Result<Value> {
 }
 
 async fn polya(context: Context, mut args: Args) -> Result<Value> {
-    let ((group, _), modulus) = (Group::read(&mut args, context.memory)?, args.optional("mod"));
+    let ((group, _), modulus) = (Group::read(&mut args, context.memory())?, args.optional("mod"));
     let count = match (args.optional::<dashu_int::IBig>("colors"), args.optional::<Vec<u64>>("counts")) {
         (Some(colors), None) => {
             let colors = UBig::try_from(colors).map_err(|_| Error::invalid("colors cannot be negative"))?;
-            group.foresee_classes(&context).await;
+            group.estimate_classes(&context).await;
             colorings::with_colors(&group, &colors, modulus)?
         }
-        (None, Some(counts)) => colorings::with_counts(&group, counts, modulus, context.memory)?,
+        (None, Some(counts)) => colorings::with_counts(&group, counts, modulus, context.memory())?,
         _ => return Err(Error::invalid("give either colors or counts")),
     };
     Ok(Value::integer(count.into(), modulus))
 }
 
 async fn cycle_index(context: Context, mut args: Args) -> Result<Value> {
-    let (group, _) = Group::read(&mut args, context.memory)?;
-    group.foresee_classes(&context).await;
+    let (group, _) = Group::read(&mut args, context.memory())?;
+    group.estimate_classes(&context).await;
     let mut classes: BTreeMap<CycleType, UBig> = BTreeMap::new();
     let mut bytes = 0;
     group.for_each_class(&mut |cycles, count| {
         bytes += 512 + 256 * cycles.len();
         *classes.entry(cycles.clone()).or_default() += count;
-        context.memory.admit(bytes as f64, "the cycle index")
+        context.memory().admit(bytes as f64, "the cycle index")
     })?;
     let row = |(cycles, count): (CycleType, UBig)| {
         let pairs = cycles.into_iter().map(|pair| Value::List(<[u64; 2]>::from(pair).map(Value::Natural).into()));

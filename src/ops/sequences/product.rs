@@ -18,7 +18,7 @@ async fn multiply_within(context: &Context, whole: Convolve, longest: usize) -> 
     }
     let words = (whole.a.len() + whole.b.len() + rows * len) * modulus.word_bytes();
     let transforms = 2 * 4 * len.min(longest) * whole.primes().as_slice().len();
-    context.memory.admit((words + transforms) as f64, "the product")?;
+    context.memory().admit((words + transforms) as f64, "the product")?;
     if len <= longest {
         return context.run(whole).await;
     }

@@ -29,7 +29,7 @@ impl Shifting<'_> {
         if levels == 0 {
             return self.blocks(values, len).await;
         }
-        self.context.memory.admit(8.0 * values.bytes().len() as f64, "values")?;
+        self.context.memory().admit(8.0 * values.bytes().len() as f64, "values")?;
         let block = len.div_ceil(1 << levels);
         let powers = self.powers(block, levels).await?;
         let mut rows = resize_rows(modulus, &values, len, block << levels);
@@ -51,7 +51,7 @@ impl Shifting<'_> {
     async fn blocks(self, values: Residues, len: usize) -> Result<Residues> {
         let request = Shift { modulus: self.modulus, values, len, by: self.by, transposed: self.transposed };
         let words = 2 * (request.values.len() + len) * self.modulus.word_bytes();
-        self.context.memory.admit((words + 16 * len * request.primes().as_slice().len()) as f64, "values")?;
+        self.context.memory().admit((words + 16 * len * request.primes().as_slice().len()) as f64, "values")?;
         self.context.run(request).await
     }
 

@@ -54,7 +54,8 @@ fn certificates_look_at_every_part_of_a_long_response() {
     ];
     let mut random = fastrand::Rng::with_seed(4);
     for request in requests {
-        let found = kernel::Backend::run(&mut Cpu::new(Level::best()), &[&request], true).unwrap().responses.remove(0);
+        let found =
+            kernel::Processor::run(&mut Cpu::new(Level::best()), &[&request], true).unwrap().responses.remove(0);
         let Response::Rows(rows) = found else { unreachable!() };
         let mut check = |rows| kernel::certificate::check(&request, &Response::Rows(rows), &mut random);
         for index in [0, (1 << 16) - 1, 1 << 16, rows.len() - 1] {
@@ -75,7 +76,7 @@ fn a_certificate_catches_corrupt_factors() {
     for request in [det(2, 30), det(1 << 20, 30), det((1 << 61) - 1, 30)] {
         let Request::Det(Det { ring, .. }) = request else { unreachable!() };
         let mut response =
-            kernel::Backend::run(&mut Cpu::new(Level::best()), &[&request], true).unwrap().responses.remove(0);
+            kernel::Processor::run(&mut Cpu::new(Level::best()), &[&request], true).unwrap().responses.remove(0);
         let Response::Determinants(kernel::Determinants { factors: Some(factors), .. }) = &mut response else {
             unreachable!()
         };

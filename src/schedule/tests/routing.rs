@@ -31,7 +31,7 @@ impl Machine {
                 timings: Timings::default(),
                 limits: Limits {
                     accepts: Box::new(move |request| capacity.accepts(request)),
-                    patience: Duration::from_secs(600),
+                    timeout: Duration::from_secs(600),
                     assumed_slowness: 1.0,
                 },
             }))
@@ -121,7 +121,7 @@ fn assert_near_the_better_side(workloads: &[Workload]) {
         let (mut gpu, _) = card.open();
         let mut seasoned = Machine::new(card, threads);
         workloads.iter().filter_map(move |(name, requests)| {
-            let alone = |backend: &mut dyn kernel::Backend| {
+            let alone = |backend: &mut dyn kernel::Processor| {
                 backend.run(&requests().iter().collect::<Vec<_>>(), false).unwrap().elapsed.as_secs_f64()
             };
             let (on_cpu, on_gpu) = (alone(&mut SimulatedCpu::new(threads)), alone(&mut gpu).min(alone(&mut gpu)));

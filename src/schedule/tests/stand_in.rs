@@ -4,7 +4,7 @@ use crate::arith::{Modulus, Residues, with_words};
 use crate::cpu::{Cpu, Level};
 use crate::error::{Error, Result};
 use crate::kernel::{self, Completed, Convolve, GpuCounters, Request, Response, examples};
-use crate::schedule::{Answer, Backend, Device, Limits, Opened, Scheduler, Side, Timings, Verify};
+use crate::schedule::{Backend, Device, Limits, Opened, Reply, Scheduler, Side, Timings, Verify};
 use crate::testing::{naive, random_residues};
 use crate::{Engine, ErrorKind, Options};
 use rayon::ThreadPool;
@@ -71,7 +71,7 @@ pub struct StandIn {
     log: Arc<Log>,
 }
 
-impl kernel::Backend for StandIn {
+impl kernel::Processor for StandIn {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         let mut completed = Cpu::new(Level::best()).run(group, evidence)?;
         let work: f64 = group.iter().map(|request| request.nanoseconds()).sum();
@@ -160,7 +160,7 @@ impl Machine {
                 timings: Timings::new(cache.as_ref().map(|cache| &*cache.0), || name.into()),
                 limits: Limits {
                     accepts: Box::new(|request| !matches!(request, Request::Det(det) if det.order == 1)),
-                    patience: Duration::from_secs(if hangs { 2 } else { 600 }),
+                    timeout: Duration::from_secs(if hangs { 2 } else { 600 }),
                     assumed_slowness: 1.0,
                 },
             }))
@@ -195,7 +195,7 @@ pub fn run(
     cpu: Fault,
     gpu: Option<Fault>,
     requests: Vec<Request>,
-) -> Vec<Result<Answer>> {
+) -> Vec<Result<Reply>> {
     Machine::new(cpu, gpu).scheduler(backend, verify).run(&pool(), requests)
 }
 
@@ -216,7 +216,7 @@ pub fn large() -> Request {
 pub fn answered_on_gpu(scheduler: &mut Scheduler, count: usize) -> usize {
     let _ = scheduler.start_gpu();
     let requests = (0..count).map(|_| large()).chain([det(7, 4)]).collect();
-    let answers: Vec<Answer> = scheduler.run(&pool(), requests).into_iter().map(Result::unwrap).collect();
+    let answers: Vec<Reply> = scheduler.run(&pool(), requests).into_iter().map(Result::unwrap).collect();
     let expected = [large(), det(7, 4)].each_ref().map(naive::respond);
     assert!(
         answers.iter().enumerate().all(|(at, answer)| answer.response.agrees_with(&expected[usize::from(at == count)]))
@@ -225,7 +225,7 @@ pub fn answered_on_gpu(scheduler: &mut Scheduler, count: usize) -> usize {
     answers.iter().filter(|answer| answer.gpu.is_some()).count()
 }
 
-pub fn assert_all_fail(answers: Vec<Result<Answer>>, kind: ErrorKind) {
+pub fn assert_all_fail(answers: Vec<Result<Reply>>, kind: ErrorKind) {
     for (index, answer) in answers.into_iter().enumerate() {
         assert_eq!(answer.err().map(|error| error.kind()), Some(kind), "request {index}");
     }

@@ -2,7 +2,7 @@
 
 use super::noise;
 use crate::error::Result;
-use crate::kernel::{Backend, Completed, Request, TransformPrimes};
+use crate::kernel::{Completed, Processor, Request, TransformPrimes};
 use std::time::Duration;
 
 const MEMORY_BYTES_PER_SECOND: f64 = 80e9;
@@ -58,7 +58,7 @@ impl SimulatedCpu {
     }
 }
 
-impl Backend for SimulatedCpu {
+impl Processor for SimulatedCpu {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         let mut total = Demand::default();
         for demand in group.iter().map(|request| demand(request)) {

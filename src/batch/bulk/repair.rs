@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 /// New results are gathered for at least this long, or ten times as long as copying the file took.
 const INTERVAL: Duration = Duration::from_secs(1);
 
-pub struct Mending<'a> {
+pub struct Repair<'a> {
     results: &'a mut ResultsFile,
     checkpoints: &'a Checkpoints,
     stamp: Option<&'a Stamp>,
@@ -19,7 +19,7 @@ pub struct Mending<'a> {
     due: Instant,
 }
 
-impl<'a> Mending<'a> {
+impl<'a> Repair<'a> {
     pub fn new(results: &'a mut ResultsFile, checkpoints: &'a Checkpoints, stamp: Option<&'a Stamp>) -> Self {
         Self { results, checkpoints, stamp, pending: Vec::new(), due: Instant::now() + INTERVAL }
     }

@@ -1,0 +1,30 @@
+//! Determinants modulo any number.
+
+use crate::arith::{Modulus, Residues, factorize, join_prime_powers};
+use crate::error::Result;
+use crate::kernel::Det;
+use crate::ops::Context;
+
+/// Eliminates modulo each prime power, where pivots always exist, and joins the results.
+pub async fn modular(
+    context: &Context,
+    modulus: Modulus,
+    count: usize,
+    order: usize,
+    entries: Residues,
+) -> Result<Residues> {
+    if entries.len() == 0 {
+        return Ok(Residues::from_fn(modulus, count, |_| modulus.one()));
+    }
+    let powers = factorize(modulus);
+    let request = |ring, entries| context.run(Det { ring, order, entries, keep_factors: false });
+    if let [ring] = powers[..] {
+        return Ok(request(ring, entries).await?.values);
+    }
+    let reduced_bytes: usize = powers.iter().map(|power| power.modulus.word_bytes()).sum();
+    context.memory().admit(entries.len() as f64 * 2.0 * reduced_bytes as f64, "matrix")?;
+    let requests: Vec<_> = powers.iter().map(|&ring| request(ring, entries.reduced(ring.modulus))).collect();
+    drop(entries);
+    let parts: Vec<Residues> = context.all(requests).await?.into_iter().map(|part| part.values).collect();
+    Ok(join_prime_powers(modulus, &powers, &parts, count))
+}
