@@ -28,8 +28,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
             datasets.push((read_cases(&mut lines, &file)?, lines.folder(), file));
         }
     }
-    let options = options(matches);
-    let adapter = rival_adapter(&options)?;
+    let mut options = options(matches);
+    let adapter = rival_adapter(&mut options)?;
     let total: usize = datasets.iter().map(|(cases, ..)| cases.len()).sum();
     let progress = Progress::new(move || Some(total as u64));
     let engine = |backend| progress.engine(Options { backend, ..options.clone() });

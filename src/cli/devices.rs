@@ -32,7 +32,9 @@ pub fn main() -> Result<Status> {
 }
 
 /// The adapter to compare the CPU with. Its absence is an error only if the user asked for a GPU.
-pub fn rival_adapter(options: &Options) -> Result<Option<Adapter>> {
+///
+/// The `options` are narrowed to that adapter, so that an engine uses no other.
+pub fn rival_adapter(options: &mut Options) -> Result<Option<Adapter>> {
     if options.backend == Backend::Cpu {
         return Ok(None);
     }
@@ -41,6 +43,10 @@ pub fn rival_adapter(options: &Options) -> Result<Option<Adapter>> {
             report(format_args!("warning: {error}; running on the CPU only"));
             Ok(None)
         }
-        chosen => chosen.map(Some),
+        Err(error) => Err(error),
+        Ok(adapter) => {
+            options.adapter = Some(adapter.selector());
+            Ok(Some(adapter))
+        }
     }
 }

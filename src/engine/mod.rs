@@ -15,11 +15,10 @@ pub use options::Options;
 pub use rounds::Outcome;
 
 use crate::cancel::Cancellation;
-use crate::cpu::{Cpu, Level};
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
-use crate::schedule::{Backend, Device, Faults, Predictions, Scheduler, Suspicion, Timings, Verify, Warn};
-use opening::{Scout, TIMEOUT, WantedGpu};
+use crate::schedule::{Faults, Predictions, Scheduler, Suspicion, Warn};
+use opening::Scout;
 use std::sync::Arc;
 
 /// Runs jobs, and keeps its threads, its GPU and its tables between them.
@@ -68,24 +67,11 @@ impl Engine {
     pub(crate) fn with_setup(options: Options, setup: Setup) -> Result<Self> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from)).build();
         let pool = pool.map_err(|cause| Error::limit(format!("cannot start the threads: {cause}")))?;
-        let (level, threads) = (Level::best(), pool.current_num_threads());
-        let cache = machine::cache_folder().filter(|_| !setup.is_probed);
-        let cpu = move || format!("{}, {}, {threads} threads", cpu_name(), level.name());
-        let cpu_timings = Timings::new(cache.as_deref(), cpu);
-
-        let wanted = WantedGpu {
-            selector: options.adapter.clone(),
-            may_be_software: options.backend == Backend::Gpu || options.verify == Verify::Cross || setup.is_probed,
-            profiled: setup.profiled,
-            threads,
-            cache,
-            scout: setup.scout.filter(|_| options.backend == Backend::Auto),
-        };
-        let device = Device::new(move || wanted.open(), TIMEOUT, setup.warn.clone());
-        let scheduler = Scheduler::new(options.backend, options.verify, Box::new(Cpu::new(level)), cpu_timings, device);
+        let cancellation = Cancellation::default();
+        let scheduler = opening::scheduler(&options, pool.current_num_threads(), &setup, cancellation.clone());
         let memory = MemoryLimit::new(options.memory.unwrap_or_else(|| machine::memory() / 5 * 4));
         crate::arith::limit_idle_buffers(memory.bytes());
-        Ok(Self { pool: pool.into(), scheduler, memory, cancellation: Cancellation::default(), setup })
+        Ok(Self { pool: pool.into(), scheduler, memory, cancellation, setup })
     }
 
     /// A handle with which another thread can stop this engine's work.

@@ -1,10 +1,11 @@
 //! Finds and opens the GPU that an engine's options ask for.
 
-use super::host;
+use super::{Options, Setup, cpu_name, host, machine};
+use crate::cancel::Cancellation;
 use crate::cpu::{Cpu, Level};
 use crate::error::{Error, Result};
 use crate::gpu::{Adapter, Gpu, Shader};
-use crate::schedule::{Limits, Opened, Timings};
+use crate::schedule::{Backend, Device, Limits, Opened, Scheduler, Timings, Verify};
 use std::any::Any;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -19,6 +20,24 @@ pub struct Scouted {
     pub has_only_software: bool,
     /// It ends when this is dropped.
     pub _process: Box<dyn Any>,
+}
+
+/// The scheduler of an engine with so many threads. No GPU is opened before work needs it.
+pub fn scheduler(options: &Options, threads: usize, setup: &Setup, _cancellation: Cancellation) -> Scheduler {
+    let level = Level::best();
+    let cache = machine::cache_folder().filter(|_| !setup.is_probed);
+    let describe_cpu = move || format!("{}, {}, {threads} threads", cpu_name(), level.name());
+    let cpu_timings = Timings::new(cache.as_deref(), describe_cpu);
+    let wanted = WantedGpu {
+        selector: options.adapter.clone(),
+        may_be_software: options.backend == Backend::Gpu || options.verify == Verify::Cross || setup.is_probed,
+        profiled: setup.profiled,
+        threads,
+        cache,
+        scout: setup.scout.filter(|_| options.backend == Backend::Auto),
+    };
+    let device = Device::new(move || wanted.open(), TIMEOUT, setup.warn.clone());
+    Scheduler::new(options.backend, options.verify, Box::new(Cpu::new(level)), cpu_timings, device)
 }
 
 pub struct WantedGpu {

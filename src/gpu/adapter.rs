@@ -7,6 +7,7 @@ use crate::error::{Error, Result, excerpt};
 const ASSUMED_CARD_BYTES: u64 = 4 << 30;
 
 pub struct Adapter {
+    index: usize,
     pub(super) handle: wgpu::Adapter,
     pub(super) info: wgpu::AdapterInfo,
 }
@@ -19,7 +20,7 @@ impl Adapter {
         descriptor.flags = wgpu::InstanceFlags::empty();
         let instance = wgpu::Instance::new(descriptor.with_env());
         let handles = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-        handles.into_iter().map(|handle| Self { info: handle.get_info(), handle }).collect()
+        handles.into_iter().enumerate().map(|(index, handle)| Self { index, info: handle.get_info(), handle }).collect()
     }
 
     /// `selector` is an index, part of a name, or a PCI address. Of those that it allows, the most capable kind wins.
@@ -59,6 +60,11 @@ impl Adapter {
             wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
             wgpu::DeviceType::Cpu => 3,
         }
+    }
+
+    /// The selector that chooses exactly this adapter.
+    pub fn selector(&self) -> String {
+        self.index.to_string()
     }
 
     pub fn name(&self) -> &str {

@@ -68,6 +68,7 @@ impl Stage {
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from)).build();
         let pool = pool.map_err(|cause| Error::limit(format!("cannot start the threads: {cause}")))?;
+        let options = Options { adapter: Some(adapter.selector()), ..options };
         let host = host(pool.current_num_threads());
         pool.install(|| (self.run)(&Probe { options, adapter, host, deadline, tell }))
     }

@@ -72,11 +72,11 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         Some(path) => Lines::open(path)?,
         None => Lines::new(suite.as_bytes(), Path::new("the suite"), false),
     };
-    let (folder, lines, options) = (lines.folder(), lines.read_all()?, options(matches));
+    let (folder, lines, mut options) = (lines.folder(), lines.read_all()?, options(matches));
     if lines.is_empty() {
         return Err(Error::invalid("there are no jobs to time"));
     }
-    let (adapter, total) = (rival_adapter(&options)?, lines.len() as u64);
+    let (adapter, total) = (rival_adapter(&mut options)?, lines.len() as u64);
     let progress = Progress::new(move || Some(total));
     let engine = |backend, profiled| {
         Engine::with_setup(
