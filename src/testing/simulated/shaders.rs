@@ -72,7 +72,7 @@ pub fn demand(dispatch: &Dispatch, pivots_are_last: bool) -> Demand {
             return demand;
         }
         // Only the self-test has these.
-        "grundy/survey" | "grundy/grid" => (1000.0, 0.0, 10.0 * LOAD_CYCLES),
+        "grundy/survey" | "grundy/grid" | "linear/solve_panel" => (1000.0, 0.0, 10.0 * LOAD_CYCLES),
         other => panic!("{other} has no model"),
     };
     demand.add(dispatch.groups.len() as f64, instructions, bytes, cycles);
