@@ -10,42 +10,79 @@ mod subsets;
 
 pub use simd::Level;
 
+use crate::arith::Buffer;
 use crate::error::Result;
-use crate::kernel::{Completed, Processor, Request, Response};
+use crate::kernel::{Completed, Grid, Grundy, Kernel, Output, Processor, Request, Response, with_kernel};
 use rayon::prelude::*;
 use simd::{Simd, with_simd};
+use std::sync::Arc;
 use std::time::Instant;
 
+/// A group is cut into at least this many tasks, since its requests may differ widely in their work.
+const LEAST_TASKS: usize = 256;
+
+/// Its clones share their tables of roots.
+#[derive(Clone)]
 pub struct Cpu {
     level: Level,
-    twiddles: ntt::TwiddleCache,
+    twiddles: Arc<ntt::TwiddleCache>,
+}
+
+/// A kernel on the CPU.
+trait CpuKernel: Kernel {
+    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Result<Self::Output>;
+}
+
+/// What a kernel is given beside its request.
+#[derive(Clone, Copy)]
+struct Resources<'a> {
+    /// The output must carry what the certificate needs.
+    evidence: bool,
+    /// The threads of the pool, or 1 for a light request, which must not ask rayon.
+    pool_threads: usize,
+    /// This request's share of them.
+    own_threads: usize,
+    twiddles: &'a ntt::TwiddleCache,
 }
 
 impl Cpu {
     pub fn new(level: Level) -> Self {
-        Self { level, twiddles: ntt::TwiddleCache::default() }
+        Self { level, twiddles: Arc::default() }
     }
 
-    fn respond<S: Simd>(&self, simd: S, request: &Request, evidence: bool, threads: usize) -> Response {
-        match request {
-            Request::Det(request) => Response::Determinants(det::determinants(simd, request, evidence)),
-            Request::Convolve(request) => Response::Rows(ntt::convolve(simd, &self.twiddles, request)),
-            Request::Shift(request) => Response::Rows(ntt::shift(simd, &self.twiddles, request)),
-            Request::Grundy(request) => Response::Table(grundy::extend(simd, request, threads).into()),
-            Request::Solve(request) => Response::Rows(det::solve(simd, request, threads)),
-            Request::SubsetTransform(request) => Response::Rows(subsets::sums(simd, request)),
-            Request::Grid(request) => Response::Table(grid::values(simd, request)),
-        }
+    fn respond(&self, request: &Request, resources: Resources) -> Result<Response> {
+        with_simd!(self.level, simd => {
+            with_kernel!(request, request => request.compute(simd, resources).map(Output::into_response))
+        })
     }
 }
 
 impl Processor for Cpu {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         let started = Instant::now();
-        let threads = rayon::current_num_threads().div_ceil(group.len());
-        let respond =
-            |request: &&Request| with_simd!(self.level, simd => self.respond(simd, request, evidence, threads));
-        let responses = group.par_iter().with_max_len(group.len().div_ceil(256)).map(respond).collect();
+        let is_light = matches!(group, [request] if request.is_light());
+        let pool_threads = if is_light { 1 } else { rayon::current_num_threads() };
+        let own_threads = pool_threads.div_ceil(group.len());
+        let resources = Resources { evidence, pool_threads, own_threads, twiddles: &self.twiddles };
+        let responses = if let [request] = group {
+            vec![self.respond(request, resources)?]
+        } else {
+            let requests = group.par_iter().with_max_len(group.len().div_ceil(LEAST_TASKS));
+            let outcomes: Vec<Result<Response>> = requests.map(|request| self.respond(request, resources)).collect();
+            outcomes.into_iter().collect::<Result<_>>()?
+        };
         Ok(Completed { responses, elapsed: started.elapsed(), gpu: None })
+    }
+}
+
+impl CpuKernel for Grundy {
+    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Result<Buffer<u32>> {
+        Ok(grundy::extend(simd, self, resources.own_threads).into())
+    }
+}
+
+impl CpuKernel for Grid {
+    fn compute<S: Simd>(&self, simd: S, _: Resources) -> Result<Buffer<u32>> {
+        Ok(grid::values(simd, self))
     }
 }

@@ -1,15 +1,19 @@
 //! Sums over subsets, depth first so that most of them happen in cache.
 
 use super::simd::{Simd, vectorized};
+use super::{CpuKernel, Resources};
 use crate::arith::{Residues, Word, with_words};
+use crate::error::Result;
 use crate::kernel::SubsetTransform;
 
 const CACHED_LEN: usize = 1 << 12;
 
-pub fn sums<S: Simd>(simd: S, request: &SubsetTransform) -> Residues {
-    let mut values = request.values.clone();
-    with_words!(&mut values, values => transform(simd, request.modulus.get(), values));
-    values
+impl CpuKernel for SubsetTransform {
+    fn compute<S: Simd>(&self, simd: S, _: Resources) -> Result<Residues> {
+        let mut values = self.values.clone();
+        with_words!(&mut values, values => transform(simd, self.modulus.get(), values));
+        Ok(values)
+    }
 }
 
 fn transform<S: Simd, W: Word>(simd: S, m: u64, values: &mut [W]) {

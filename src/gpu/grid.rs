@@ -1,9 +1,11 @@
 //! Grundy values on a board, with a dispatch for each level.
 
+use super::kernels::GpuKernel;
 use super::program::{Arithmetic, Shader};
-use super::{LANES, Load, PASS_BUDGET, Recording};
+use super::{Capacity, LANES, Load, PASS_BUDGET, Recording};
+use crate::arith::Buffer;
 use crate::error::Result;
-use crate::kernel::Grid;
+use crate::kernel::{Grid, Kernel};
 
 /// As in `grundy/grid.wgsl`.
 const MAX_RAYS: usize = 16;
@@ -24,15 +26,24 @@ fn passes(grid: &Grid) -> usize {
     words * (grid.rays.len() + 2) + words.min(grid.steps.len() + 1) * (grid.steps.len() + 1)
 }
 
-pub fn fits(grid: &Grid, binding_bytes: usize) -> bool {
-    grid.set_bytes().max(4 * grid.rows * grid.cols) <= binding_bytes
-        && passes(grid) <= 3 * PASS_BUDGET
-        && grid.rays.len() <= MAX_RAYS
-        && grid.levels() <= MAX_LEVELS
-}
+impl GpuKernel for Grid {
+    fn fits(&self, capacity: Capacity) -> bool {
+        self.set_bytes().max(self.array_bytes()) <= capacity.binding_bytes
+            && passes(self) <= 3 * PASS_BUDGET
+            && self.rays.len() <= MAX_RAYS
+            && self.levels() <= MAX_LEVELS
+    }
 
-pub fn run<'out>(recording: &mut Recording<'_, 'out>, grids: &[&Grid], tables: Vec<&'out mut [u8]>) -> Result<()> {
-    grids.iter().zip(tables).try_for_each(|(grid, table)| fill(recording, grid, table))
+    fn record<'out>(
+        recording: &mut Recording<'_, 'out>,
+        requests: &[&Self],
+        outputs: &'out mut [Buffer<u32>],
+    ) -> Result<()> {
+        for (grid, table) in requests.iter().zip(outputs) {
+            fill(recording, grid, bytemuck::cast_slice_mut(table))?;
+        }
+        Ok(())
+    }
 }
 
 fn fill<'out>(recording: &mut Recording<'_, 'out>, grid: &Grid, table: &'out mut [u8]) -> Result<()> {

@@ -1,8 +1,10 @@
 //! Grundy tables on the device, in blocks of heaps as long as the loop budget and the device's pace allow.
 
 use super::driver::Storage;
+use super::kernels::GpuKernel;
 use super::program::{Arithmetic, Program, Shader};
-use super::{LANES, Load, PASS_BUDGET, Recording};
+use super::{Capacity, LANES, Load, PASS_BUDGET, Recording};
+use crate::arith::Buffer;
 use crate::error::Result;
 use crate::kernel::Grundy;
 use bytemuck::{Pod, Zeroable};
@@ -71,28 +73,34 @@ impl Cost {
     }
 }
 
-pub fn fits(request: &Grundy, binding_bytes: usize) -> bool {
-    4 * request.len <= binding_bytes && Cost::of(request).passes(request.len / 2) <= 2 * PASS_BUDGET
-}
-
-pub fn run<'out>(recording: &mut Recording<'_, 'out>, requests: &[&Grundy], found: Vec<&'out mut [u8]>) -> Result<()> {
-    let lists = |request: &Grundy| {
-        request.rules.leave_none.len() + request.rules.leave_one.len() + request.rules.leave_two.len()
-    };
-    let largest =
-        requests.iter().map(|request| 4 * request.len.max(lists(request))).fold(size_of::<Game>(), usize::max);
-    let mut found = found.into_iter();
-    for requests in requests.chunks((recording.binding_bytes() / largest).max(1)) {
-        let batch = Batch::upload(recording, requests)?;
-        let mut heap = requests.iter().map(|request| request.known.len()).fold(usize::MAX, usize::min);
-        while heap < batch.end {
-            heap = batch.add_block(recording, heap)?;
-        }
-        let first_new = batch.games.iter().map(|game| 4 * (game.values_at + game.known) as usize);
-        recording.read_at(batch.values, first_new.zip(&mut found))?;
-        recording.end_batch();
+impl GpuKernel for Grundy {
+    fn fits(&self, capacity: Capacity) -> bool {
+        4 * self.len <= capacity.binding_bytes && Cost::of(self).passes(self.len / 2) <= 2 * PASS_BUDGET
     }
-    Ok(())
+
+    fn record<'out>(
+        recording: &mut Recording<'_, 'out>,
+        requests: &[&Self],
+        outputs: &'out mut [Buffer<u32>],
+    ) -> Result<()> {
+        let lists = |request: &Grundy| {
+            request.rules.leave_none.len() + request.rules.leave_one.len() + request.rules.leave_two.len()
+        };
+        let largest =
+            requests.iter().map(|request| 4 * request.len.max(lists(request))).fold(size_of::<Game>(), usize::max);
+        let mut found = outputs.iter_mut().map(|table| bytemuck::cast_slice_mut(table));
+        for requests in requests.chunks((recording.binding_bytes() / largest).max(1)) {
+            let batch = Batch::upload(recording, requests)?;
+            let mut heap = requests.iter().map(|request| request.known.len()).fold(usize::MAX, usize::min);
+            while heap < batch.end {
+                heap = batch.add_block(recording, heap)?;
+            }
+            let first_new = batch.games.iter().map(|game| 4 * (game.values_at + game.known) as usize);
+            recording.read_at(batch.values, first_new.zip(&mut found))?;
+            recording.end_batch();
+        }
+        Ok(())
+    }
 }
 
 struct Batch {

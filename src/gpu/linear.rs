@@ -1,8 +1,9 @@
 //! Triangular systems and subset sums on the device, in place.
 
+use super::kernels::GpuKernel;
 use super::program::{Arithmetic, Shader};
 use super::ring::Ring;
-use super::{LANES, Load, OVERLAPPED_BYTES, Recording};
+use super::{Capacity, LANES, Load, OVERLAPPED_BYTES, Recording};
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::kernel::{Solve, SubsetTransform};
@@ -21,6 +22,17 @@ struct Descriptor {
     padding: u32,
 }
 
+/// `Params` in `linear/shared.wgsl`, which says what they mean to each shader.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Params {
+    /// Invocations for each request.
+    each: u32,
+    size: u32,
+    count: u32,
+    first: u32,
+}
+
 /// A request: the values that are transformed, and the constant matrix if there is one.
 struct Operands<'a> {
     modulus: Modulus,
@@ -32,53 +44,73 @@ struct Operands<'a> {
 struct Step {
     shader: Shader,
     passes: usize,
-    /// `Params` in `linear/shared.wgsl`, which start with the invocations for each request.
-    params: [usize; 4],
+    params: Params,
 }
 
-pub fn solve<'out>(recording: &mut Recording<'_, 'out>, requests: &[&Solve], found: Vec<&'out mut [u8]>) -> Result<()> {
-    let (n, cols) = (requests[0].order, requests[0].cols());
-    let mut steps = Vec::new();
-    for first in (0..n).step_by(WIDTH) {
-        let rows = WIDTH.min(n - first);
-        steps.push(Step { shader: Shader::SOLVE_PANEL, passes: rows * (rows + 1) / 2, params: [cols, n, cols, first] });
-        let below = (n - first - rows) * cols;
-        if below > 0 {
-            steps.push(Step { shader: Shader::SOLVE_BELOW, passes: WIDTH, params: [below, n, cols, first] });
-        }
+impl GpuKernel for Solve {
+    fn fits(&self, capacity: Capacity) -> bool {
+        self.lower.bytes().len().max(self.sides.bytes().len()) <= capacity.binding_bytes
     }
-    let operands = requests.iter().map(|solve| Operands {
-        modulus: solve.modulus,
-        values: &solve.sides,
-        lower: solve.lower.bytes(),
-    });
-    run(recording, operands.collect(), &steps, found)
+
+    fn record<'out>(
+        recording: &mut Recording<'_, 'out>,
+        requests: &[&Self],
+        outputs: &'out mut [Residues],
+    ) -> Result<()> {
+        let n = requests[0].order;
+        let cols = requests[0].cols();
+        let mut steps = Vec::new();
+        for first in (0..n).step_by(WIDTH) {
+            let params =
+                |each: usize| Params { each: each as u32, size: n as u32, count: cols as u32, first: first as u32 };
+            let rows = WIDTH.min(n - first);
+            steps.push(Step { shader: Shader::SOLVE_PANEL, passes: rows * (rows + 1) / 2, params: params(cols) });
+            let entries_below = (n - first - rows) * cols;
+            if entries_below > 0 {
+                steps.push(Step { shader: Shader::SOLVE_BELOW, passes: WIDTH, params: params(entries_below) });
+            }
+        }
+        let operands = requests.iter().map(|solve| Operands {
+            modulus: solve.modulus,
+            values: &solve.sides,
+            lower: solve.lower.bytes(),
+        });
+        run(recording, operands.collect(), &steps, outputs)
+    }
 }
 
-pub fn subset_sums<'out>(
-    recording: &mut Recording<'_, 'out>,
-    requests: &[&SubsetTransform],
-    found: Vec<&'out mut [u8]>,
-) -> Result<()> {
-    let bits = requests[0].values.len().ilog2() as usize;
-    let steps = (0..bits.max(1)).step_by(BITS_PER_PASS).map(|first| {
-        let count = BITS_PER_PASS.min(bits - first);
-        Step { shader: Shader::SUBSETS, passes: 4 << count, params: [1 << (bits - count), bits, count, first] }
-    });
-    let operands = requests.iter().map(|sums| Operands { modulus: sums.modulus, values: &sums.values, lower: &[] });
-    run(recording, operands.collect(), &steps.collect::<Vec<_>>(), found)
+impl GpuKernel for SubsetTransform {
+    fn fits(&self, capacity: Capacity) -> bool {
+        self.values.bytes().len() <= capacity.binding_bytes
+    }
+
+    fn record<'out>(
+        recording: &mut Recording<'_, 'out>,
+        requests: &[&Self],
+        outputs: &'out mut [Residues],
+    ) -> Result<()> {
+        let bits = requests[0].values.len().ilog2();
+        let steps = (0..bits.max(1)).step_by(BITS_PER_PASS).map(|first| {
+            let count = (bits - first).min(BITS_PER_PASS as u32);
+            let params = Params { each: 1 << (bits - count), size: bits, count, first };
+            Step { shader: Shader::SUBSETS, passes: 4 << count, params }
+        });
+        let operands = requests.iter().map(|sums| Operands { modulus: sums.modulus, values: &sums.values, lower: &[] });
+        run(recording, operands.collect(), &steps.collect::<Vec<_>>(), outputs)
+    }
 }
 
 fn run<'out>(
     recording: &mut Recording<'_, 'out>,
     requests: Vec<Operands>,
     steps: &[Step],
-    found: Vec<&'out mut [u8]>,
+    outputs: &'out mut [Residues],
 ) -> Result<()> {
     let arithmetic = Arithmetic::of(requests[0].modulus);
-    let (bytes, lower_bytes) = (requests[0].values.bytes().len(), requests[0].lower.len());
+    let bytes = requests[0].values.bytes().len();
+    let lower_bytes = requests[0].lower.len();
     let fitting = recording.binding_bytes() / bytes.max(lower_bytes).max(size_of::<Descriptor>());
-    let mut found = found.into_iter();
+    let mut found = outputs.iter_mut().map(Residues::bytes_mut);
     for batch in requests.chunks(fitting.min(OVERLAPPED_BYTES / (bytes + lower_bytes)).max(1)) {
         let describe =
             |(request, end): (&Operands, u32)| Descriptor { ring: Ring::new(request.modulus), end, padding: 0 };
@@ -88,9 +120,9 @@ fn run<'out>(
         recording.write_all(values, batch.iter().map(|request| request.values.bytes()))?;
         recording.write_all(lower, batch.iter().map(|request| request.lower))?;
         for step in steps {
-            let load = Load::even((batch.len() * step.params[0]).div_ceil(LANES), step.passes);
-            let params = step.params.map(|param| param as u32);
-            recording.dispatch(step.shader.with(arithmetic), load, &params, &[descriptors, values, lower])?;
+            let load = Load::even((batch.len() * step.params.each as usize).div_ceil(LANES), step.passes);
+            let params = bytemuck::cast_slice(std::slice::from_ref(&step.params));
+            recording.dispatch(step.shader.with(arithmetic), load, params, &[descriptors, values, lower])?;
         }
         recording.read_all(values, 0, found.by_ref().take(batch.len()))?;
         recording.end_batch();

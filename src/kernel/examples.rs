@@ -1,6 +1,6 @@
 //! Seeded requests for checking and timing a device, built from a few numbers.
 
-use super::{Convolve, Det, Grid, Grundy, Move, Request, Rules, Shift, Solve, SubsetTransform};
+use super::{Convolve, Grid, Grundy, Lu, Move, Request, Rules, Shift, Solve, SubsetTransform};
 use crate::arith::{Modulus, Residues, SplitMix64, factorize};
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ pub fn matrices(m: u64, order: usize, count: usize, entry: impl Fn(usize, usize,
     let ring = factorize(Modulus::new(m))[0];
     let at = |index: usize| entry(index / order % order, index % order, SplitMix64(m).at(index));
     let entries = Residues::from_fn(ring.modulus, count * order * order, |index| ring.modulus.reduce(at(index)));
-    Det { ring, order, entries, keep_factors: false }.into()
+    Lu { ring, order, entries, keep_factors: false }.into()
 }
 
 pub fn dense_matrices(m: u64, order: usize, count: usize) -> Request {

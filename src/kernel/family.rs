@@ -4,7 +4,7 @@
 //! samples have fewer of the same items, and only a lone item's samples are smaller in size.
 
 use super::examples::arbitrary_residues;
-use super::{Convolve, Det, Grid, Grundy, Move, Request, Shift, Solve, SubsetTransform};
+use super::{Kernel, Request, with_kernel};
 use crate::arith::{Modulus, Residues};
 use rayon::prelude::*;
 
@@ -28,142 +28,95 @@ pub enum Latency {
     Growing,
 }
 
+/// What a sample of a kernel's group consists of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sampling {
+    /// One request, with as many items as the sample needs.
+    OneRequest,
+    RequestForEachItem,
+    /// A shorter request for each of the group's, because the number of games decides how much of a GPU is busy.
+    EveryGame,
+}
+
+/// The fraction of an item's work, at most 1, that an item of a sample has.
+#[derive(Clone, Copy)]
+pub struct Shrinking(f64);
+
+impl Shrinking {
+    /// The sample's size in place of `size`, if the work grows with this power of it.
+    pub fn of(self, size: usize, power: u32) -> usize {
+        let scaled = size as f64 * self.0.powf(1.0 / f64::from(power));
+        (scaled.ceil() as usize).clamp(1, size)
+    }
+}
+
 impl Family {
     /// With `evidence`, the responses carry what certificates need.
     pub fn of(group: &[&Request], evidence: bool) -> Self {
-        let width = |modulus: Modulus| if modulus.is_narrow() { "narrow" } else { "wide" };
-        let kernel = match group[0] {
-            Request::Det(det) if det.needs_factors(evidence) => format!("factors {}", width(det.ring.modulus)),
-            Request::Det(det) => format!("det {}", width(det.ring.modulus)),
-            Request::Convolve(product) => {
-                format!("convolve {}, {} primes", width(product.modulus), product.primes().as_slice().len())
-            }
-            Request::Shift(shift) => {
-                format!("shift {}, {} primes", width(shift.modulus), shift.primes().as_slice().len())
-            }
-            Request::Solve(solve) => {
-                format!("solve {}, {} sides", width(solve.modulus), if solve.cols() <= 16 { "few" } else { "many" })
-            }
-            Request::SubsetTransform(sums) => format!("subsets {}", width(sums.modulus)),
-            Request::Grid(_) => "grid".into(),
-            // The number of games decides how much of a GPU is busy.
-            Request::Grundy(_) => {
-                return Self {
-                    name: format!("games, from {} at once", 1 << (group.len().ilog2() & !1)),
-                    latency: Latency::Fixed,
-                };
-            }
-        };
+        with_kernel!(group[0], first => Self::of_kernel(first, group, evidence))
+    }
+
+    fn of_kernel<K: Kernel>(first: &K, group: &[&Request], evidence: bool) -> Self {
+        let kernel = first.family(evidence);
+        if K::SAMPLING == Sampling::EveryGame {
+            let power_of_four = 1 << (group.len().ilog2() & !1);
+            return Self { name: format!("{kernel}, from {power_of_four} at once"), latency: K::LATENCY };
+        }
         if !is_stack(group) {
-            let has_steps = matches!(group[0], Request::Det(_) | Request::Solve(_) | Request::Grid(_));
-            return Self { name: kernel, latency: if has_steps { Latency::Growing } else { Latency::Fixed } };
+            return Self { name: kernel, latency: K::LATENCY };
         }
         // Four classes to an octave, whose ends fall where the kernels change their methods.
-        let size = group[0].item_size();
+        let size = first.item_size();
         let class = size.next_multiple_of((size.next_power_of_two() / 8).max(1));
         Self { name: format!("{kernel}, stack of size {class}"), latency: Latency::Fixed }
     }
 }
 
+/// The word for a modulus in a family's name.
+pub fn width(modulus: Modulus) -> &'static str {
+    if modulus.is_narrow() { "narrow" } else { "wide" }
+}
+
+fn item_count(request: &Request) -> usize {
+    with_kernel!(request, request => request.items())
+}
+
+fn item_work(request: &Request) -> f64 {
+    request.nanoseconds() / item_count(request) as f64
+}
+
 fn is_stack(group: &[&Request]) -> bool {
-    group.iter().map(|request| request.items()).sum::<usize>() >= STACK_ITEMS
-        && group[0].item_work() <= LARGEST_STACKED_WORK
+    let items: usize = group.iter().map(|request| item_count(request)).sum();
+    items >= STACK_ITEMS && item_work(group[0]) <= LARGEST_STACKED_WORK
 }
 
 /// Requests like those of `group`, with about this much `work` or the least that is possible.
 pub fn sample(group: &[&Request], work: f64) -> Vec<Request> {
-    let model = group[0];
-    if let Request::Grundy(_) = model {
-        let fraction = (work / group.iter().map(|request| request.nanoseconds()).sum::<f64>()).min(1.0);
-        return group.iter().map(|request| request.shrunk(fraction, 1)).collect();
-    }
-    let items = work / model.item_work();
-    let fraction = if is_stack(group) { 1.0 } else { items.min(1.0) };
-    let items = (items.round() as usize).max(1);
-    match model {
-        Request::Det(_) | Request::Convolve(_) | Request::Shift(_) => vec![model.shrunk(fraction, items)],
-        _ => (0..items).map(|_| model.shrunk(fraction, 1)).collect(),
+    with_kernel!(group[0], first => sample_of_kernel(first, group, work))
+}
+
+fn sample_of_kernel<K: Kernel>(first: &K, group: &[&Request], work: f64) -> Vec<Request> {
+    let exact_items = work / item_work(group[0]);
+    let shrinking = Shrinking(if is_stack(group) { 1.0 } else { exact_items.min(1.0) });
+    let items = (exact_items.round() as usize).max(1);
+    match K::SAMPLING {
+        Sampling::OneRequest => vec![first.sample(shrinking, items).into()],
+        Sampling::RequestForEachItem => (0..items).map(|_| first.sample(shrinking, 1).into()).collect(),
+        Sampling::EveryGame => {
+            let group_work: f64 = group.iter().map(|request| request.nanoseconds()).sum();
+            let shrinking = Shrinking((work / group_work).min(1.0));
+            first.with_its_like(group).iter().map(|game| game.sample(shrinking, 1).into()).collect()
+        }
     }
 }
 
 /// Residues that repeat, which is much quicker than making each. The period is a prime above any order, so that a
 /// matrix of them is as likely to be regular as a random one.
-fn residues(modulus: Modulus, len: usize) -> Residues {
+pub fn sample_residues(modulus: Modulus, len: usize) -> Residues {
     const PERIOD: usize = 131_071;
     let period = arbitrary_residues(modulus, len.min(PERIOD), 1);
     let mut residues = Residues::scratch(modulus, len);
     let stretches = residues.bytes_mut().par_chunks_mut(PERIOD * modulus.word_bytes());
     stretches.for_each(|stretch| stretch.copy_from_slice(&period.bytes()[..stretch.len()]));
     residues
-}
-
-impl Request {
-    fn items(&self) -> usize {
-        match self {
-            Self::Det(det) => det.count(),
-            Self::Convolve(product) => product.rows(),
-            Self::Shift(shift) => shift.rows(),
-            Self::Solve(_) | Self::SubsetTransform(_) | Self::Grundy(_) | Self::Grid(_) => 1,
-        }
-    }
-
-    fn item_work(&self) -> f64 {
-        self.nanoseconds() / self.items() as f64
-    }
-
-    fn item_size(&self) -> usize {
-        match self {
-            Self::Det(det) => det.order,
-            Self::Convolve(product) => product.product_len(),
-            Self::Shift(shift) => shift.len,
-            Self::Solve(solve) => solve.order,
-            Self::SubsetTransform(sums) => sums.values.len(),
-            Self::Grundy(game) => game.len,
-            Self::Grid(grid) => grid.rows * grid.cols,
-        }
-    }
-
-    /// One whose items have about this `fraction` of the work, at most 1. Only kernels with stacks can have more than
-    /// one of these `items`.
-    fn shrunk(&self, fraction: f64, items: usize) -> Self {
-        // For work that grows with this power of the size.
-        let scaled =
-            |size: usize, power: f64| ((size as f64 * fraction.powf(1.0 / power)).ceil() as usize).clamp(1, size);
-        match self {
-            Self::Det(det) => {
-                let order = scaled(det.order, 3.0);
-                Det { order, entries: residues(det.ring.modulus, items * order * order), ..*det }.into()
-            }
-            Self::Convolve(product) => {
-                let (modulus, a_len) = (product.modulus, scaled(product.a_len, 1.0));
-                let b = residues(modulus, scaled(product.b.len(), 1.0));
-                Convolve { modulus, a: residues(modulus, items * a_len), a_len, b }.into()
-            }
-            Self::Shift(shift) => {
-                let len = scaled(shift.len, 1.0);
-                Shift { len, values: residues(shift.modulus, items * len), ..*shift }.into()
-            }
-            Self::Solve(solve) => {
-                let (modulus, order) = (solve.modulus, scaled(solve.order, 2.0));
-                let sides = residues(modulus, order * solve.cols());
-                Solve { modulus, order, lower: residues(modulus, order * order), sides }.into()
-            }
-            Self::SubsetTransform(sums) => {
-                let len = scaled(sums.values.len(), 1.0).next_power_of_two();
-                SubsetTransform { modulus: sums.modulus, values: residues(sums.modulus, len) }.into()
-            }
-            Self::Grundy(game) => {
-                let len = game.known.len() + scaled(game.len - game.known.len(), 1.0);
-                Grundy { rules: game.rules.clone(), known: game.known.clone(), len }.into()
-            }
-            Self::Grid(grid) => {
-                let (rows, cols) = (scaled(grid.rows, 2.0), scaled(grid.cols, 2.0));
-                let fits = |step: &Move| {
-                    (step.down.unsigned_abs() as usize) < rows && (step.left.unsigned_abs() as usize) < cols
-                };
-                let [steps, rays] = [&grid.steps, &grid.rays].map(|moves| moves.iter().copied().filter(fits).collect());
-                Grid { rows, cols, steps, rays, weights: grid.weights }.into()
-            }
-        }
-    }
 }

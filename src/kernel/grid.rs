@@ -1,5 +1,11 @@
 //! The kernel for games on a board.
 
+use super::{Kernel, Latency, Shrinking, Unit};
+use crate::arith::Buffer;
+
+/// A board with a shorter side has too few squares in a level to keep a GPU busy.
+const SHORTEST_SIDE_FOR_GPU: usize = 1024;
+
 /// A move from (i, j) to (i - down, j - left), if that is on the board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Move {
@@ -54,7 +60,8 @@ impl Grid {
 
     /// The lines into which a ray cuts the board: one for each square from which it leads off it.
     pub fn lines(&self, ray: Move) -> usize {
-        let (down, left) = (ray.down.unsigned_abs() as usize, ray.left.unsigned_abs() as usize);
+        let down = ray.down.unsigned_abs() as usize;
+        let left = ray.left.unsigned_abs() as usize;
         self.rows * self.cols - (self.rows - down) * (self.cols - left)
     }
 
@@ -66,5 +73,56 @@ impl Grid {
     /// The memory for a set of values on every line of every ray.
     pub fn set_bytes(&self) -> usize {
         self.rays.iter().map(|&ray| self.lines(ray)).sum::<usize>().saturating_mul(self.value_bound() / 8 + 72)
+    }
+}
+
+impl Kernel for Grid {
+    type Output = Buffer<u32>;
+    type Shape = ();
+
+    const UNIT: Unit = Unit::Values;
+    const LATENCY: Latency = Latency::Growing;
+
+    fn shape(&self) {}
+
+    fn nanoseconds(&self) -> f64 {
+        self.amount() * (2 + self.steps.len() + 8 * self.rays.len()) as f64
+    }
+
+    fn amount(&self) -> f64 {
+        (self.rows * self.cols) as f64
+    }
+
+    fn array_bytes(&self) -> usize {
+        size_of::<u32>() * self.rows * self.cols
+    }
+
+    fn working_bytes(&self) -> f64 {
+        self.array_bytes() as f64 + self.set_bytes() as f64
+    }
+
+    fn unfilled_output(&self, _evidence: bool) -> Buffer<u32> {
+        Buffer::scratch(self.rows * self.cols)
+    }
+
+    fn is_parallel_enough_for_gpu(&self) -> bool {
+        self.rows.min(self.cols) >= SHORTEST_SIDE_FOR_GPU
+    }
+
+    fn family(&self, _evidence: bool) -> String {
+        "grid".into()
+    }
+
+    fn item_size(&self) -> usize {
+        self.rows * self.cols
+    }
+
+    fn sample(&self, shrinking: Shrinking, _items: usize) -> Self {
+        let rows = shrinking.of(self.rows, 2);
+        let cols = shrinking.of(self.cols, 2);
+        let fits =
+            |step: &Move| (step.down.unsigned_abs() as usize) < rows && (step.left.unsigned_abs() as usize) < cols;
+        let fitting = |moves: &[Move]| moves.iter().copied().filter(fits).collect();
+        Self { rows, cols, steps: fitting(&self.steps), rays: fitting(&self.rays), weights: self.weights }
     }
 }

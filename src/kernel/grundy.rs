@@ -1,5 +1,7 @@
 //! The Sprague-Grundy kernels.
 
+use super::{Kernel, Sampling, Shrinking, Unit};
+use crate::arith::Buffer;
 use std::sync::Arc;
 
 /// The moves of a heap game. Each list holds ascending numbers of stones that a move takes.
@@ -60,13 +62,63 @@ impl Grundy {
         }
         for half in (0..surplus.len().ilog2()).map(|level| 1 << level) {
             for (even, odd) in surplus.chunks_exact_mut(2 * half).map(|pair| pair.split_at_mut(half)) {
-                even.iter_mut().zip(odd).for_each(|(x, y)| (*x, *y) = (*x + *y, *x - *y));
+                for (x, y) in even.iter_mut().zip(odd) {
+                    let difference = *x - *y;
+                    *x += *y;
+                    *y = difference;
+                }
             }
         }
         let one_parity = self.rules.leave_two.iter().all(|take| take % 2 == take_parity);
         let best = (0..surplus.len()).filter(|mask| one_parity || mask % 2 == 0).min_by_key(|&mask| surplus[mask])?;
         let rare = (self.known.len() as i64 + surplus[best]) as usize / 2;
         (rare <= self.known.len() / 16).then_some(Sparsity { mask: best as u32, take_parity })
+    }
+}
+
+impl Kernel for Grundy {
+    type Output = Buffer<u32>;
+    type Shape = ();
+
+    const UNIT: Unit = Unit::Values;
+    const SAMPLING: Sampling = Sampling::EveryGame;
+    /// A game's heaps come one after another, so a GPU's parallel work must come from the number of games.
+    const FEWEST_FOR_GPU: usize = 64;
+
+    fn shape(&self) {}
+
+    fn nanoseconds(&self) -> f64 {
+        self.rules.nanoseconds(self.known.len()..self.len)
+    }
+
+    fn amount(&self) -> f64 {
+        (self.len - self.known.len()) as f64
+    }
+
+    fn array_bytes(&self) -> usize {
+        size_of::<u32>() * self.len
+    }
+
+    /// The new values, and the CPU's own copies of the whole table, forwards and backwards in the narrowest words.
+    fn working_bytes(&self) -> f64 {
+        size_of::<u32>() as f64 * self.amount() + 2.0 * size_of::<u16>() as f64 * self.len as f64
+    }
+
+    fn unfilled_output(&self, _evidence: bool) -> Buffer<u32> {
+        Buffer::scratch(self.len - self.known.len())
+    }
+
+    fn family(&self, _evidence: bool) -> String {
+        "games".into()
+    }
+
+    fn item_size(&self) -> usize {
+        self.len
+    }
+
+    fn sample(&self, shrinking: Shrinking, _items: usize) -> Self {
+        let len = self.known.len() + shrinking.of(self.len - self.known.len(), 1);
+        Self { rules: self.rules.clone(), known: self.known.clone(), len }
     }
 }
 

@@ -1,202 +1,127 @@
 //! What a backend computes: word-size requests, their responses, and the certificates that check them.
+//!
+//! A kernel is a request type that implements [`Kernel`] in a file of its own, and is named in the list in `request.rs`.
 
 pub mod certificate;
-mod cost;
-mod det;
+mod convolve;
 pub mod examples;
 mod family;
 mod grid;
 mod grundy;
-mod linear;
-mod product;
+mod lu;
+mod primes;
+mod processor;
+mod request;
+mod response;
+mod shift;
+mod solve;
+mod stacking;
+mod subsets;
+#[cfg(test)]
+mod tests;
 
-pub use cost::UNITS;
-pub use det::{Det, Determinants, Factors};
+pub use convolve::Convolve;
 pub use family::{Family, Latency, sample};
 pub use grid::{Front, Grid, Move};
 pub use grundy::{Grundy, Rules, Sparsity};
-pub use linear::{Solve, SubsetTransform};
-pub use product::{Convolve, Shift, TransformPrimes};
+pub use lu::{Determinants, Factors, Lu};
+pub use primes::TransformPrimes;
+pub use processor::{Completed, GpuCounters, Processor};
+pub(crate) use request::with_kernel;
+pub use request::{Request, Shape};
+pub use response::{Output, Response};
+pub use shift::Shift;
+pub use solve::Solve;
+pub use subsets::SubsetTransform;
 
-use crate::arith::{Buffer, Residues};
-use crate::error::Result;
-use std::time::Duration;
+use certificate::Certificate;
+use family::{Sampling, Shrinking};
+use request::Listed;
+use stacking::Stacking;
+use std::fmt::Debug;
+use std::hash::Hash;
 
-/// One piece of work for a kernel.
-#[derive(Debug)]
-pub enum Request {
-    Det(Det),
-    Convolve(Convolve),
-    Shift(Shift),
-    Grundy(Grundy),
-    Grid(Grid),
-    Solve(Solve),
-    SubsetTransform(SubsetTransform),
+/// The names of the [`Unit`]s, in their order.
+pub const UNITS: [&str; 3] = ["multiply-adds", "coefficients", "values"];
+
+/// What a kernel's throughput is counted in.
+#[derive(Clone, Copy)]
+pub enum Unit {
+    MultiplyAdds,
+    Coefficients,
+    Values,
 }
 
-/// What a kernel gives back.
-#[derive(Debug)]
-pub enum Response {
-    Determinants(Determinants),
-    /// Residues, row after row.
-    Rows(Residues),
-    /// Grundy values.
-    Table(Buffer<u32>),
-}
+/// All that is known about a kind of request, short of how to compute it.
+pub trait Kernel: Listed {
+    type Output: Output;
+    /// What requests must have in common to share a GPU's dispatches.
+    type Shape: Copy + Debug + Eq + Hash;
 
-/// Requests of one shape can share dispatches. Moduli and exact lengths are per-request data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Shape {
-    Det { narrow: bool, order: usize },
-    Convolve { narrow: bool, log_len: u32, primes: usize },
-    Shift { narrow: bool, transposed: bool, len: usize, primes: usize },
-    Grundy,
-    Grid,
-    Solve { narrow: bool, order: usize, cols: usize },
-    SubsetTransform { narrow: bool, len: usize },
-}
+    const UNIT: Unit;
+    /// Without one, an output can only be checked by computing it again.
+    const CERTIFICATE: Option<Certificate<Self>> = None;
+    /// How small requests merge into one, if they can.
+    const STACKING: Option<Stacking<Self>> = None;
+    /// The latency of a group that is no stack.
+    const LATENCY: Latency = Latency::Fixed;
+    const SAMPLING: Sampling = Sampling::RequestForEachItem;
+    /// So many requests must come together to be enough parallel work for a GPU.
+    const FEWEST_FOR_GPU: usize = 1;
 
-/// A kernel's request type, tied to the type of its answer.
-pub trait Kernel: Into<Request> {
-    type Output;
+    fn shape(&self) -> Self::Shape;
 
-    fn output(response: Response) -> Self::Output;
-}
+    /// The model of its work, against which each machine's speed is measured: roughly its time on one CPU core.
+    fn nanoseconds(&self) -> f64;
 
-macro_rules! kernels {
-    ($($request:ident -> $response:ident($output:ty);)*) => {$(
-        impl From<$request> for Request {
-            fn from(request: $request) -> Self {
-                Self::$request(request)
-            }
-        }
+    /// What it gets done, in [`Self::UNIT`].
+    fn amount(&self) -> f64;
 
-        impl<'a> TryFrom<&'a Request> for &'a $request {
-            type Error = ();
+    /// The size of its input, or of the table that it fills.
+    fn array_bytes(&self) -> usize;
 
-            fn try_from(request: &'a Request) -> Result<Self, ()> {
-                if let Request::$request(request) = request { Ok(request) } else { Err(()) }
-            }
-        }
+    /// The memory that its output, with evidence, and the CPU's working copies take beyond its input.
+    fn working_bytes(&self) -> f64;
 
-        impl Kernel for $request {
-            type Output = $output;
+    /// An output of the right size with unspecified contents, for a backend to overwrite.
+    fn unfilled_output(&self, evidence: bool) -> Self::Output;
 
-            fn output(response: Response) -> $output {
-                let Response::$response(output) = response else { unreachable!("a response to another kernel") };
-                output
-            }
-        }
-    )*};
-}
-kernels! {
-    Det -> Determinants(Determinants);
-    Convolve -> Rows(Residues);
-    Shift -> Rows(Residues);
-    Grundy -> Table(Buffer<u32>);
-    Grid -> Table(Buffer<u32>);
-    Solve -> Rows(Residues);
-    SubsetTransform -> Rows(Residues);
-}
-
-impl Request {
-    pub fn shape(&self) -> Shape {
-        match self {
-            Self::Det(det) => Shape::Det { narrow: det.ring.modulus.is_narrow(), order: det.order },
-            Self::Convolve(product) => Shape::Convolve {
-                narrow: product.modulus.is_narrow(),
-                log_len: product.product_len().next_power_of_two().ilog2(),
-                primes: product.primes().as_slice().len(),
-            },
-            Self::Shift(shift) => Shape::Shift {
-                narrow: shift.modulus.is_narrow(),
-                transposed: shift.transposed,
-                len: shift.len,
-                primes: shift.primes().as_slice().len(),
-            },
-            Self::Grundy(_) => Shape::Grundy,
-            Self::Grid(_) => Shape::Grid,
-            Self::Solve(solve) => {
-                Shape::Solve { narrow: solve.modulus.is_narrow(), order: solve.order, cols: solve.cols() }
-            }
-            Self::SubsetTransform(sums) => {
-                Shape::SubsetTransform { narrow: sums.modulus.is_narrow(), len: sums.values.len() }
-            }
-        }
+    /// Whether the CPU computes and certifies it without any call to rayon, so that any thread may do so.
+    fn is_light(&self) -> bool {
+        false
     }
 
-    /// A response of the right size with unspecified contents, for a backend to overwrite.
-    pub fn unfilled_response(&self, evidence: bool) -> Response {
-        let rows = |modulus, len| Response::Rows(Residues::scratch(modulus, len));
-        match self {
-            Self::Det(det) => Response::Determinants(Determinants {
-                values: Residues::scratch(det.ring.modulus, det.count()),
-                factors: det.needs_factors(evidence).then(|| Factors {
-                    lu: Residues::scratch(det.ring.modulus, det.entries.len()),
-                    stride: det.order,
-                    swaps: Buffer::scratch(det.count() * det.order),
-                }),
-            }),
-            Self::Convolve(product) => rows(product.modulus, product.rows() * product.product_len()),
-            Self::Shift(shift) => rows(shift.modulus, shift.values.len()),
-            Self::Solve(solve) => rows(solve.modulus, solve.sides.len()),
-            Self::SubsetTransform(sums) => rows(sums.modulus, sums.values.len()),
-            Self::Grundy(game) => Response::Table(Buffer::scratch(game.len - game.known.len())),
-            Self::Grid(grid) => Response::Table(Buffer::scratch(grid.rows * grid.cols)),
-        }
+    fn is_parallel_enough_for_gpu(&self) -> bool {
+        true
     }
-}
 
-impl Response {
-    /// Whether two backends found the same answer. Their factors may differ, since pivots are a free choice.
-    pub fn agrees_with(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Determinants(a), Self::Determinants(b)) => a.values == b.values,
-            (Self::Rows(a), Self::Rows(b)) => a == b,
-            (Self::Table(a), Self::Table(b)) => a == b,
-            _ => false,
-        }
+    /// Whether its user reads parts of the output that two right backends may fill differently, so that only the
+    /// certificate can check them.
+    fn has_free_choices(&self) -> bool {
+        false
     }
-}
 
-/// What a group cost on the device.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct GpuCounters {
-    pub dispatches: u64,
-    pub readbacks: u64,
-    pub bytes_up: u64,
-    pub bytes_down: u64,
-    /// Compiling shaders.
-    pub compiling: Duration,
-    /// These two are measured only by a device that is being profiled, the second by its timestamps if it has them.
-    pub transferring: Duration,
-    pub in_kernels: Duration,
-}
+    /// The start of its [`Family`]'s name. Stored timings go by that name.
+    fn family(&self, evidence: bool) -> String;
 
-impl std::ops::AddAssign for GpuCounters {
-    fn add_assign(&mut self, other: Self) {
-        self.dispatches += other.dispatches;
-        self.readbacks += other.readbacks;
-        self.bytes_up += other.bytes_up;
-        self.bytes_down += other.bytes_down;
-        self.compiling += other.compiling;
-        self.transferring += other.transferring;
-        self.in_kernels += other.in_kernels;
+    /// How many independent items it has, such as matrices or rows.
+    fn items(&self) -> usize {
+        1
     }
-}
 
-/// A finished group.
-pub struct Completed {
-    /// One for each request, in order.
-    pub responses: Vec<Response>,
-    /// Computation and transfers, without shader compilation.
-    pub elapsed: Duration,
-    /// Present when a GPU did the work.
-    pub gpu: Option<GpuCounters>,
-}
+    /// The size by which stacks of its items are sorted into families.
+    fn item_size(&self) -> usize;
 
-/// Something that runs kernels.
-pub trait Processor: Send {
-    /// Runs requests of one [`Shape`], within its limits. With `evidence`, responses carry what certificates need.
-    fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed>;
+    /// A request like it, on made-up input, with smaller items. `items` is 1 but for [`Sampling::OneRequest`].
+    fn sample(&self, shrinking: Shrinking, items: usize) -> Self;
+
+    /// Takes this kernel's output out of the response to one of its requests.
+    fn output(response: Response) -> Self::Output {
+        Self::Output::take(response).expect("a response to another kernel")
+    }
+
+    /// The requests of a group that are, as they must be, all for the same kernel as this one.
+    fn with_its_like<'a>(&self, group: &[&'a Request]) -> Vec<&'a Self> {
+        group.iter().map(|request| Self::within(request).expect("a group has one shape")).collect()
+    }
 }

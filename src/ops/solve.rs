@@ -5,7 +5,7 @@ use super::ring::Ring;
 use super::{Context, Entries, det};
 use crate::arith::{Modulus, PrimePower, Residues, cannot_invert, factorize, join_prime_powers, residue};
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{Det, Solve};
+use crate::kernel::{Lu, Solve};
 use dashu_int::IBig;
 
 /// A X = B, both row-major. The order is at least 1, and B has at least one column.
@@ -60,7 +60,7 @@ async fn exact(context: &Context, order: usize, matrix: Vec<IBig>, sides: Vec<IB
 
 async fn modulo(context: &Context, ring: PrimePower, n: usize, matrix: Residues, sides: Residues) -> Result<Residues> {
     let (modulus, cols) = (ring.modulus, sides.len() / n);
-    let found = context.run(Det { ring, order: n, entries: matrix, keep_factors: true }).await?;
+    let found = context.run(Lu::factors(ring, n, matrix)).await?;
     let factors = found.factors.expect("they were asked for");
     let lu = |row: usize, col: usize| factors.lu.get(row * factors.stride + col);
     let mut inverses: Vec<u64> = (0..n).map(|i| lu(i, i)).collect();

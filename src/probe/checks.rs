@@ -177,7 +177,7 @@ pub fn run(probe: &Probe) -> Result<()> {
             probe.skip(&case.name, "too large for the device")?;
         } else if probe.starts(&case.name, work * seconds_per_work)? {
             let outcome = check(&mut gpu, &requests.iter().collect::<Vec<_>>(), case.is_only_certified);
-            if let (Ok(seconds), Request::Det(_)) = (&outcome, &requests[0])
+            if let (Ok(seconds), Request::Lu(_)) = (&outcome, &requests[0])
                 && work > largest_work
             {
                 largest_work = work;

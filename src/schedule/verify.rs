@@ -96,7 +96,7 @@ pub fn check(part: &Part, group: &[&Request], responses: &[Response], repeats: &
             Err(Error::verification("the CPU and the GPU disagree"))
         }
         // The two sides may choose different pivots, so their factors cannot be compared.
-        (Verify::Cross, Request::Det(det)) if det.keep_factors => certify(index),
+        (Verify::Cross, Request::Lu(det)) if det.keep_factors => certify(index),
         (Verify::Certify, _) => certify(index),
         _ => Ok(()),
     };

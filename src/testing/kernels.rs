@@ -8,7 +8,7 @@ use crate::cpu::{Cpu, Level};
 use crate::gpu::{Capacity, Gpu, Tuning};
 use crate::kernel::examples::{self, game, octal};
 use crate::kernel::{
-    Convolve, Det, Grid, Grundy, Move, Processor, Request, Response, Rules, Shift, Solve, SubsetTransform, certificate,
+    Convolve, Grid, Grundy, Lu, Move, Processor, Request, Response, Rules, Shift, Solve, SubsetTransform, certificate,
 };
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -94,7 +94,7 @@ fn assert_all_backends(requests: &[Request], weak_binding_bytes: usize) {
 fn det(m: u64, order: usize, count: usize, mut entry: impl FnMut(usize, usize) -> u64) -> Request {
     let ring = factorize(Modulus::new(m))[0];
     let entries = (0..count * order * order).map(|index| entry(index / order % order, index % order) % m);
-    Det { ring, order, entries: Residues::collect(ring.modulus, entries), keep_factors: false }.into()
+    Lu { ring, order, entries: Residues::collect(ring.modulus, entries), keep_factors: false }.into()
 }
 
 #[test]

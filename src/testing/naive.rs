@@ -1,11 +1,11 @@
 //! The kernels' answers from their definitions, with plain remainders.
 
 use crate::arith::Residues;
-use crate::kernel::{Convolve, Det, Determinants, Grid, Grundy, Request, Response, Shift, Solve, SubsetTransform};
+use crate::kernel::{Convolve, Determinants, Grid, Grundy, Lu, Request, Response, Shift, Solve, SubsetTransform};
 
 pub fn respond(request: &Request) -> Response {
     match request {
-        Request::Det(request) => Response::Determinants(Determinants { values: determinants(request), factors: None }),
+        Request::Lu(request) => Response::Determinants(Determinants { values: determinants(request), factors: None }),
         Request::Convolve(request) => Response::Rows(convolve(request)),
         Request::Shift(request) => Response::Rows(shift(request)),
         Request::Grundy(request) => Response::Table(grundy(request).split_off(request.known.len()).into()),
@@ -20,7 +20,7 @@ fn mul_add(a: u64, b: u64, c: u64, m: u64) -> u64 {
 }
 
 /// Euclid's algorithm on pairs of rows, which needs no inverse.
-fn determinants(request: &Det) -> Residues {
+fn determinants(request: &Lu) -> Residues {
     let (n, m) = (request.order, request.ring.modulus.get());
     let entries: Vec<u64> = request.entries.iter().collect();
     let determinant = |matrix: &[u64]| {

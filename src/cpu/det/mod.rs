@@ -1,5 +1,6 @@
 //! Determinants and triangular systems: chooses the method by modulus, order and count.
 
+mod fraction_free;
 mod lu;
 mod product;
 mod schemes;
@@ -9,8 +10,10 @@ mod view;
 
 use super::narrow::Narrow;
 use super::simd::{Simd, vectorized};
-use crate::arith::{Buffer, Residues, Word};
-use crate::kernel::{Det, Determinants, Factors, Solve};
+use super::{CpuKernel, Resources};
+use crate::arith::{Buffer, Residues, Word, with_words};
+use crate::error::Result;
+use crate::kernel::{Determinants, Factors, Lu, Solve};
 use lu::Elimination;
 use product::{ALIGN, Scheme};
 use rayon::prelude::*;
@@ -34,16 +37,33 @@ macro_rules! with_scheme {
     };
 }
 
-pub fn determinants<S: Simd>(simd: S, request: &Det, evidence: bool) -> Determinants {
+impl CpuKernel for Lu {
+    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Result<Determinants> {
+        Ok(determinants(simd, self, resources.evidence, resources.pool_threads))
+    }
+}
+
+impl CpuKernel for Solve {
+    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Result<Residues> {
+        Ok(solve(simd, self, resources.own_threads))
+    }
+}
+
+fn determinants<S: Simd>(simd: S, request: &Lu, evidence: bool, threads: usize) -> Determinants {
     let (modulus, keep) = (request.ring.modulus, request.needs_factors(evidence));
     let suits_lanes = request.ring.is_prime() && request.order <= stack::MAX_ORDER && request.count() >= S::LANES;
     if suits_lanes && modulus.is_narrow() {
         return one_per_lane(Narrow::new(simd, modulus), request, keep);
     }
-    with_scheme!(simd, modulus, |scheme, wrap| one_at_a_time(scheme, request, keep, wrap))
+    if request.is_recomputed() && !keep && request.count() == 1 {
+        let value =
+            with_words!(&request.entries, entries => fraction_free::determinant(modulus, request.order, entries));
+        return Determinants { values: Residues::collect(modulus, [value]), factors: None };
+    }
+    with_scheme!(simd, modulus, |scheme, wrap| one_at_a_time(scheme, request, keep, threads, wrap))
 }
 
-pub fn solve<S: Simd>(simd: S, request: &Solve, threads: usize) -> Residues {
+fn solve<S: Simd>(simd: S, request: &Solve, threads: usize) -> Residues {
     fn solve<P: Scheme>(scheme: P, request: &Solve, threads: usize) -> Buffer<P::Word> {
         let (cols, stride) = (request.cols(), request.cols().next_multiple_of(ALIGN));
         let mut padded = Buffer::zeroed(request.order * stride);
@@ -60,11 +80,12 @@ pub fn solve<S: Simd>(simd: S, request: &Solve, threads: usize) -> Residues {
 
 fn one_at_a_time<P: Scheme>(
     scheme: P,
-    request: &Det,
+    request: &Lu,
     keep: bool,
+    threads: usize,
     wrap: fn(Buffer<P::Word>) -> Residues,
 ) -> Determinants {
-    let (n, threads) = (request.order, rayon::current_num_threads());
+    let n = request.order;
     let tasks = threads.div_ceil(request.count());
     let start = || Elimination::new(scheme, request.ring, n, tasks);
     if request.count() == 1 {
@@ -84,7 +105,7 @@ fn one_at_a_time<P: Scheme>(
     })
 }
 
-fn one_per_lane<S: Simd>(ring: Narrow<S>, request: &Det, keep: bool) -> Determinants {
+fn one_per_lane<S: Simd>(ring: Narrow<S>, request: &Lu, keep: bool) -> Determinants {
     let start = || Batch::new(ring, request.ring.modulus, request.order);
     in_pieces(request, Batch::<S>::capacity(request.order), keep, start, |batch, piece: Piece<u32>| {
         vectorized!(ring.simd, batch.factor(piece.entries, piece.values));
@@ -103,7 +124,7 @@ struct Piece<'a, W> {
 
 /// Works through a stack in parallel, `matrices` at a time, with working memory from `start`.
 fn in_pieces<W: Word, T>(
-    request: &Det,
+    request: &Lu,
     matrices: usize,
     keep: bool,
     start: impl Fn() -> T + Sync + Send,

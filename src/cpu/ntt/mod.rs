@@ -9,13 +9,27 @@ mod twiddles;
 pub use twiddles::TwiddleCache;
 
 use super::simd::{Simd, vectorized};
+use super::{CpuKernel, Resources};
 use crate::arith::{Buffer, Residues, Word, map_words};
+use crate::error::Result;
 use crate::kernel::{Convolve, Shift};
 use multiplier::{Multiplier, PIECE, for_pieces};
 use rayon::prelude::*;
 use scaling::{Scaling, Vectorized};
 
-pub fn convolve<S: Simd>(simd: S, cache: &TwiddleCache, request: &Convolve) -> Residues {
+impl CpuKernel for Convolve {
+    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Result<Residues> {
+        Ok(convolve(simd, resources.twiddles, self))
+    }
+}
+
+impl CpuKernel for Shift {
+    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Result<Residues> {
+        Ok(shift(simd, resources.twiddles, self))
+    }
+}
+
+fn convolve<S: Simd>(simd: S, cache: &TwiddleCache, request: &Convolve) -> Residues {
     fn copy<W: Word>(words: &[W]) -> impl Fn(usize, &mut [W]) + Sync {
         |first, piece| piece.copy_from_slice(&words[first..][..piece.len()])
     }
@@ -28,7 +42,7 @@ pub fn convolve<S: Simd>(simd: S, cache: &TwiddleCache, request: &Convolve) -> R
     })
 }
 
-pub fn shift<S: Simd>(simd: S, cache: &TwiddleCache, request: &Shift) -> Residues {
+fn shift<S: Simd>(simd: S, cache: &TwiddleCache, request: &Shift) -> Residues {
     if request.len <= Shift::PASCAL_LEN {
         map_words!(&request.values, values => shift_by_pascal(request, values))
     } else if request.modulus.is_narrow() {

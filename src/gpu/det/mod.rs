@@ -7,12 +7,13 @@ mod outputs;
 mod search;
 
 use super::driver::Storage;
+use super::kernels::{GpuKernel, Span, batches};
 use super::program::{Arithmetic, Shader};
 use super::ring::Ring;
-use super::{Capacity, LANES, Load, OVERLAPPED_BYTES, Recording, Span, batches};
+use super::{Capacity, LANES, Load, OVERLAPPED_BYTES, Recording};
 use crate::arith::{PrimePower, inverse_mod_word};
 use crate::error::Result;
-use crate::kernel::{Det, Response};
+use crate::kernel::{Determinants, Lu};
 use bytemuck::{Pod, Zeroable};
 use outputs::{Outputs, Share, Unfilled};
 use search::{FIRST_ROWS, Moduli, Search};
@@ -86,36 +87,42 @@ fn strip_cols(order: usize, column_bytes: usize, binding_bytes: usize) -> usize 
     if room >= order { order } else { room / WIDTH * WIDTH }
 }
 
-pub fn fits(request: &Det, capacity: Capacity) -> bool {
-    let (n, word) = (request.order, request.ring.modulus.word_bytes());
-    if panel_bytes(n, word) > capacity.binding_bytes {
-        return false;
+impl GpuKernel for Lu {
+    fn fits(&self, capacity: Capacity) -> bool {
+        let n = self.order;
+        let word = self.ring.modulus.word_bytes();
+        if panel_bytes(n, word) > capacity.binding_bytes {
+            return false;
+        }
+        let cols = strip_cols(n, n * word, capacity.binding_bytes);
+        let strips = (0..n).step_by(cols).map(|first| capacity.buffer_size(cols.min(n - first) * n * word));
+        // One more binding covers the swaps, the descriptors and other kernels' tables.
+        let others = capacity.buffer_size(panel_bytes(n, word)) + capacity.binding_bytes;
+        strips.sum::<usize>() + others <= capacity.memory_bytes
     }
-    let cols = strip_cols(n, n * word, capacity.binding_bytes);
-    let strips = (0..n).step_by(cols).map(|first| capacity.buffer_size(cols.min(n - first) * n * word));
-    // One more binding covers the swaps, the descriptors and other kernels' tables.
-    strips.sum::<usize>() + capacity.buffer_size(panel_bytes(n, word)) + capacity.binding_bytes <= capacity.memory_bytes
-}
 
-pub fn run<'out>(
-    recording: &mut Recording<'_, 'out>,
-    requests: &[&Det],
-    responses: &'out mut [Response],
-) -> Result<()> {
-    let (n, word) = (requests[0].order, requests[0].ring.modulus.word_bytes());
-    let largest_share = if n <= SMALL_ORDER { size_of::<Descriptor>() } else { panel_bytes(n, word) }.max(n * n * word);
-    let batch_bytes = if n <= 2 * WIDTH { OVERLAPPED_BYTES } else { LARGE_BATCH_BYTES };
-    let capacity = (recording.binding_bytes() / largest_share).min(batch_bytes / (n * n * word));
-    let mut unfilled: Vec<Unfilled> = responses.iter_mut().map(Unfilled::new).collect();
-    for spans in batches(requests.iter().map(|request| request.count()), capacity, 0) {
-        let batch = Batch::upload(recording, requests, &spans)?;
-        let mut outputs = Outputs::take(&mut unfilled, &spans, n, word);
-        batch.factor(recording, &mut outputs)?;
-        recording.read_all(batch.determinants, 0, outputs.values)?;
-        read_shares(recording, batch.swaps, n * size_of::<u32>(), outputs.swaps)?;
-        recording.end_batch();
+    fn record<'out>(
+        recording: &mut Recording<'_, 'out>,
+        requests: &[&Self],
+        outputs: &'out mut [Determinants],
+    ) -> Result<()> {
+        let n = requests[0].order;
+        let word = requests[0].ring.modulus.word_bytes();
+        let matrix_bytes = n * n * word;
+        let side_bytes = if n <= SMALL_ORDER { size_of::<Descriptor>() } else { panel_bytes(n, word) };
+        let batch_bytes = if n <= 2 * WIDTH { OVERLAPPED_BYTES } else { LARGE_BATCH_BYTES };
+        let capacity = (recording.binding_bytes() / matrix_bytes.max(side_bytes)).min(batch_bytes / matrix_bytes);
+        let mut unfilled: Vec<Unfilled> = outputs.iter_mut().map(Unfilled::new).collect();
+        for spans in batches(requests.iter().map(|request| request.count()), capacity, 0) {
+            let batch = Batch::upload(recording, requests, &spans)?;
+            let mut outputs = Outputs::take(&mut unfilled, &spans, n, word);
+            batch.factor(recording, &mut outputs)?;
+            recording.read_all(batch.determinants, 0, outputs.values)?;
+            read_shares(recording, batch.swaps, n * size_of::<u32>(), outputs.swaps)?;
+            recording.end_batch();
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// Reads from a storage that has `matrix_bytes` for each matrix.
@@ -142,7 +149,7 @@ struct Batch {
 }
 
 impl Batch {
-    fn upload(recording: &mut Recording, requests: &[&Det], spans: &[Span]) -> Result<Self> {
+    fn upload(recording: &mut Recording, requests: &[&Lu], spans: &[Span]) -> Result<Self> {
         let (n, modulus) = (requests[0].order, requests[0].ring.modulus);
         let word = modulus.word_bytes();
         let mut matrices = 0;

@@ -1,7 +1,7 @@
 //! Where the results of a batch go on the host.
 
-use crate::gpu::Span;
-use crate::kernel::Response;
+use crate::gpu::kernels::Span;
+use crate::kernel::Determinants;
 
 /// The part of a request's response that no batch has been given yet.
 pub struct Unfilled<'out> {
@@ -11,8 +11,7 @@ pub struct Unfilled<'out> {
 }
 
 impl<'out> Unfilled<'out> {
-    pub fn new(response: &'out mut Response) -> Self {
-        let Response::Determinants(found) = response else { unreachable!("a response to another kernel") };
+    pub fn new(found: &'out mut Determinants) -> Self {
         let factors = found.factors.as_mut();
         Self {
             values: found.values.bytes_mut(),

@@ -3,9 +3,10 @@
 mod fields;
 
 use super::driver::Storage;
+use super::kernels::{GpuKernel, Span, batches};
 use super::program::{Arithmetic, Shader};
 use super::ring::Ring;
-use super::{LANES, Load, OVERLAPPED_BYTES, Recording, Span, batches};
+use super::{Capacity, LANES, Load, OVERLAPPED_BYTES, Recording};
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::kernel::{Convolve, Shift, TransformPrimes};
@@ -61,7 +62,7 @@ struct Params {
 }
 
 /// Either kind of request, as rows times a fixed factor.
-pub struct Product<'a> {
+struct Product<'a> {
     kind: Kind,
     modulus: Modulus,
     primes: TransformPrimes,
@@ -123,24 +124,43 @@ impl Product<'_> {
         (4 * padded * self.primes.as_slice().len()).max(in_data).max(size_of::<Descriptor>())
     }
 
-    pub fn fits(&self, binding_bytes: usize) -> bool {
+    fn fits(&self, binding_bytes: usize) -> bool {
         2 * self.slot_bytes() <= binding_bytes
     }
 }
 
-pub fn convolve<'out>(
-    recording: &mut Recording<'_, 'out>,
-    requests: &[&Convolve],
-    found: Vec<&'out mut [u8]>,
-) -> Result<()> {
-    run(recording, &requests.iter().map(|&request| request.into()).collect::<Vec<_>>(), found)
+impl GpuKernel for Convolve {
+    fn fits(&self, capacity: Capacity) -> bool {
+        Product::from(self).fits(capacity.binding_bytes)
+    }
+
+    fn record<'out>(
+        recording: &mut Recording<'_, 'out>,
+        requests: &[&Self],
+        outputs: &'out mut [Residues],
+    ) -> Result<()> {
+        let products: Vec<Product> = requests.iter().map(|&request| request.into()).collect();
+        run(recording, &products, outputs)
+    }
 }
 
-pub fn shift<'out>(recording: &mut Recording<'_, 'out>, requests: &[&Shift], found: Vec<&'out mut [u8]>) -> Result<()> {
-    run(recording, &requests.iter().map(|&request| request.into()).collect::<Vec<_>>(), found)
+impl GpuKernel for Shift {
+    fn fits(&self, capacity: Capacity) -> bool {
+        Product::from(self).fits(capacity.binding_bytes)
+    }
+
+    fn record<'out>(
+        recording: &mut Recording<'_, 'out>,
+        requests: &[&Self],
+        outputs: &'out mut [Residues],
+    ) -> Result<()> {
+        let products: Vec<Product> = requests.iter().map(|&request| request.into()).collect();
+        run(recording, &products, outputs)
+    }
 }
 
-fn run<'out>(recording: &mut Recording<'_, 'out>, products: &[Product], mut found: Vec<&'out mut [u8]>) -> Result<()> {
+fn run<'out>(recording: &mut Recording<'_, 'out>, products: &[Product], outputs: &'out mut [Residues]) -> Result<()> {
+    let mut found: Vec<&mut [u8]> = outputs.iter_mut().map(Residues::bytes_mut).collect();
     let (first, word) = (&products[0], products[0].modulus.word_bytes());
     let counts = products.iter().map(|product| product.rows.len() / product.row_len);
     // Each batch transforms its fixed factors anew, so it takes a good many rows even if they are long.

@@ -3,13 +3,13 @@
 use super::ring::Ring;
 use super::{every, fill};
 use crate::arith::{Word, with_words};
-use crate::kernel::{Det, Determinants};
+use crate::kernel::{Determinants, Lu};
 
-pub fn hold(request: &Det, found: &Determinants, random: &mut fastrand::Rng) -> bool {
+pub fn hold(request: &Lu, found: &Determinants, random: &mut fastrand::Rng) -> bool {
     with_words!(&request.entries, entries => stack_holds(request, entries, found, random))
 }
 
-fn stack_holds<W: Word>(request: &Det, entries: &[W], found: &Determinants, random: &mut fastrand::Rng) -> bool {
+fn stack_holds<W: Word>(request: &Lu, entries: &[W], found: &Determinants, random: &mut fastrand::Rng) -> bool {
     let (n, count, ring) = (request.order, request.count(), Ring(request.ring.modulus.get()));
     if found.values.len() != count {
         return false;

@@ -12,7 +12,7 @@ pub fn solution_holds(request: &Solve, found: &Residues, random: &mut fastrand::
 }
 
 /// Möbius inversion gives the input back. It costs as much as the kernel, and never misses.
-pub fn subset_sums_hold(request: &SubsetTransform, found: &Residues) -> bool {
+pub fn subset_sums_hold(request: &SubsetTransform, found: &Residues, _: &mut fastrand::Rng) -> bool {
     with_words!(found, found => inverts_to_input(request, found))
 }
 

@@ -4,12 +4,12 @@
 //! than the kernel did.
 
 mod extension;
-mod factors;
-mod linear;
-mod polynomial;
+pub(super) mod factors;
+pub(super) mod linear;
+pub(super) mod polynomial;
 mod ring;
 
-use super::{Request, Response};
+use super::{Kernel, Output, Request, Response, with_kernel};
 use crate::arith::Word;
 use crate::error::{Error, Result};
 use rayon::prelude::*;
@@ -22,7 +22,7 @@ const TASK_ENTRIES: usize = 1 << 16;
 
 /// Whether `holds` for all indices, each costing about `entries`.
 fn every(count: usize, entries: usize, holds: impl Fn(usize) -> bool + Sync + Send) -> bool {
-    if count * entries <= TASK_ENTRIES {
+    if count <= 1 || count * entries <= TASK_ENTRIES {
         return (0..count).all(holds);
     }
     (0..count).into_par_iter().with_min_len(TASK_ENTRIES.div_ceil(entries)).all(holds)
@@ -44,24 +44,31 @@ fn rounds(least_prime: u64) -> usize {
     (SECURITY_BITS / (least_prime as f64).log2()) as usize + 1
 }
 
+/// A kernel's check of its output.
+pub struct Certificate<K: Kernel> {
+    /// What a failure calls the output, such as `a product`.
+    pub subject: &'static str,
+    /// Whether an output that was computed with evidence answers the request. It may have any size and any words.
+    pub holds: fn(&K, &K::Output, &mut fastrand::Rng) -> bool,
+}
+
 /// Whether responses to this request can be certified. Grundy tables can only be recomputed.
 pub fn exists(request: &Request) -> bool {
-    !matches!(request, Request::Grundy(_) | Request::Grid(_))
+    fn of_kernel<K: Kernel>(_: &K) -> bool {
+        K::CERTIFICATE.is_some()
+    }
+    with_kernel!(request, request => of_kernel(request))
 }
 
 /// Checks a response that was computed with evidence. `random` must be independent of the input.
 pub fn check(request: &Request, response: &Response, random: &mut fastrand::Rng) -> Result<()> {
-    let (holds, what) = match (request, response) {
-        (Request::Det(det), Response::Determinants(found)) => (factors::hold(det, found, random), "a determinant"),
-        (Request::Convolve(product), Response::Rows(rows)) => {
-            (polynomial::product_holds(product, rows, random), "a product")
-        }
-        (Request::Shift(shift), Response::Rows(rows)) => (polynomial::shift_holds(shift, rows, random), "a shift"),
-        (Request::Solve(system), Response::Rows(rows)) => (linear::solution_holds(system, rows, random), "a solution"),
-        (Request::SubsetTransform(sums), Response::Rows(rows)) => {
-            (linear::subset_sums_hold(sums, rows), "a subset transform")
-        }
-        _ => (false, "a response"),
-    };
-    if holds { Ok(()) } else { Err(Error::verification(format!("{what} failed its certificate"))) }
+    fn of_kernel<K: Kernel>(request: &K, response: &Response, random: &mut fastrand::Rng) -> Result<()> {
+        let subject = match (K::CERTIFICATE, K::Output::within(response)) {
+            (Some(certificate), Some(output)) if (certificate.holds)(request, output, random) => return Ok(()),
+            (Some(certificate), Some(_)) => certificate.subject,
+            _ => "a response",
+        };
+        Err(Error::verification(format!("{subject} failed its certificate")))
+    }
+    with_kernel!(request, request => of_kernel(request, response, random))
 }

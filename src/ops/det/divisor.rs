@@ -5,7 +5,7 @@
 use super::integer::hadamard_bits;
 use crate::arith::{Modulus, PrimePower, SplitMix64, inverse_mod_word};
 use crate::error::{Error, Result};
-use crate::kernel::{Det, Factors};
+use crate::kernel::{Factors, Lu};
 use crate::ops::Context;
 use crate::ops::exact::{bit_length, reduce};
 use dashu_base::{Abs, DivRem, RemEuclid};
@@ -27,7 +27,7 @@ pub async fn find(context: &Context, order: usize, matrix: &[IBig]) -> Result<IB
         return Ok(IBig::ONE);
     }
     let ring = PrimePower::of_prime(PRIME);
-    let found = context.run(Det { ring, order, entries: reduce(matrix, ring.modulus), keep_factors: true }).await?;
+    let found = context.run(Lu::factors(ring, order, reduce(matrix, ring.modulus))).await?;
     let Some(factors) = found.factors.filter(|_| found.values.get(0) != 0) else { return Ok(IBig::ONE) };
 
     // By Cramer's rule, with b of 0s and 1s, this bounds the numerator; the determinant is smaller.

@@ -3,7 +3,7 @@
 use super::divisor;
 use crate::arith::{Modulus, PrimePower, Residues, residue};
 use crate::error::Result;
-use crate::kernel::Det;
+use crate::kernel::Lu;
 use crate::ops::Context;
 use crate::ops::exact::{Unknowns, reduce};
 use dashu_base::BitTest;
@@ -24,7 +24,7 @@ pub async fn determinants(context: &Context, order: usize, entries: &[IBig]) -> 
         // Lifting and the primes that are left cost about as much as this many determinants.
         let determinants = || 8.0 + hadamard_bits(matrix.chunks(order).map(|row| (row, &[][..]))) as f64 / 100.0;
         context
-            .estimate(|| (entries.len() / matrix.len()) as f64 * determinants() * Det::nanoseconds(order, true))
+            .estimate(|| (entries.len() / matrix.len()) as f64 * determinants() * Lu::nanoseconds_of_order(order, true))
             .await;
         let divisor = divisor::find(context, order, matrix).await?;
         values.push(&quotients(context, order, matrix, divisor.clone()).await?[0] * divisor);
@@ -48,7 +48,7 @@ async fn quotients(context: &Context, order: usize, entries: &[IBig], divisor: I
     let inverse = |prime: Modulus| prime.inverse(residue(&divisor, prime));
     let quotient = async |prime: Modulus| {
         let ring = PrimePower::of_prime(prime.get());
-        let found = context.run(Det { ring, order, entries: reduce(entries, prime), keep_factors: false }).await?;
+        let found = context.run(Lu::determinants(ring, order, reduce(entries, prime))).await?;
         let inverse = inverse(prime).expect("the prime was usable");
         Ok(Residues::collect(prime, found.values.iter().map(|value| prime.mul(value, inverse))))
     };

@@ -2,7 +2,7 @@
 
 use crate::arith::{Modulus, Residues, factorize, join_prime_powers};
 use crate::error::Result;
-use crate::kernel::Det;
+use crate::kernel::Lu;
 use crate::ops::Context;
 
 /// Eliminates modulo each prime power, where pivots always exist, and joins the results.
@@ -14,10 +14,10 @@ pub async fn modular(
     entries: Residues,
 ) -> Result<Residues> {
     if entries.len() == 0 {
-        return Ok(Residues::from_fn(modulus, count, |_| modulus.one()));
+        return Ok(Residues::collect(modulus, std::iter::repeat_n(modulus.one(), count)));
     }
     let powers = factorize(modulus);
-    let request = |ring, entries| context.run(Det { ring, order, entries, keep_factors: false });
+    let request = |ring, entries| context.run(Lu::determinants(ring, order, entries));
     if let [ring] = powers[..] {
         return Ok(request(ring, entries).await?.values);
     }

@@ -5,7 +5,7 @@ use crate::arith::Modulus;
 use crate::batch::bulk::{Checkpoints, Existing, ResultsFile};
 use crate::batch::{JobResult, Lines};
 use crate::cpu::{Cpu, Level};
-use crate::kernel::{self, Convolve, Det, Request, Response, Shift, Solve, SubsetTransform, examples};
+use crate::kernel::{self, Convolve, Lu, Request, Response, Shift, Solve, SubsetTransform, examples};
 use crate::schedule::{Backend, Verify};
 use crate::testing::random_residues;
 use crate::{Engine, ErrorKind, Options};
@@ -74,7 +74,7 @@ fn certificates_look_at_every_part_of_a_long_response() {
 fn a_certificate_catches_corrupt_factors() {
     let mut random = fastrand::Rng::with_seed(3);
     for request in [det(2, 30), det(1 << 20, 30), det((1 << 61) - 1, 30)] {
-        let Request::Det(Det { ring, .. }) = request else { unreachable!() };
+        let Request::Lu(Lu { ring, .. }) = request else { unreachable!() };
         let mut response =
             kernel::Processor::run(&mut Cpu::new(Level::best()), &[&request], true).unwrap().responses.remove(0);
         let Response::Determinants(kernel::Determinants { factors: Some(factors), .. }) = &mut response else {
@@ -195,7 +195,7 @@ fn unchecked_values_of_a_device_that_is_caught_later_are_not_written() {
 #[test]
 fn a_device_that_is_caught_casts_doubt_on_earlier_results_and_has_all_later_ones_repeated() {
     let only_residues = Fault::Edit(|group, responses| {
-        if let Request::Det(_) = group[0] {
+        if let Request::Lu(_) = group[0] {
             corrupt(&mut responses[0]);
         }
     });

@@ -1,6 +1,6 @@
 //! `auto` on simulated machines.
 
-use crate::kernel::{self, Det, Request, examples};
+use crate::kernel::{self, Lu, Request, examples};
 use crate::schedule::{Backend, Device, Limits, Opened, Scheduler, Timings, Verify};
 use crate::testing::simulated::{
     Card, NARROW, SimulatedCard, SimulatedCpu, WIDE, untouched_inversion, untouched_matrices,
@@ -64,7 +64,7 @@ fn determinants() -> Vec<Workload> {
     // The factors come down, as they do for a certificate.
     let with_factors = |order| -> Workload {
         let request = move || match untouched_matrices(NARROW, order, 1) {
-            Request::Det(det) => Det { keep_factors: true, ..det }.into(),
+            Request::Lu(det) => Lu { keep_factors: true, ..det }.into(),
             other => other,
         };
         (format!("factors of order {order}"), Box::new(move || vec![request()]))

@@ -159,7 +159,7 @@ impl Machine {
                 reference: Box::new(Cpu::new(Level::best())),
                 timings: Timings::new(cache.as_ref().map(|cache| &*cache.0), || name.into()),
                 limits: Limits {
-                    accepts: Box::new(|request| !matches!(request, Request::Det(det) if det.order == 1)),
+                    accepts: Box::new(|request| !matches!(request, Request::Lu(det) if det.order == 1)),
                     timeout: Duration::from_secs(if hangs { 2 } else { 600 }),
                     assumed_slowness: 1.0,
                 },

@@ -12,7 +12,7 @@ pub use card::{Card, Log, SimulatedCard};
 pub use cpu::SimulatedCpu;
 
 use crate::arith::{Modulus, PrimePower, Residues};
-use crate::kernel::{Det, Request, Shift};
+use crate::kernel::{Lu, Request, Shift};
 
 pub const NARROW: u64 = 998_244_353;
 pub const WIDE: u64 = (1 << 61) - 1;
@@ -20,7 +20,7 @@ pub const WIDE: u64 = (1 << 61) - 1;
 /// Matrices whose memory is never touched.
 pub fn untouched_matrices(prime: u64, order: usize, count: usize) -> Request {
     let ring = PrimePower::of_prime(prime);
-    Det { ring, order, entries: Residues::scratch(ring.modulus, count * order * order), keep_factors: false }.into()
+    Lu { ring, order, entries: Residues::scratch(ring.modulus, count * order * order), keep_factors: false }.into()
 }
 
 /// Likewise, a binomial inversion.

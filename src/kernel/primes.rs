@@ -1,66 +1,6 @@
-//! The polynomial kernels.
+//! The primes in which the polynomial kernels do their transforms.
 
-use crate::arith::{Modulus, Residues, factorize, two_adicity};
-
-/// Each row of `a` times the polynomial `b`.
-#[derive(Debug)]
-pub struct Convolve {
-    pub modulus: Modulus,
-    pub a: Residues,
-    /// The length of one row of `a`, at least 1.
-    pub a_len: usize,
-    /// Not empty.
-    pub b: Residues,
-}
-
-impl Convolve {
-    /// The longest product of one request: what the [`TransformPrimes`] allow.
-    pub const MAX_PRODUCT_LEN: usize = 1 << 26;
-
-    pub fn rows(&self) -> usize {
-        self.a.len() / self.a_len
-    }
-
-    pub fn product_len(&self) -> usize {
-        self.a_len + self.b.len() - 1
-    }
-
-    pub fn primes(&self) -> TransformPrimes {
-        TransformPrimes::new(self.modulus, self.a_len, self.b.len())
-    }
-}
-
-/// For each row f, the coefficients of f(x + by): g(k) = sum over i >= k of C(i, k) by^(i - k) f(i).
-///
-/// When `transposed`, g(k) = sum over i <= k of C(k, i) by^(k - i) f(i).
-#[derive(Debug)]
-pub struct Shift {
-    pub modulus: Modulus,
-    pub values: Residues,
-    /// The length of one row, from 1 to [`Shift::max_len`].
-    pub len: usize,
-    pub by: u64,
-    pub transposed: bool,
-}
-
-impl Shift {
-    /// Rows up to this long are shifted by Pascal's rule, which needs no inverses.
-    pub const PASCAL_LEN: usize = 32;
-
-    /// Longer rows are scaled by factorials, which must be units.
-    pub fn max_len(modulus: Modulus) -> usize {
-        let least_prime = factorize(modulus).first().map_or(1, |power| power.prime);
-        least_prime.clamp(Self::PASCAL_LEN as u64, Convolve::MAX_PRODUCT_LEN as u64 / 2) as usize
-    }
-
-    pub fn rows(&self) -> usize {
-        self.values.len() / self.len
-    }
-
-    pub fn primes(&self) -> TransformPrimes {
-        TransformPrimes::new(self.modulus, self.len, self.len)
-    }
-}
+use crate::arith::{Modulus, factorize, two_adicity};
 
 /// The primes modulo which a product is transformed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,6 +35,20 @@ impl TransformPrimes {
             Self::Direct(prime) => prime,
             Self::Lifted(count) => &Self::FIXED[..*count],
         }
+    }
+
+    pub fn count(&self) -> usize {
+        self.as_slice().len()
+    }
+
+    /// The model of one core's time for a product with `len` coefficients.
+    pub fn nanoseconds(&self, len: usize) -> f64 {
+        (len * self.count()) as f64 * f64::from(len.ilog2() + 1) / 4.0
+    }
+
+    /// The memory for the transforms of both factors of such a product.
+    pub fn transform_bytes(&self, len: usize) -> f64 {
+        (2 * len * self.count() * size_of::<u32>()) as f64
     }
 
     /// Garner's constants: entry j is the inverse of prime j modulo prime `index`, for j below `index`.

@@ -1,0 +1,74 @@
+//! The way from a group of requests to its kernel's host, and the batching that the hosts share.
+
+use super::{Capacity, Gpu, Recording};
+use crate::error::Result;
+use crate::kernel::{Completed, Kernel, Output, Processor, Request, with_kernel};
+use std::ops::Range;
+
+/// A kernel on the device. Each host implements this in its own file.
+pub trait GpuKernel: Kernel {
+    /// Whether the shaders can do what the request asks, on a device with this capacity.
+    fn fits(&self, capacity: Capacity) -> bool;
+
+    /// Records the work for requests of one shape that all fit, down to the downloads that fill their outputs.
+    fn record<'out>(
+        recording: &mut Recording<'_, 'out>,
+        requests: &[&Self],
+        outputs: &'out mut [Self::Output],
+    ) -> Result<()>;
+}
+
+impl Capacity {
+    pub fn accepts(self, request: &Request) -> bool {
+        with_kernel!(request, request => request.fits(self))
+    }
+}
+
+impl Processor for Gpu {
+    fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
+        with_kernel!(group[0], first => run_kernel(self, &first.with_its_like(group), evidence))
+    }
+}
+
+fn run_kernel<K: GpuKernel>(gpu: &mut Gpu, requests: &[&K], evidence: bool) -> Result<Completed> {
+    let mut outputs: Vec<K::Output> = requests.iter().map(|request| request.unfilled_output(evidence)).collect();
+    let unfilled = outputs.as_mut_slice();
+    let (elapsed, counters) = gpu.guarded(move |recording| K::record(recording, requests, unfilled))?;
+    let responses = outputs.into_iter().map(Output::into_response).collect();
+    Ok(Completed { responses, elapsed, gpu: Some(counters) })
+}
+
+/// Consecutive items (matrices, rows) of one request.
+pub struct Span {
+    pub request: usize,
+    pub items: Range<usize>,
+}
+
+impl Span {
+    /// Where the items lie in an array with `size` elements for each.
+    pub fn scaled(&self, size: usize) -> Range<usize> {
+        self.items.start * size..self.items.end * size
+    }
+}
+
+/// Deals the items of several requests into batches that share dispatches.
+///
+/// A batch has room for `capacity` items, of which each span uses up `overhead`. It always has room for one item.
+pub fn batches(counts: impl IntoIterator<Item = usize>, capacity: usize, overhead: usize) -> Vec<Vec<Span>> {
+    let mut batches: Vec<Vec<Span>> = Vec::new();
+    let mut room = 0;
+    for (request, count) in counts.into_iter().enumerate() {
+        let mut first = 0;
+        while first < count {
+            if room <= overhead {
+                batches.push(Vec::new());
+                room = capacity.max(overhead + 1);
+            }
+            let taken = (room - overhead).min(count - first);
+            batches.last_mut().expect("one was just pushed").push(Span { request, items: first..first + taken });
+            first += taken;
+            room -= overhead + taken;
+        }
+    }
+    batches
+}
