@@ -1,9 +1,10 @@
-//! Numbers: moduli, primes, arrays of residues and the Chinese remainder theorem.
+//! Numbers: moduli, primes, arrays of residues, the Chinese remainder theorem, and the choice of SIMD level.
 
 pub mod binomials;
 mod buffer;
 mod crt;
 mod factorials;
+mod level;
 mod modulus;
 mod primes;
 mod random;
@@ -12,6 +13,7 @@ mod residues;
 pub use buffer::{Buffer, Word, limit_idle_buffers, prefer_huge_pages};
 pub use crt::{Crt, cannot_invert, idempotent, join_prime_powers, reduce_fraction, residue};
 pub use factorials::Factorials;
+pub use level::{Level, auto_vectorized};
 pub use modulus::{Modulus, inverse_mod_word};
 pub use primes::{PrimePower, factorize, primes_for_bits, root_of_unity, two_adicity};
 pub use random::SplitMix64;

@@ -16,10 +16,11 @@ pub fn command() -> Command {
 }
 
 pub fn main() -> Result<Status> {
+    let level = Level::chosen()?;
     let adapters = Adapter::all();
     print(|out| {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        writeln!(out, "cpu: {}\n  SIMD: {}\n  threads: {threads}", cpu_name(), Level::best().name())?;
+        writeln!(out, "cpu: {}\n  SIMD: {}\n  threads: {threads}", cpu_name(), level.name())?;
         if adapters.is_empty() {
             writeln!(out, "no GPU adapter was found")?;
         }

@@ -65,6 +65,7 @@ impl Engine {
     }
 
     pub(crate) fn with_setup(options: Options, setup: Setup) -> Result<Self> {
+        crate::cpu::Level::chosen()?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from)).build();
         let pool = pool.map_err(|cause| Error::limit(format!("cannot start the threads: {cause}")))?;
         let cancellation = Cancellation::default();

@@ -9,6 +9,7 @@ mod probe;
 #[cfg(unix)]
 mod resume;
 mod shards;
+mod simd;
 #[cfg(target_os = "linux")]
 mod slurm;
 mod tables;

@@ -34,6 +34,7 @@ pub fn command() -> Command {
 }
 
 pub fn main(matches: &ArgMatches) -> Result<Status> {
+    crate::cpu::Level::chosen()?;
     if options(matches).backend == Backend::Cpu {
         return Err(Error::invalid("`probe` needs a GPU; `modmill bench --backend cpu` times the CPU alone"));
     }

@@ -1,4 +1,4 @@
-//! The vector primitives that kernels are written in, and the choice of instruction set at run time.
+//! The vector primitives that kernels are written in.
 //!
 //! Kernels are generic over [`Simd`]. Their vector code must be inlined into a closure given to [`Simd::run`]:
 //! mark every function and closure on the way `#[inline(always)]`, and call `run` anew inside each rayon task.
@@ -32,6 +32,7 @@ mod avx512;
 mod neon;
 mod portable;
 
+pub use crate::arith::Level;
 pub use portable::Portable;
 
 /// No level has more lanes, and every level's count divides it.
@@ -131,57 +132,6 @@ pub trait Simd: Copy + Send + Sync {
     #[inline(always)]
     fn lanes_mut(vector: &mut Self::Vector) -> &mut [u32] {
         bytemuck::cast_slice_mut(std::slice::from_mut(vector))
-    }
-}
-
-/// An instruction set that this CPU has.
-#[derive(Clone, Copy, Debug)]
-pub enum Level {
-    #[cfg(target_arch = "x86_64")]
-    Avx512(fearless_simd::Avx512),
-    #[cfg(target_arch = "x86_64")]
-    Avx2(fearless_simd::Avx2),
-    #[cfg(target_arch = "aarch64")]
-    Neon(fearless_simd::Neon),
-    Scalar,
-    /// Lets any machine test the kernels at the width of AVX-512.
-    #[cfg(test)]
-    ScalarSixteen,
-}
-
-impl Level {
-    /// Every usable level, fastest first.
-    pub fn available() -> Vec<Self> {
-        let levels = [
-            #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::new().as_avx512().map(Self::Avx512),
-            #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::new().as_avx2().map(Self::Avx2),
-            #[cfg(target_arch = "aarch64")]
-            fearless_simd::Level::new().as_neon().map(Self::Neon),
-            Some(Self::Scalar),
-            #[cfg(test)]
-            Some(Self::ScalarSixteen),
-        ];
-        levels.into_iter().flatten().collect()
-    }
-
-    pub fn best() -> Self {
-        Self::available()[0]
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512(_) => "AVX-512",
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(_) => "AVX2",
-            #[cfg(target_arch = "aarch64")]
-            Self::Neon(_) => "NEON",
-            Self::Scalar => "scalar",
-            #[cfg(test)]
-            Self::ScalarSixteen => "scalar, 16 lanes",
-        }
     }
 }
 

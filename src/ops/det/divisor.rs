@@ -3,14 +3,13 @@
 //! It usually leaves only a few hundred bits to the primes. The choice of b affects nothing but that saving.
 
 use super::integer::hadamard_bits;
-use crate::arith::{Modulus, PrimePower, SplitMix64, inverse_mod_word};
+use crate::arith::{Modulus, PrimePower, SplitMix64, auto_vectorized, inverse_mod_word};
 use crate::error::{Error, Result};
 use crate::kernel::{Factors, Lu};
 use crate::ops::Context;
 use crate::ops::exact::{bit_length, reduce};
 use dashu_base::{Abs, DivRem, RemEuclid};
 use dashu_int::{IBig, UBig};
-use fearless_simd::{Level, dispatch};
 
 /// 2^28 - 57. Sums of 256 products of its residues fit in 64 bits.
 const PRIME: u64 = 268_435_399;
@@ -36,8 +35,14 @@ pub async fn find(context: &Context, order: usize, matrix: &[IBig]) -> Result<IB
     let digits = (2 * bits + 1).div_ceil(PRIME.ilog2().into()) as usize;
     let entries = matrix.iter().map(|entry| i64::try_from(entry).expect("the entries are short"));
     let mut lifting = Lifting::new(ring.modulus, &factors, entries.collect(), residual_bits);
-    let sums =
-        (0..digits).map(|_| dispatch!(Level::new(), _ => lifting.next_digits())).collect::<Result<Vec<u64>>>()?;
+    let sums = (0..digits)
+        .map(|_| {
+            auto_vectorized(
+                #[inline(always)]
+                || lifting.next_digits(),
+            )
+        })
+        .collect::<Result<Vec<u64>>>()?;
     let power = UBig::from(PRIME).pow(digits);
     let image = sums.iter().rev().fold(UBig::ZERO, |higher, &sum| higher * PRIME + sum).rem_euclid(&power);
     Ok(denominator(image, power, bits as usize))
