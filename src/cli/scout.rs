@@ -31,11 +31,11 @@ pub fn main() -> Result<Status> {
 }
 
 /// Ends the scout when it is dropped.
-struct Running(Child);
+struct ScoutProcess(Child);
 
-impl Drop for Running {
+impl Drop for ScoutProcess {
     fn drop(&mut self) {
-        // This closes its input first.
+        // Waiting closes the scout's input first, which is its signal to end.
         let _ = self.0.wait();
     }
 }
@@ -47,7 +47,7 @@ pub fn send() -> Result<Option<Scouted>> {
         command.args(["devices", &format!("--{FLAG}")]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
     };
-    let Ok(mut scout) = std::env::current_exe().and_then(start).map(Running) else { return Ok(None) };
+    let Ok(mut scout) = std::env::current_exe().and_then(start).map(ScoutProcess) else { return Ok(None) };
     // A driver may print lines of its own.
     let mut lines = BufReader::new(scout.0.stdout.take().expect("it is piped")).split(b'\n').map_while(Result::ok);
     let verdict = lines.find(|line| [ONLY_SOFTWARE, LOADED].iter().any(|word| line.ends_with(word.as_bytes())));

@@ -27,15 +27,16 @@ pub fn memory() -> u64 {
     });
     let limits = [own, system.cgroup_limits()].into_iter().flatten().map(|limits| limits.total_memory);
     // Not every site enforces a Slurm allocation with a cgroup.
-    let slurm = |name| std::env::var(name).ok()?.parse::<u64>().ok();
-    let allocated =
-        slurm("SLURM_MEM_PER_NODE").or_else(|| slurm("SLURM_MEM_PER_CPU")?.checked_mul(slurm("SLURM_CPUS_ON_NODE")?));
-    limits
-        .chain([system.total_memory()])
-        .chain(allocated.and_then(|mebibytes| mebibytes.checked_mul(1 << 20)))
-        .filter(|&bytes| bytes > 0)
-        .min()
-        .unwrap_or(ASSUMED_MEMORY)
+    let limits = limits.chain([system.total_memory()]).chain(slurm_memory());
+    limits.filter(|&bytes| bytes > 0).min().unwrap_or(ASSUMED_MEMORY)
+}
+
+/// The bytes that Slurm has allocated on this node, if it runs this process.
+fn slurm_memory() -> Option<u64> {
+    let number = |name| std::env::var(name).ok()?.parse::<u64>().ok();
+    let for_all_cpus = || number("SLURM_MEM_PER_CPU")?.checked_mul(number("SLURM_CPUS_ON_NODE")?);
+    let mebibytes = number("SLURM_MEM_PER_NODE").or_else(for_all_cpus)?;
+    mebibytes.checked_mul(1 << 20)
 }
 
 /// What a GPU may use of this machine, beside an engine with so many threads.

@@ -9,13 +9,14 @@ use crate::arith::{Buffer, Modulus};
 use crate::error::{Error, Result};
 use std::time::Duration;
 
-/// The kinds of `probe/products.wgsl`.
+/// The kinds of product that `probe/products.wgsl` can make.
 #[derive(Clone, Copy)]
 pub enum Products {
     /// The low 32 bits of a product, plus a word.
     Word,
     /// All 64 bits.
     Full,
+    /// A product modulo a narrow prime.
     Modular,
 }
 
@@ -29,12 +30,12 @@ const ROUNDS: usize = 256;
 const STREAM_BYTES: usize = 16 * LANES;
 
 impl Products {
-    /// What each workgroup of [`Gpu::time_products`] does.
+    /// The products that each workgroup of [`Gpu::time_products`] makes.
     pub const PER_GROUP: usize = LANES * CHAINS * PRODUCTS_PER_ROUND * ROUNDS;
 
     pub const BYTES_PER_GROUP: usize = size_of::<u32>() * LANES;
 
-    /// What an invocation must find.
+    /// The sum that an invocation must find.
     fn sum(self, invocation: usize) -> u32 {
         let step = |x: u32, _| {
             let product = u64::from(x) * u64::from(FACTOR);
@@ -103,7 +104,8 @@ impl Gpu {
     pub fn time_transfers(&mut self, bytes: usize) -> Result<TransferTimes> {
         let sent: Buffer<u32> = (1..=(bytes / 4) as u32).collect();
         let mut received = Buffer::<u32>::zeroed(sent.len());
-        let (mut started, mut uploaded) = (Duration::ZERO, Duration::ZERO);
+        let mut started = Duration::ZERO;
+        let mut uploaded = Duration::ZERO;
         let (both, _) = self.guarded(|recording| {
             started = recording.settle()?;
             let words = recording.upload(&sent)?;

@@ -49,9 +49,9 @@ impl<'a> Load<'a> {
     fn least_passes(self, groups: Range<usize>) -> Passes {
         match self.least {
             Least::Each(least) => Passes::of(groups.len(), least),
-            Least::ByGroup(least) => groups.map(least).fold(Passes::default(), |passes, group| Passes {
-                total: passes.total + group as f64,
-                serial: passes.serial.max(group as f64),
+            Least::ByGroup(least) => groups.map(least).fold(Passes::default(), |sum, of_group| Passes {
+                total: sum.total + of_group as f64,
+                serial: sum.serial.max(of_group as f64),
             }),
         }
     }
@@ -66,9 +66,9 @@ struct Speed {
 
 #[derive(Clone, Copy, Default)]
 struct Passes {
-    /// Over all workgroups.
+    /// The passes of all workgroups together.
     total: f64,
-    /// Of those that must come one after another.
+    /// The passes that must come one after another.
     serial: f64,
 }
 
@@ -81,7 +81,7 @@ impl Passes {
 /// The dispatches of one submission.
 #[derive(Default)]
 pub struct Tally {
-    /// At the speeds that were known when they were recorded.
+    /// Their time, at the speeds that were known when they were recorded.
     seconds: f64,
     least_passes: HashMap<ProgramKey, Passes>,
 }
@@ -124,14 +124,16 @@ impl Pace {
 
     pub fn add(&self, tally: &mut Tally, program: ProgramKey, load: Load, groups: Range<usize>) {
         tally.seconds += self.seconds(program, Passes::of(groups.len(), load.most));
-        let (sum, added) = (tally.least_passes.entry(program).or_default(), load.least_passes(groups));
+        let added = load.least_passes(groups);
+        let sum = tally.least_passes.entry(program).or_default();
         sum.total += added.total;
         sum.serial += added.serial;
     }
 
-    /// Learns from a submission that took at most `in_flight`, and after the one before it about `running`.
+    /// Learns from a finished submission. It was `in_flight` from being submitted, which bounds its time from above,
+    /// and `running` from the end of the submission before it, which is about its time.
     pub fn learn(&mut self, tally: &Tally, in_flight: Duration, running: Duration) {
-        // The device has slowed down: it is hot, or shared.
+        // A large overrun means that the device has slowed down, being hot or shared, so the known speeds are cut.
         let overrun = running.as_secs_f64() / self.target_seconds.max(tally.seconds);
         let kept = if overrun > 2.0 { 1.0 / overrun } else { 1.0 };
         let seconds = in_flight.as_secs_f64().max(1e-6);
@@ -151,7 +153,8 @@ mod tests {
     const PROGRAM: ProgramKey = ("test", Arithmetic::None);
 
     fn affordable_after(pace: &mut Pace, load: Load, milliseconds: u64) -> usize {
-        let (mut tally, time) = (Tally::default(), Duration::from_millis(milliseconds));
+        let mut tally = Tally::default();
+        let time = Duration::from_millis(milliseconds);
         pace.add(&mut tally, PROGRAM, load, 0..load.groups);
         pace.learn(&tally, time, time);
         pace.affordable_passes(PROGRAM)

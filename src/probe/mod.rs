@@ -68,6 +68,7 @@ impl Stage {
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from)).build();
         let pool = pool.map_err(|cause| Error::limit(format!("cannot start the threads: {cause}")))?;
+        // An engine would otherwise use every GPU of the machine.
         let options = Options { adapter: Some(adapter.selector()), ..options };
         let host = host(pool.current_num_threads());
         pool.install(|| (self.run)(&Probe { options, adapter, host, deadline, tell }))
@@ -104,7 +105,10 @@ impl Probe<'_> {
     }
 
     fn tell_check(&self, item: &str, outcome: Result<()>) -> Result<()> {
-        (self.tell)(outcome.map_or_else(|error| Finding::Failed(format!("{item}: {error}")), |()| Finding::Passed))
+        match outcome {
+            Ok(()) => (self.tell)(Finding::Passed),
+            Err(error) => (self.tell)(Finding::Failed(format!("{item}: {error}"))),
+        }
     }
 
     /// The value, or else `None` after telling that the item failed.
@@ -117,7 +121,8 @@ impl Probe<'_> {
 }
 
 fn describe(probe: &Probe) -> Result<()> {
-    let (adapter, capacity) = (&probe.adapter, probe.adapter.capacity(probe.host.memory_bytes));
+    let adapter = &probe.adapter;
+    let capacity = adapter.capacity(probe.host.memory_bytes);
     (probe.tell)(Finding::Machine {
         adapter: AdapterInfo {
             name: adapter.name().into(),

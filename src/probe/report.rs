@@ -18,7 +18,7 @@ pub enum Finding {
     Run {
         row: String,
         job: String,
-        /// Of the job's value.
+        /// The hash of the job's value.
         hash: u64,
         run: Run,
     },
@@ -35,7 +35,7 @@ pub struct AdapterInfo {
     pub binding_bytes: usize,
     pub budget_bytes: usize,
     pub properties: BTreeMap<String, String>,
-    /// The fingerprint of their text.
+    /// The fingerprint of the shaders' text.
     pub shaders: String,
 }
 
@@ -67,14 +67,14 @@ pub struct Run {
     pub seconds: f64,
     pub verify_seconds: f64,
     pub compile_seconds: f64,
-    /// With generating the input, and when cold with opening the device or calibrating.
+    /// The whole call, which includes generating the input, and in a cold run opening the device or calibrating.
     pub wall_seconds: f64,
     pub dispatches: u64,
     /// Under `auto`, if it weighed any group.
     pub predicted: Option<Predicted>,
 }
 
-/// Of the kernels alone.
+/// What the curves gave for the kernels alone, without checks.
 #[derive(Serialize, Deserialize)]
 pub struct Predicted {
     pub cpu_seconds: f64,
@@ -125,7 +125,7 @@ pub struct StageReport {
     pub name: &'static str,
     pub ending: Ending,
     pub seconds: f64,
-    /// Unless it finished: what it was doing.
+    /// What it was doing, if it did not finish.
     pub last_item: Option<String>,
     pub skipped: Vec<String>,
 }
@@ -140,9 +140,10 @@ pub struct Report {
     pub rows: Vec<Row>,
     pub kernels: Vec<Kernel>,
     pub stages: Vec<StageReport>,
-    /// These two are of the stage under way.
+    /// What the stage under way is doing.
     #[serde(skip)]
     last_item: Option<String>,
+    /// What the stage under way has skipped.
     #[serde(skip)]
     skipped: Vec<String>,
 }

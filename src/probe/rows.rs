@@ -64,14 +64,19 @@ fn rows(probe: &Probe) -> Vec<Row> {
     ]
 }
 
-/// What the last run of each series took for a unit of work, and on how many threads.
+/// For each series, the seconds of all threads together that its last run took for a unit of work.
 #[derive(Default)]
-struct Speeds(HashMap<&'static str, (f64, usize)>);
+struct Speeds {
+    thread_seconds: HashMap<&'static str, f64>,
+}
 
 impl Speeds {
+    fn record(&mut self, row: &Row, threads: usize, seconds: f64) {
+        self.thread_seconds.insert(row.series, seconds * threads as f64 / row.work);
+    }
+
     fn expected_seconds(&self, row: &Row, threads: usize) -> f64 {
-        let Some(&(seconds, earlier_threads)) = self.0.get(row.series) else { return 0.0 };
-        seconds * row.work * earlier_threads as f64 / threads as f64
+        self.thread_seconds.get(row.series).map_or(0.0, |for_a_unit| for_a_unit * row.work / threads as f64)
     }
 }
 
@@ -108,7 +113,8 @@ fn time(probe: &Probe, row: &Row, options: Options, speeds: &mut Speeds) -> Resu
     let threads = options.threads.map_or(probe.host.threads, usize::from);
     let mut engine = probe.engine(options.clone())?;
     for warm in [false, true] {
-        let (backend, verify) = (options.backend.name(), options.verify.name());
+        let backend = options.backend.name();
+        let verify = options.verify.name();
         let state = if warm { "warm" } else { "cold" };
         let item = format!("{}, {state}, --backend {backend} --verify {verify} --threads {threads}", row.id);
         if !probe.starts(&item, speeds.expected_seconds(row, threads))? {
@@ -119,13 +125,13 @@ fn time(probe: &Probe, row: &Row, options: Options, speeds: &mut Speeds) -> Resu
             return probe.skip(&item, &error.to_string());
         }
         let Some((hash, run)) = probe.unless_failed(&item, outcome)? else { break };
-        speeds.0.insert(row.series, ((run.seconds + run.verify_seconds) / row.work, threads));
+        speeds.record(row, threads, run.seconds + run.verify_seconds);
         (probe.tell)(Finding::Run { row: row.id.clone(), job: row.job.clone(), hash, run })?;
     }
     Ok(())
 }
 
-/// Gives the hash of the value too.
+/// Gives the hash of the job's value, and the run's figures.
 fn run_once(engine: &mut Engine, options: &Options, job: &str, warm: bool) -> Result<(u64, Run)> {
     let started = Instant::now();
     if options.backend == Backend::Auto {

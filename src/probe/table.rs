@@ -56,7 +56,8 @@ impl Report {
         for work in self.kernels.chunk_by(|a, b| a.work == b.work) {
             writeln!(out, "{}", work[0].work)?;
             for kernel in work {
-                let (total, longest) = (time(kernel.seconds), time(kernel.longest_seconds));
+                let total = time(kernel.seconds);
+                let longest = time(kernel.longest_seconds);
                 writeln!(out, "  {:<30} {:>10} {total:>10} {longest:>10}", kernel.shader, kernel.dispatches)?;
             }
         }
@@ -85,13 +86,17 @@ fn write_row(out: &mut impl Write, row: &Row) -> io::Result<()> {
     writeln!(out, "\n{:<32} {columns}", row.id)?;
     // A warm run follows its cold one.
     for runs in row.runs.chunk_by(|_, next| next.warm) {
-        let (cold, last) = (&runs[0], &runs[runs.len() - 1]);
+        let cold = &runs[0];
+        let last = &runs[runs.len() - 1];
         let warm = if last.warm { time(last.seconds) } else { "-".into() };
         let check = if last.verify == "off" { "-".into() } else { time(last.verify_seconds) };
-        let (first, wall) = (time(cold.seconds), time(cold.wall_seconds));
+        let first = time(cold.seconds);
+        let wall = time(cold.wall_seconds);
         writeln!(out, "  {:<30} {:>7} {first:>10} {warm:>10} {check:>10} {wall:>10}", label(cold), last.ran_on)?;
         if let Some(predicted) = &cold.predicted {
-            let [cpu, gpu, chosen] = [predicted.cpu_seconds, predicted.gpu_seconds, predicted.chosen_seconds].map(time);
+            let cpu = time(predicted.cpu_seconds);
+            let gpu = time(predicted.gpu_seconds);
+            let chosen = time(predicted.chosen_seconds);
             writeln!(out, "    predicted cpu {cpu}, gpu {gpu}; chose {} for {chosen}", cold.ran_on)?;
         }
     }

@@ -21,17 +21,19 @@ fn without_a_driver_auto_warns_once_and_gpu_fails() {
 
 #[test]
 fn auto_mentions_a_software_adapter_only_if_it_was_asked_for() {
-    if is_software() {
-        let warnings = |flags: &[&str]| {
-            let batch =
-                finish(&mut modmill(&[&["run", "-", "--threads", "1"], flags].concat()), [LARGE_DET; 2].join("\n"));
-            assert!(
-                batch.results().len() == 2 && batch.results().iter().all(|result| result["meta"]["backend"] == "cpu")
-            );
-            batch.stderr.matches("warning").count()
-        };
-        assert_eq!([warnings(&[]), warnings(&["--adapter", "0"])], [0, 1]);
+    if !is_software() {
+        // Straight to stderr, which the test harness would otherwise capture.
+        return writeln!(std::io::stderr(), "SKIPPED: `auto` beside a software adapter, as there is a GPU").unwrap();
     }
+    let warnings = |flags: &[&str]| {
+        let mut command = modmill(&[&["run", "-", "--threads", "1"], flags].concat());
+        let batch = finish(&mut command, [LARGE_DET; 2].join("\n"));
+        let backends: Vec<Value> = batch.results().iter().map(|result| result["meta"]["backend"].clone()).collect();
+        assert_eq!(backends, ["cpu", "cpu"]);
+        batch.stderr.matches("warning").count()
+    };
+    assert_eq!(warnings(&[]), 0);
+    assert_eq!(warnings(&["--adapter", "0"]), 1);
 }
 
 /// Runs a job under `auto`, with a Vulkan driver whose initialiser makes this call.

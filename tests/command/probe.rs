@@ -11,6 +11,7 @@ fn shader_names() -> Vec<String> {
         }
     }
     names.retain(|name| !name.ends_with("/shared"));
+    assert!(names.len() >= 19, "{names:?}");
     names
 }
 
@@ -29,7 +30,7 @@ fn checks_and_measures_every_shader() {
         "{table}"
     );
     assert!(report["checks"]["passed"].as_u64().unwrap() > 60 && report["checks"]["failed"] == 0, "{table}");
-    assert!(list("stages").iter().all(|stage| stage["ending"] == "finished"), "{table}");
+    assert_eq!(list("stages").iter().map(|stage| &stage["ending"]).collect::<Vec<_>>(), ["finished"; 7], "{table}");
     assert!(!is_software() || !table.contains("skipped"), "{table}");
 
     assert!(

@@ -30,7 +30,7 @@ struct Chunk {
 pub struct Staging {
     uploads: Vec<Chunk>,
     downloads: Vec<Chunk>,
-    /// Not the engine's threads, which may be deep in a CPU kernel while the device waits for its input.
+    /// The threads that copy. They are not the engine's, which may be deep in a CPU kernel while the device waits for its input.
     copiers: Option<rayon::ThreadPool>,
 }
 
@@ -105,8 +105,8 @@ impl Staging {
             encoder.map_buffer_on_submit(&chunk.buffer, MapMode::Write, .., drop);
             chunk.state = State::Submitted;
         }
-        let [from, to, bytes] = [copy.chunk_offset, copy.offset, copy.bytes].map(|number| number as u64);
-        encoder.copy_buffer_to_buffer(&chunk.buffer, from, target, to, bytes);
+        let from = copy.chunk_offset as u64;
+        encoder.copy_buffer_to_buffer(&chunk.buffer, from, target, copy.offset as u64, copy.bytes as u64);
     }
 
     pub fn encode_download(&mut self, encoder: &mut wgpu::CommandEncoder, copy: &Transfer, source: &wgpu::Buffer) {
@@ -115,7 +115,7 @@ impl Staging {
             encoder.map_buffer_on_submit(&chunk.buffer, MapMode::Read, .., drop);
             chunk.state = State::Submitted;
         }
-        let [from, to, bytes] = [copy.offset, copy.chunk_offset, copy.bytes].map(|number| number as u64);
-        encoder.copy_buffer_to_buffer(source, from, &chunk.buffer, to, bytes);
+        let to = copy.chunk_offset as u64;
+        encoder.copy_buffer_to_buffer(source, copy.offset as u64, &chunk.buffer, to, copy.bytes as u64);
     }
 }

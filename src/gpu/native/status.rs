@@ -11,7 +11,7 @@ const FRESH: [u32; STATUS_BYTES / 4] = [0, 0, 2, 0];
 pub struct Status {
     on_device: wgpu::Buffer,
     downloaded: wgpu::Buffer,
-    /// Since the device was opened. It wraps, like the device's count.
+    /// The workgroups since the device was opened. It wraps, like the device's own count.
     dispatched_groups: u32,
 }
 

@@ -21,8 +21,9 @@ use transfers::{DownloadChunk, UploadChunk};
 
 /// Submissions with dispatches that may be unfinished. Drivers block or fail when thousands are.
 pub const MAX_IN_FLIGHT: usize = 3;
-/// However short they are, so that the device starts while the host still records.
+/// A submission ends here however short its dispatches are, so that the device starts while the host still records.
 const MAX_DISPATCHES_PER_SUBMISSION: usize = 64;
+/// With more constant tables than this on the device, all are let go.
 const MAX_TABLES: usize = 64;
 
 /// Commands that go to the device together, and what they hold until they are done.
@@ -165,7 +166,8 @@ impl<'gpu> Recording<'gpu, '_> {
     }
 
     fn run_timed(&mut self, dispatch: Dispatch) -> Result<()> {
-        let (program, started) = (dispatch.program.key(), self.gpu.driver.now());
+        let program = dispatch.program.key();
+        let started = self.gpu.driver.now();
         self.next.commands.push(Command::TimedDispatch(dispatch));
         let by_device = self.wait_for_all()?;
         let time = by_device.unwrap_or_else(|| self.gpu.driver.now() - started);
@@ -198,7 +200,8 @@ impl<'gpu> Recording<'gpu, '_> {
     fn wait_for_oldest(&mut self) -> Result<Option<Duration>> {
         let submission = self.in_flight.pop_front().expect("something is in flight");
         let by_device = self.gpu.driver.wait()?;
-        let (start, end) = (submission.submitted_at, self.gpu.driver.now());
+        let start = submission.submitted_at;
+        let end = self.gpu.driver.now();
         self.gpu.pace.learn(&submission.tally, end - start, end - start.max(self.last_end));
         self.last_end = end;
         self.release_chunks(submission.upload, submission.download)?;

@@ -41,8 +41,13 @@ fn no_submission_comes_near_a_watchdog() {
             let (mut warm, simulated) = card.open();
             for (name, group) in &groups {
                 seconds(&mut warm, group);
-                for log in [run_cold(card, group).1, simulated.take_log()] {
-                    assert!(log.longest_submission <= 0.2, "{name} on {}: {log:?}", card.name);
+                let (_, cold_log) = run_cold(card, group);
+                for log in [cold_log, simulated.take_log()] {
+                    assert!(
+                        0.0 < log.longest_submission && log.longest_submission <= 0.2,
+                        "{name} on {}: {log:?}",
+                        card.name
+                    );
                     assert!(log.most_in_flight <= MAX_IN_FLIGHT + 2 * CHUNKS, "{name} on {}: {log:?}", card.name);
                     assert!(log.most_bytes as u64 <= card.budget_bytes, "{name} on {}: {log:?}", card.name);
                 }

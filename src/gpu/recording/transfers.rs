@@ -46,14 +46,16 @@ impl<'out> Recording<'_, 'out> {
         storage: Storage,
         pieces: impl IntoIterator<Item = (usize, &'a [u8])>,
     ) -> Result<()> {
-        let (started, chunk_bytes) = (self.gpu.driver.now(), self.gpu.tuning.chunk_bytes);
+        let started = self.gpu.driver.now();
+        let chunk_bytes = self.gpu.tuning.chunk_bytes;
         // The pieces of a chunk are copied together, so that threads can share them.
         let mut uncopied: Vec<&[u8]> = Vec::new();
         for (mut offset, mut rest) in pieces {
             while !rest.is_empty() {
                 let chunk = self.upload_chunk()?;
                 let (piece, later) = rest.split_at(rest.len().min(chunk_bytes - chunk.used));
-                let (buffer, bytes) = (storage.buffer, piece.len());
+                let buffer = storage.buffer;
+                let bytes = piece.len();
                 let transfer = Transfer { chunk: chunk.index, chunk_offset: chunk.used, buffer, offset, bytes };
                 chunk.used += bytes;
                 let is_full = chunk.used == chunk_bytes;
@@ -90,12 +92,14 @@ impl<'out> Recording<'_, 'out> {
         storage: Storage,
         destinations: impl IntoIterator<Item = (usize, &'out mut [u8])>,
     ) -> Result<()> {
-        let (started, chunk_bytes) = (self.gpu.driver.now(), self.gpu.tuning.chunk_bytes);
+        let started = self.gpu.driver.now();
+        let chunk_bytes = self.gpu.tuning.chunk_bytes;
         for (mut offset, mut rest) in destinations {
             while !rest.is_empty() {
                 let chunk = self.download_chunk()?;
                 let (piece, later) = rest.split_at_mut(rest.len().min(chunk_bytes - chunk.used));
-                let (buffer, bytes) = (storage.buffer, piece.len());
+                let buffer = storage.buffer;
+                let bytes = piece.len();
                 let transfer = Transfer { chunk: chunk.index, chunk_offset: chunk.used, buffer, offset, bytes };
                 chunk.used += bytes;
                 chunk.destinations.push(piece);
@@ -129,7 +133,7 @@ impl<'out> Recording<'_, 'out> {
         self.read_at(storage, destinations.into_iter().map(with_offset))
     }
 
-    /// The chunk of the next submission.
+    /// The upload chunk of the next submission. If none is free, it waits for a submission to give one back.
     fn upload_chunk(&mut self) -> Result<&mut UploadChunk> {
         while self.next.upload.is_none() {
             match self.free_upload_chunks.pop() {
@@ -140,7 +144,7 @@ impl<'out> Recording<'_, 'out> {
         Ok(self.next.upload.as_mut().expect("the loop has ended"))
     }
 
-    /// The chunk of the next submission.
+    /// The download chunk of the next submission. If none is free, it waits for a submission to give one back.
     fn download_chunk(&mut self) -> Result<&mut DownloadChunk<'out>> {
         while self.next.download.is_none() {
             match self.free_download_chunks.pop() {
