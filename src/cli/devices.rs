@@ -22,12 +22,15 @@ pub fn main() -> Result<Status> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         writeln!(out, "cpu: {}\n  SIMD: {}\n  threads: {threads}", cpu_name(), level.name())?;
         if adapters.is_empty() {
-            writeln!(out, "no GPU adapter was found")?;
+            writeln!(out, "{}", Adapter::NONE_FOUND)?;
         }
-        adapters.iter().enumerate().try_for_each(|(index, adapter)| {
+        for (index, adapter) in adapters.iter().enumerate() {
             writeln!(out, "adapter {index}: {}", adapter.name())?;
-            adapter.properties().iter().try_for_each(|(label, value)| writeln!(out, "  {label}: {value}"))
-        })
+            for (label, value) in adapter.properties() {
+                writeln!(out, "  {label}: {value}")?;
+            }
+        }
+        Ok(())
     })?;
     Ok(Status::Success)
 }

@@ -2,17 +2,17 @@
 
 use super::driver::{CHUNK_BYTES, Driver};
 use super::memory::{Allocation, Capacity, Pool};
-use super::native::{Native, Traits};
 use super::pace::Pace;
 use super::program::ProgramKey;
-use super::{Adapter, PASS_BUDGET, Recording};
+use super::{Adapter, PASS_BUDGET, Recording, native};
 use crate::error::{Error, Result};
 use crate::kernel::GpuCounters;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-/// A twentieth of a watchdog's limit even if it takes twice as long, and a thousand times what submitting costs.
+/// The time that a submission is planned to take. Even twice that is a twentieth of a watchdog's limit, and it is a
+/// thousand times what submitting costs.
 pub const SUBMISSION_TIME: Duration = Duration::from_millis(50);
 /// A software adapter has no watchdog.
 const SOFTWARE_SUBMISSION_TIME: Duration = Duration::from_secs(5);
@@ -20,7 +20,7 @@ const SOFTWARE_SUBMISSION_TIME: Duration = Duration::from_secs(5);
 /// What the host may use for a device.
 #[derive(Clone, Copy)]
 pub struct Host {
-    /// Several of them copy to and from the staging chunks.
+    /// Several of these threads copy to and from the staging chunks.
     pub threads: usize,
     /// The machine's memory, which an integrated GPU shares.
     pub memory_bytes: u64,
@@ -61,6 +61,7 @@ pub struct Gpu {
     pub(super) tables: HashMap<Vec<u32>, Allocation>,
     /// Present on a profiled device.
     pub(super) profile: Option<BTreeMap<ProgramKey, ShaderTime>>,
+    /// The last group failed, so the driver must be reset before the next.
     has_failed: bool,
 }
 
@@ -68,14 +69,14 @@ impl Gpu {
     pub fn open(adapter: &Adapter, host: Host) -> Result<Self> {
         let submission_time = if adapter.is_software() { SOFTWARE_SUBMISSION_TIME } else { SUBMISSION_TIME };
         let tuning = Tuning::new(adapter.capacity(host.memory_bytes), submission_time);
-        Ok(Self::new(Box::new(Native::open(adapter, Traits::of(adapter), host.threads)?), tuning))
+        Ok(Self::new(native::open(adapter, adapter.description.traits, host.threads)?, tuning))
     }
 
     /// The adapter as if it had no 64-bit integers and needed its workgroup memory zeroed.
     #[cfg(test)]
     pub fn open_weakened(adapter: &Adapter, tuning: Tuning) -> Result<Self> {
-        let traits = Traits { has_u64: false, zeroes_workgroup_memory: true };
-        Ok(Self::new(Box::new(Native::open(adapter, traits, 2)?), tuning))
+        let traits = super::driver::Traits { has_u64: false, zeroes_workgroup_memory: true };
+        Ok(Self::new(native::open(adapter, traits, 2)?, tuning))
     }
 
     pub fn new(driver: Box<dyn Driver>, tuning: Tuning) -> Self {

@@ -14,6 +14,13 @@ pub const CHUNK_BYTES: usize = 4 << 20;
 /// The size of `Status` in `entry.wgsl`.
 pub const STATUS_BYTES: usize = 16;
 
+/// What decides how shaders are compiled for an adapter.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    pub has_u64: bool,
+    pub zeroes_workgroup_memory: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BufferId(pub u64);
 

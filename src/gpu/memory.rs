@@ -2,7 +2,7 @@
 
 use super::driver::{BufferId, Driver};
 use crate::error::{Error, Result};
-use indicatif::HumanBytes;
+use crate::memory::describe_bytes;
 
 /// No kernel has more than four full bindings and some small ones, and cached tables take at most one more.
 const BINDINGS_IN_MEMORY: usize = 6;
@@ -43,7 +43,7 @@ pub struct Pool {
     pub capacity: Capacity,
     /// The size of all buffers that exist, idle or in use.
     held_bytes: usize,
-    /// The longest idle first.
+    /// The buffers that are not in use, the one that has been idle longest first.
     idle: Vec<Allocation>,
     /// How many buffers have ever been made.
     created: u64,
@@ -68,7 +68,7 @@ impl Pool {
     pub fn create(&mut self, driver: &mut dyn Driver, bytes: usize) -> Result<Allocation> {
         while !self.has_room(bytes) {
             if self.idle.is_empty() {
-                let budget = HumanBytes(self.capacity.memory_bytes as u64);
+                let budget = describe_bytes(self.capacity.memory_bytes as u64);
                 return Err(Error::device(format!("the work needs more than {budget} of the device's memory")));
             }
             self.destroy_oldest(driver);

@@ -3,6 +3,9 @@
 //! Each kernel's host (`det`, `ntt`, `grundy`, `grid`, `linear`) writes uploads, dispatches and downloads into a
 //! `Recording`. That cuts them into submissions by the device's `pace`, and a `driver` carries those out.
 
+// Without a driver, much that the hosts record is never read.
+#![cfg_attr(not(feature = "gpu"), allow(dead_code))]
+
 mod adapter;
 mod det;
 mod device;
@@ -13,6 +16,7 @@ mod kernels;
 mod linear;
 mod measure;
 mod memory;
+#[cfg_attr(not(feature = "gpu"), path = "native/absent.rs")]
 mod native;
 mod ntt;
 mod pace;

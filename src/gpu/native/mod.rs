@@ -1,12 +1,15 @@
 //! The driver of a real adapter, through wgpu.
 
+mod adapters;
 mod pipelines;
 mod staging;
 mod status;
 mod timestamps;
 
+pub use adapters::{Handle, NO_ADAPTER, adapters};
+
 use super::Adapter;
-use super::driver::{BufferId, Command, Dispatch, Driver, Storage, Watch};
+use super::driver::{BufferId, Command, Dispatch, Driver, Storage, Traits, Watch};
 use super::program::Program;
 use crate::error::{Error, Result};
 use pipelines::Pipelines;
@@ -19,29 +22,12 @@ use wgpu::BufferUsages;
 
 const MAX_GRID_SIDE: u32 = 65535;
 
-/// What decides how shaders are compiled for an adapter.
-#[derive(Clone, Copy)]
-pub struct Traits {
-    pub has_u64: bool,
-    pub zeroes_workgroup_memory: bool,
+/// Opens a device, whose staging chunks are copied by up to so many `threads`.
+pub fn open(adapter: &Adapter, traits: Traits, threads: usize) -> Result<Box<dyn Driver>> {
+    Ok(Box::new(Native::open(adapter, traits, threads)?))
 }
 
-impl Traits {
-    pub fn of(adapter: &Adapter) -> Self {
-        Self {
-            has_u64: adapter.handle.features().contains(wgpu::Features::SHADER_INT64),
-            zeroes_workgroup_memory: needs_zeroed_workgroup_memory(adapter.info.backend),
-        }
-    }
-}
-
-/// Every kernel writes its workgroup memory before it reads it. But Metal is reported to miscompile a value that one
-/// lane stores and `workgroupUniformLoad` hands to all, unless the memory was zeroed first (wgpu's report 4500).
-fn needs_zeroed_workgroup_memory(backend: wgpu::Backend) -> bool {
-    backend == wgpu::Backend::Metal
-}
-
-pub struct Native {
+struct Native {
     device: wgpu::Device,
     queue: wgpu::Queue,
     pipelines: Pipelines,
@@ -62,7 +48,7 @@ struct Submitted {
 }
 
 impl Native {
-    pub fn open(adapter: &Adapter, traits: Traits, threads: usize) -> Result<Self> {
+    fn open(adapter: &Adapter, traits: Traits, threads: usize) -> Result<Self> {
         let optional = wgpu::Features::SHADER_INT64 | wgpu::Features::TIMESTAMP_QUERY;
         let descriptor = wgpu::DeviceDescriptor {
             required_features: wgpu::Features::IMMEDIATES | adapter.handle.features() & optional,
@@ -162,7 +148,9 @@ impl Driver for Native {
 
     fn destroy(&mut self, buffer: BufferId) {
         self.bound = None;
-        self.buffers.remove(&buffer).iter().for_each(wgpu::Buffer::destroy);
+        if let Some(buffer) = self.buffers.remove(&buffer) {
+            buffer.destroy();
+        }
     }
 
     fn compile(&mut self, program: Program, buffers: usize) -> Result<()> {
@@ -179,7 +167,8 @@ impl Driver for Native {
 
     fn submit(&mut self, commands: &[Command]) -> Result<()> {
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        let (mut is_timed, mut checks_status) = (false, false);
+        let mut is_timed = false;
+        let mut checks_status = false;
         // Dispatches that follow each other share a pass, which costs more than they do.
         for run in commands.chunk_by(|a, b| plain_dispatch(a).is_some() && plain_dispatch(b).is_some()) {
             match &run[0] {
@@ -230,7 +219,7 @@ fn create_buffer(device: &wgpu::Device, label: &str, bytes: usize, usage: Buffer
     device.create_buffer(&descriptor)
 }
 
-/// They belong to a thread, and must end in reverse order even while a panic unwinds.
+/// wgpu's error scopes belong to a thread, and must end in reverse order even while a panic unwinds.
 struct ErrorScopes(Vec<wgpu::ErrorScopeGuard>);
 
 impl ErrorScopes {

@@ -1,7 +1,7 @@
 //! Compiles programs, and keeps them.
 
-use super::Traits;
 use crate::error::{Error, Result};
+use crate::gpu::driver::Traits;
 use crate::gpu::program::{Program, ProgramKey};
 use std::collections::HashMap;
 
@@ -11,7 +11,7 @@ const IMMEDIATE_BYTES: u32 = 64;
 pub struct Pipelines {
     traits: Traits,
     compiled: HashMap<ProgramKey, wgpu::ComputePipeline>,
-    /// By the number of buffers beside the status.
+    /// A layout for each number of buffers that a program binds beside the status.
     layouts: HashMap<usize, wgpu::BindGroupLayout>,
 }
 

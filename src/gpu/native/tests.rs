@@ -33,55 +33,59 @@ fn count(gpu: &mut Gpu, passes: u32) -> Result<()> {
 type Hook = Box<dyn FnMut(&mut Native) + Send>;
 
 /// A real driver, with a hook that runs before each submission.
-struct Hooked(Native, Arc<Mutex<Option<Hook>>>);
+struct Hooked {
+    native: Native,
+    hook: Arc<Mutex<Option<Hook>>>,
+}
 
 impl Driver for Hooked {
     fn submit(&mut self, commands: &[Command]) -> Result<()> {
-        self.1.lock().unwrap().iter_mut().for_each(|hook| hook(&mut self.0));
-        self.0.submit(commands)
+        self.hook.lock().unwrap().iter_mut().for_each(|hook| hook(&mut self.native));
+        self.native.submit(commands)
     }
 
     fn now(&self) -> Duration {
-        self.0.now()
+        self.native.now()
     }
 
     fn watch(&self) -> Watch {
-        self.0.watch()
+        self.native.watch()
     }
 
     fn reset(&mut self) {
-        self.0.reset();
+        self.native.reset();
     }
 
     fn create(&mut self, buffer: BufferId, bytes: usize) {
-        self.0.create(buffer, bytes);
+        self.native.create(buffer, bytes);
     }
 
     fn destroy(&mut self, buffer: BufferId) {
-        self.0.destroy(buffer);
+        self.native.destroy(buffer);
     }
 
     fn compile(&mut self, program: Program, buffers: usize) -> Result<()> {
-        self.0.compile(program, buffers)
+        self.native.compile(program, buffers)
     }
 
     fn fill(&mut self, chunk: usize, offset: usize, pieces: &[&[u8]]) -> Result<()> {
-        self.0.fill(chunk, offset, pieces)
+        self.native.fill(chunk, offset, pieces)
     }
 
     fn drain(&mut self, chunk: usize, pieces: Vec<&mut [u8]>) -> Result<()> {
-        self.0.drain(chunk, pieces)
+        self.native.drain(chunk, pieces)
     }
 
     fn wait(&mut self) -> Result<Option<Duration>> {
-        self.0.wait()
+        self.native.wait()
     }
 }
 
 /// The device, and what sets its hook.
 fn hooked() -> (Gpu, impl Fn(Option<Hook>)) {
-    let (adapter, hook) = (adapter(), Arc::<Mutex<Option<Hook>>>::default());
-    let driver = Hooked(Native::open(&adapter, Traits::of(&adapter), 2).unwrap(), hook.clone());
+    let adapter = adapter();
+    let hook = Arc::<Mutex<Option<Hook>>>::default();
+    let driver = Hooked { native: Native::open(&adapter, adapter.description.traits, 2).unwrap(), hook: hook.clone() };
     let gpu = Gpu::new(Box::new(driver), Tuning::new(adapter.capacity(8 << 30), Duration::from_secs(5)));
     (gpu, move |new| *hook.lock().unwrap() = new)
 }
@@ -110,18 +114,20 @@ fn failures_are_errors_and_leave_the_device_usable() {
 fn a_lost_device_is_an_error() {
     let (mut gpu, set_hook) = hooked();
     set_hook(Some(Box::new(|native| native.device.destroy())));
-    (0..2).for_each(|_| assert_eq!(count(&mut gpu, 10).unwrap_err().kind(), ErrorKind::Device));
+    for _ in 0..2 {
+        assert_eq!(count(&mut gpu, 10).unwrap_err().kind(), ErrorKind::Device);
+    }
 }
 
 /// The judge is wgpu's own allocator, asked before each submission. It also lists what wgpu stages for itself.
 #[test]
+#[cfg_attr(target_vendor = "apple", ignore = "Metal has no such allocator")]
 fn a_warm_call_creates_no_buffer_and_staging_buffers_are_small() {
     let (mut gpu, set_hook) = hooked();
     let reports = Arc::new(Mutex::new(Vec::new()));
     let seen = reports.clone();
     let report: Hook = Box::new(move |native| {
-        // Metal has no such allocator.
-        let Some(report) = native.device.generate_allocator_report() else { return };
+        let report = native.device.generate_allocator_report().expect("the API has an allocator");
         let mut buffers: Vec<_> = report.allocations.into_iter().map(|it| (it.name, it.size, it.offset)).collect();
         buffers.sort();
         seen.lock().unwrap().push(buffers);
@@ -135,16 +141,17 @@ fn a_warm_call_creates_no_buffer_and_staging_buffers_are_small() {
     ];
     let run_all = |gpu: &mut Gpu| requests.iter().for_each(|request| drop(gpu.run(&[request], true).unwrap()));
     // Cached tables take idle buffers, which the second run replaces.
-    (0..2).for_each(|_| run_all(&mut gpu));
+    run_all(&mut gpu);
+    run_all(&mut gpu);
     set_hook(Some(report));
     run_all(&mut gpu);
 
     let reports = reports.lock().unwrap();
-    if adapter().info.backend != wgpu::Backend::Metal {
-        assert!(reports.len() > 64);
-        reports.iter().for_each(|buffers| assert_eq!(*buffers, reports[0]));
-        let others = || reports[0].iter().filter(|(name, ..)| name != "storage");
-        assert_eq!(others().filter(|(name, ..)| name == "staging").count(), 2 * crate::gpu::driver::CHUNKS);
-        assert!(others().all(|&(_, size, _)| size <= 16 << 20), "{:?}", reports[0]);
+    assert!(reports.len() > 64);
+    for buffers in reports.iter() {
+        assert_eq!(*buffers, reports[0]);
     }
+    let others = || reports[0].iter().filter(|(name, ..)| name != "storage");
+    assert_eq!(others().filter(|(name, ..)| name == "staging").count(), 2 * crate::gpu::driver::CHUNKS);
+    assert!(others().all(|&(_, size, _)| size <= 16 << 20), "{:?}", reports[0]);
 }
