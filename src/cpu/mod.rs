@@ -12,7 +12,9 @@ pub use simd::Level;
 
 use crate::arith::Buffer;
 use crate::error::Result;
-use crate::kernel::{Completed, Grid, Grundy, Kernel, Output, Processor, Request, Response, with_kernel};
+use crate::kernel::{
+    Completed, Grid, Grundy, Kernel, Output, Processor, Request, Response, SharedProcessor, with_kernel,
+};
 use rayon::prelude::*;
 use simd::{Simd, with_simd};
 use std::sync::Arc;
@@ -38,7 +40,7 @@ trait CpuKernel: Kernel {
 struct Resources<'a> {
     /// The output must carry what the certificate needs.
     evidence: bool,
-    /// The threads of the pool, or 1 for a light request, which must not ask rayon.
+    /// The threads of the pool that its group may use. A kernel must not ask rayon, which a light request never touches.
     pool_threads: usize,
     /// This request's share of them.
     own_threads: usize,
@@ -59,9 +61,14 @@ impl Cpu {
 
 impl Processor for Cpu {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
-        let started = Instant::now();
         let is_light = matches!(group, [request] if request.is_light());
-        let pool_threads = if is_light { 1 } else { rayon::current_num_threads() };
+        self.run_shared(group, evidence, if is_light { 1 } else { rayon::current_num_threads() })
+    }
+}
+
+impl SharedProcessor for Cpu {
+    fn run_shared(&self, group: &[&Request], evidence: bool, pool_threads: usize) -> Result<Completed> {
+        let started = Instant::now();
         let own_threads = pool_threads.div_ceil(group.len());
         let resources = Resources { evidence, pool_threads, own_threads, twiddles: &self.twiddles };
         let responses = if let [request] = group {

@@ -11,7 +11,7 @@ pub struct Options {
     pub backend: Backend,
     /// How results are checked.
     pub verify: Verify,
-    /// The GPU's index, part of its name, or its PCI address. By default, the most capable one.
+    /// The one GPU to use: its index, part of its name, or its PCI address. By default, all hardware GPUs are used.
     pub adapter: Option<String>,
     /// CPU threads. By default, one for each core.
     pub threads: Option<NonZeroUsize>,

@@ -26,12 +26,13 @@ pub use grid::{Front, Grid, Move};
 pub use grundy::{Grundy, Rules, Sparsity};
 pub use lu::{Determinants, Factors, Lu};
 pub use primes::TransformPrimes;
-pub use processor::{Completed, GpuCounters, Processor};
+pub use processor::{Completed, GpuCounters, Processor, SharedProcessor};
 pub(crate) use request::with_kernel;
 pub use request::{Request, Shape};
 pub use response::{Output, Response};
 pub use shift::Shift;
 pub use solve::Solve;
+pub use stacking::StackKey;
 pub use subsets::SubsetTransform;
 
 use certificate::Certificate;

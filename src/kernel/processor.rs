@@ -45,3 +45,9 @@ pub trait Processor: Send {
     /// Runs requests of one [`Shape`](super::Shape), within its limits. With `evidence`, responses carry what certificates need.
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed>;
 }
+
+/// A processor that runs on the current rayon pool, where several threads may each give it a group at once.
+pub trait SharedProcessor: Send + Sync {
+    /// Like [`Processor::run`], with the work cut for so many `threads`. A lone light request never touches rayon.
+    fn run_shared(&self, group: &[&Request], evidence: bool, threads: usize) -> Result<Completed>;
+}

@@ -1,11 +1,10 @@
-//! Measures a side's curve with samples of growing work, as far as a waiting group needs it.
+//! Measures a worker's curve with samples of growing work, as far as a waiting group needs it.
 
 use super::curve::{Curve, Point};
-use super::route::Group;
-use super::{Backend, Scheduler, Side, Verify, select, work};
-use crate::error::{Result, contained};
-use crate::kernel::{Request, sample};
-use rayon::ThreadPool;
+use super::round::{Group, Round};
+use super::{Backend, Scheduler, Verify, WorkerId};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kernel::{Completed, Request, sample};
 use std::sync::Arc;
 
 /// The work of the first sample, in nanoseconds by the model, and the factor from one to the next.
@@ -17,13 +16,13 @@ const LEAST_GROWTH: f64 = 1.6;
 const ENOUGH_SECONDS: f64 = 0.02;
 /// A longer sample is run once. Others are run twice, and the first run only warms tables and buffers.
 const LONG_SECONDS: f64 = 0.2;
-/// A sample has at most this share of its group's work, and so fits in the memory that the group will need ...
+/// A sample has at most this share of its group's work, and so fits in the memory that the group will need.
 const LARGEST_SHARE: f64 = 0.25;
-/// ... unless its arrays are no larger than this.
+/// A sample whose arrays are no larger than this may have more than that share.
 const SMALL_BYTES: f64 = (32 << 20) as f64;
-/// For a close call, samples go on even where throughput dominates: until one has taken this long ...
+/// For a close call, samples go on even where throughput dominates, until one has taken this long.
 const CLOSE_CALL_SECONDS: f64 = 0.5;
-/// ... and then as far as this share of the group's work.
+/// After so long a sample, those for a close call go on only as far as this share of the group's work.
 const CLOSE_CALL_SHARE: f64 = 1.0 / 16.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,63 +46,83 @@ fn next_sample(curve: &Curve, group: &Group, array_bytes: f64, precision: Precis
 }
 
 impl Scheduler {
-    /// If a sample fails, the curve stays as far as it got.
-    pub(super) fn calibrate(
-        &mut self,
-        pool: &ThreadPool,
-        requests: &[Request],
-        group: &Group,
-        side: Side,
-        precision: Precision,
-    ) {
-        // A failed sample closes the device.
-        if side == Side::Gpu && !self.gpu.is_open() {
+    /// If a sample fails or is cancelled, the curve stays as far as it got.
+    pub(super) fn calibrate(&mut self, round: &Round, group: &Group, worker: WorkerId, precision: Precision) {
+        if !self.is_available(worker) {
             return;
         }
-        let members = select(requests, &group.members);
+        let members = round.select(&group.members);
         let array_bytes = members.iter().map(|request| request.array_bytes() as f64).sum();
         let mut has_sampled = false;
-        while let Some(wanted) = next_sample(self.curve(side, &group.family), group, array_bytes, precision) {
-            if side == Side::Gpu && self.has_gpu_lost(group) {
+        while let Some(wanted) = next_sample(self.curve(worker, &group.family), group, array_bytes, precision) {
+            if self.cancellation.is_requested() || self.has_lost_to_cpu(worker, group) {
                 break;
             }
-            let sample = Arc::new(pool.install(|| sample(&members, wanted)));
-            let all: Vec<usize> = (0..sample.len()).collect();
-            let work = work(&sample, &all);
-            let seconds = self.time_sample(pool, &sample, &all, side).and_then(|first| match first < LONG_SECONDS {
-                true => self.time_sample(pool, &sample, &all, side).map(|second| second.min(first)),
-                false => Ok(first),
-            });
-            match seconds {
-                Ok(seconds) => self.curve(side, &group.family).add_sample(wanted, Point::new(work, seconds)),
-                Err(error) => return self.gpu.note_failure(&error, side),
+            let sample = Arc::new(round.pool.install(|| sample(&members, wanted)));
+            match self.measure(round, &sample, worker) {
+                Ok(point) => self.curve(worker, &group.family).add_sample(wanted, point),
+                Err(cause) => return self.note_failed_sample(worker, &cause),
             }
             has_sampled = true;
         }
         if has_sampled {
-            self.timings(side).save();
+            self.timings(worker).save();
         }
     }
 
-    /// Whether a sample has already taken the GPU longer than the whole group would take the CPU.
-    fn has_gpu_lost(&mut self, group: &Group) -> bool {
-        if self.backend != Backend::Auto {
+    /// What a worker's curve gives for a whole group, if it has been measured.
+    pub(super) fn seconds(&mut self, worker: WorkerId, group: &Group) -> Option<f64> {
+        self.curve(worker, &group.family).seconds(group.work, group.family.latency)
+    }
+
+    /// Whether a sample has already taken a GPU longer than the whole group would take the CPU.
+    fn has_lost_to_cpu(&mut self, worker: WorkerId, group: &Group) -> bool {
+        if worker == WorkerId::Cpu || self.backend != Backend::Auto || self.verify == Verify::Cross {
             return false;
         }
-        let on_cpu = self.point(Side::Cpu, &group.family, group.work);
-        let largest = self.curve(Side::Gpu, &group.family).largest();
-        on_cpu.zip(largest).is_some_and(|(on_cpu, sample)| sample.seconds > on_cpu.seconds)
+        let Some(on_cpu) = self.seconds(WorkerId::Cpu, group) else { return false };
+        self.curve(worker, &group.family).largest().is_some_and(|sample| sample.seconds > on_cpu)
     }
 
-    fn time_sample(&mut self, pool: &ThreadPool, sample: &Arc<Vec<Request>>, all: &[usize], side: Side) -> Result<f64> {
+    fn note_failed_sample(&mut self, worker: WorkerId, cause: &Error) {
+        let has_other_gpu = matches!(worker, WorkerId::Gpu(gpu) if self.gpus.has_other_available(gpu));
+        let has_substitute = self.backend == Backend::Auto || has_other_gpu;
+        if has_substitute && cause.kind() != ErrorKind::Cancelled {
+            self.note_failure(worker, cause);
+        }
+    }
+
+    fn measure(&mut self, round: &Round, sample: &Arc<Vec<Request>>, worker: WorkerId) -> Result<Point> {
+        let work = sample.iter().map(Request::nanoseconds).sum();
+        let mut seconds = self.run_sample(round, sample, work, worker)?.elapsed.as_secs_f64();
+        if seconds < LONG_SECONDS {
+            seconds = seconds.min(self.run_sample(round, sample, work, worker)?.elapsed.as_secs_f64());
+        }
+        Ok(Point::new(work, seconds))
+    }
+
+    fn run_sample(
+        &mut self,
+        round: &Round,
+        sample: &Arc<Vec<Request>>,
+        work: f64,
+        worker: WorkerId,
+    ) -> Result<Completed> {
+        self.cancellation.check()?;
         let evidence = self.certificate_for(&sample[0]) == Verify::Certify;
-        let completed = match side {
-            Side::Cpu => pool.install(|| contained(|| self.cpu.run(&select(sample, all), evidence))),
-            Side::Gpu => {
-                let ticket = self.gpu.submit(sample, all, evidence, None);
-                self.gpu.collect(ticket)
-            }
+        let WorkerId::Gpu(gpu) = worker else {
+            let group: Vec<&Request> = sample.iter().collect();
+            let Self { cpu, cancellation, .. } = &*self;
+            return round.pool.install(|| cpu.compute(&group, evidence, round.threads(), cancellation));
         };
-        Ok(completed?.elapsed.as_secs_f64())
+        let members: Vec<usize> = (0..sample.len()).collect();
+        let ticket = self.gpus[gpu].submit(sample, &members, evidence, work, None)?;
+        loop {
+            if let Some(completed) = self.poll_gpu(gpu, ticket, self.gpus.has_other_available(gpu)) {
+                return completed;
+            }
+            self.cancellation.check().inspect_err(|_| self.gpus[gpu].abandon(ticket))?;
+            self.gpus.wait_for_news();
+        }
     }
 }

@@ -4,12 +4,12 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Work is shared between the CPU and a hardware GPU by their measured speeds. The CPU redoes what fails.
+    /// Work is shared among the CPU and all hardware GPUs by their measured speeds. The CPU redoes what fails.
     #[default]
     Auto,
     /// The CPU alone.
     Cpu,
-    /// The GPU, even a software one. Its failure is an error.
+    /// The hardware GPUs, or else a software one. A failure is an error, unless another GPU can do the work.
     Gpu,
 }
 

@@ -1,4 +1,4 @@
-//! How long one processor takes for the groups of one family: a latency, plus their work over a rate.
+//! How long one worker takes for the groups of one family: a latency, plus their work over a rate.
 //!
 //! Neither is constant, since a larger matrix has more panels and fills a card better. So the curve keeps its
 //! measurements, and takes the latency and the rate for some work from the two that are nearest.
@@ -33,6 +33,7 @@ impl Point {
     }
 
     /// The time of other work lies between that of a pure latency and that of a pure rate.
+    /// Gives the least and the most.
     fn bounds(self, work: f64) -> [f64; 2] {
         let ratio = work / self.work;
         [self.seconds * ratio.min(1.0), self.seconds * ratio.max(1.0)]
@@ -53,13 +54,13 @@ impl Point {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Curve {
     /// By ascending work.
     points: Vec<Point>,
     /// The most work that a sample was asked to have. It may have had much less, if it could take a cheaper method.
     reach: f64,
-    /// For each power of two of the work: the seconds of such groups since this processor last won a share of one.
+    /// For each power of two of the work: the seconds of such groups since this worker last won a share of one.
     passed_over: BTreeMap<u32, f64>,
 }
 
@@ -131,7 +132,7 @@ impl Curve {
         Some((by_line * end.power_to(partner, work).clamp(least, most)).sqrt())
     }
 
-    /// Adds to the time for which this processor has had no share in groups of this `work`.
+    /// Adds to the time for which this worker has had no share in groups of this `work`.
     /// Gives the total if that has just reached another power of two.
     pub fn pass_over(&mut self, work: f64, seconds: f64) -> Option<f64> {
         let total = self.passed_over.entry(work.log2() as u32).or_default();
@@ -151,7 +152,9 @@ mod tests {
 
     fn sampled(seconds: impl Fn(f64) -> f64, works: &[f64]) -> Curve {
         let mut curve = Curve::default();
-        works.iter().for_each(|&work| curve.add_sample(work, Point::new(work, seconds(work))));
+        for &work in works {
+            curve.add_sample(work, Point::new(work, seconds(work)));
+        }
         curve
     }
 

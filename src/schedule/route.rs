@@ -1,50 +1,30 @@
-//! Decides which side runs each request.
+//! Decides which workers may run each group, and when the GPUs are started.
 
 use super::calibrate::Precision;
-use super::share::Loads;
-use super::{Backend, Part, Scheduler, Side, Verify, select, work};
+use super::gpu_worker::GpuWorker;
+use super::round::{Group, Part, Round, group_by_shape};
+use super::split::Loads;
+use super::{Backend, Scheduler, Side, Verify, WorkerId};
 use crate::error::{ErrorKind, Result};
-use crate::kernel::{Family, Request, Shape};
+use crate::kernel::{Family, Request};
 use rayon::ThreadPool;
-use std::collections::HashMap;
 use std::time::Duration;
 
-/// Under `auto`, a group with less work stays on the CPU: it is done before a trip to any GPU would be.
+/// A group with less work is not weighed by the curves: the CPU has it done before a trip to any GPU would be.
 /// In nanoseconds of one core, by the model.
-const LEAST_WEIGHED_WORK: f64 = 1e5;
-/// Only groups that take all threads at least this long count towards starting the GPU ...
+pub const LEAST_WEIGHED_WORK: f64 = 1e5;
+/// Under `auto`, only groups that take all threads at least this long count towards starting the GPUs.
 const WORTHWHILE_SECONDS: f64 = 0.002;
-/// ... which happens once they add up to this, about what starting it costs.
+/// The GPUs are started once such groups add up to this, which is about what starting them costs.
 const START_SECONDS: f64 = 0.5;
 
-/// Requests of one shape.
-pub struct Group {
-    pub members: Vec<usize>,
-    pub work: f64,
-    pub family: Family,
+/// Members of one shape, and the workers that can run them all, the preferred one first.
+struct Candidate {
+    members: Vec<usize>,
+    workers: Vec<WorkerId>,
 }
 
-pub fn group_by_shape(requests: &[Request]) -> Vec<Vec<usize>> {
-    let (mut group_of_shape, mut groups) = (HashMap::<Shape, usize>::new(), Vec::<Vec<usize>>::new());
-    let mut last = None;
-    for (index, request) in requests.iter().enumerate() {
-        let shape = request.shape();
-        let group = match last {
-            Some((last_shape, group)) if last_shape == shape => group,
-            _ => *group_of_shape.entry(shape).or_insert(groups.len()),
-        };
-        groups.resize_with(groups.len().max(group + 1), Vec::new);
-        groups[group].push(index);
-        last = Some((shape, group));
-    }
-    groups
-}
-
-fn model_seconds(pool: &ThreadPool, work: f64) -> f64 {
-    work * 1e-9 / pool.current_num_threads() as f64
-}
-
-/// How long after its start a GPU that is still opening is waited for, when the CPU would need `cpu_seconds`.
+/// How long after their start GPUs that are still opening are waited for, when the CPU would need `cpu_seconds`.
 ///
 /// Work of under a second does not wait. Longer work waits for up to 3 s, or for a twentieth of its time.
 fn worth_waiting(cpu_seconds: f64) -> Duration {
@@ -53,147 +33,210 @@ fn worth_waiting(cpu_seconds: f64) -> Duration {
 }
 
 impl Scheduler {
-    pub(super) fn route(&mut self, pool: &ThreadPool, requests: &[Request]) -> Vec<Part> {
-        let groups = group_by_shape(requests);
-        let mut parts = match (self.backend, self.verify) {
-            (Backend::Gpu, _) | (_, Verify::Cross) => self.force_gpu(requests, groups),
-            (Backend::Auto, _) => self.weigh(pool, requests, groups),
-            (Backend::Cpu, _) => groups.into_iter().map(|members| self.part(requests, members, Side::Cpu)).collect(),
+    /// Divides a round into parts. It fails if it is cancelled, or if the GPU that was asked for cannot be had.
+    pub(super) fn route(&mut self, round: &Round) -> Result<Vec<Part>> {
+        let groups = group_by_shape(round.requests);
+        let on_cpu = |members| Candidate { members, workers: vec![WorkerId::Cpu] };
+        let candidates = if groups.is_empty() {
+            Vec::new()
+        } else if self.backend == Backend::Gpu || self.verify == Verify::Cross {
+            self.candidates_for_gpus(round, groups)?
+        } else if self.backend == Backend::Auto {
+            self.candidates_for_all(round, groups)?
+        } else {
+            groups.into_iter().map(on_cpu).collect()
         };
-        parts.retain(|part| !part.members.is_empty());
-        parts
+        Ok(self.place(round, candidates))
     }
 
-    pub(super) fn group(&self, requests: &[Request], members: Vec<usize>) -> Group {
-        let family = Family::of(&select(requests, &members), self.verify != Verify::Off);
-        Group { work: work(requests, &members), family, members }
+    pub(super) fn group(&self, round: &Round, members: Vec<usize>) -> Group {
+        let family = Family::of(&round.select(&members), self.verify != Verify::Off);
+        Group { work: round.work(&members), family, members }
     }
 
-    /// A part with the check that its requests get if they are computed on one side.
-    pub(super) fn part(&self, requests: &[Request], members: Vec<usize>, side: Side) -> Part {
-        let mut part = Part { members, side, check: Verify::Off, repeated: Vec::new(), timing: None, is_retry: false };
-        if let Some(first) = part.members.first().map(|&index| &requests[index]) {
-            part.check = self.certificate_for(first);
-            if side == Side::Gpu {
-                part.repeated = self.choose_repeated(first, part.members.len());
-            }
+    /// A part with the check that its members get on this worker. There must be a member.
+    pub(super) fn part(&self, round: &Round, members: Vec<usize>, worker: WorkerId) -> Part {
+        let first = &round.requests[members[0]];
+        let mut part = Part {
+            work: round.work(&members),
+            members,
+            worker,
+            check: self.certificate_for(first),
+            repeated: Vec::new(),
+            kept_side: Side::Cpu,
+            timing: None,
+            is_retry: false,
+        };
+        if worker == WorkerId::Cpu {
+            return part;
+        }
+        if self.verify == Verify::Cross {
+            part.check = Verify::Cross;
+            part.repeated = (0..part.members.len()).collect();
+        } else {
+            part.repeated = self.choose_repeated(first, part.members.len());
+        }
+        if self.verify != Verify::Cross || self.backend == Backend::Gpu {
+            part.kept_side = Side::Gpu;
         }
         part
     }
 
-    /// Gives the GPU all that it can run. One that was asked for and is missing gets everything, to fail it.
-    fn force_gpu(&mut self, requests: &[Request], groups: Vec<Vec<usize>>) -> Vec<Part> {
-        let mut parts = Vec::new();
-        for mut members in groups {
-            let taken = match self.open_gpu(Duration::MAX) {
-                Ok(()) => members.extract_if(.., |&mut index| self.gpu.accepts(&requests[index])).collect(),
-                Err(_) if self.backend == Backend::Gpu => std::mem::take(&mut members),
-                Err(error) => {
-                    self.gpu.warn_once(&format!("{error}; using the CPU, with certificates in place of cross-checks"));
-                    Vec::new()
-                }
+    /// The GPUs get all that they can run, and the CPU only the rest.
+    fn candidates_for_gpus(&mut self, round: &Round, groups: Vec<Vec<usize>>) -> Result<Vec<Candidate>> {
+        if let Err(cause) = self.open_gpus(Duration::MAX) {
+            if self.backend == Backend::Gpu || cause.kind() == ErrorKind::Cancelled {
+                return Err(cause);
+            }
+            let warning = format!("{cause}; using the CPU, with certificates in place of cross-checks");
+            self.gpus.warnings.show_first_fault(&warning);
+        }
+        let mut gpus = self.gpus.indices(GpuWorker::is_available);
+        if gpus.is_empty() {
+            // The new work queues behind what was abandoned.
+            gpus = self.gpus.indices(GpuWorker::is_open);
+        }
+        let mut candidates = Vec::new();
+        for members in groups {
+            candidates.extend(self.divide_by_acceptance(round, members, &gpus));
+        }
+        for candidate in &mut candidates {
+            if candidate.workers.is_empty() {
+                candidate.workers.push(WorkerId::Cpu);
+            } else if round.requests.len() == 1 || round.work(&candidate.members) < LEAST_WEIGHED_WORK {
+                // There is nothing to share, so the most capable GPU takes it unmeasured.
+                candidate.workers.truncate(1);
+            }
+        }
+        Ok(candidates)
+    }
+
+    /// The CPU may run anything, and the GPUs that are ready may run what suits them.
+    fn candidates_for_all(&mut self, round: &Round, groups: Vec<Vec<usize>>) -> Result<Vec<Candidate>> {
+        let (suited, unsuited): (Vec<_>, Vec<_>) =
+            groups.into_iter().partition(|members| self.may_gain_from_gpu(round, members));
+        let gpus = self.start_gpus_for(round, &suited)?;
+        let mut candidates: Vec<Candidate> =
+            unsuited.into_iter().map(|members| Candidate { members, workers: Vec::new() }).collect();
+        for members in suited {
+            candidates.extend(self.divide_by_acceptance(round, members, &gpus));
+        }
+        for candidate in &mut candidates {
+            candidate.workers.insert(0, WorkerId::Cpu);
+        }
+        Ok(candidates)
+    }
+
+    /// Divides a group so that the members of each candidate fit on the same ones of the `gpus`.
+    fn divide_by_acceptance(&self, round: &Round, members: Vec<usize>, gpus: &[usize]) -> Vec<Candidate> {
+        let mut candidates = vec![Candidate { members, workers: Vec::new() }];
+        for &gpu in gpus {
+            let divide = |Candidate { members, workers }| {
+                let (accepted, refused) =
+                    members.into_iter().partition(|&index: &usize| self.gpus[gpu].accepts(&round.requests[index]));
+                let with_gpu = [workers.as_slice(), &[WorkerId::Gpu(gpu)]].concat();
+                [Candidate { members: accepted, workers: with_gpu }, Candidate { members: refused, workers }]
             };
-            let side = if self.backend == Backend::Gpu { Side::Gpu } else { Side::Cpu };
-            let part = self.part(requests, taken, side);
-            parts.push(match self.verify {
-                Verify::Cross => Part { check: Verify::Cross, repeated: (0..part.members.len()).collect(), ..part },
-                _ => part,
-            });
-            parts.push(self.part(requests, members, Side::Cpu));
+            candidates = candidates.into_iter().flat_map(divide).collect();
+            candidates.retain(|candidate| !candidate.members.is_empty());
         }
-        parts
+        candidates
     }
 
-    fn may_gain_from_gpu(&self, requests: &[Request], members: &[usize]) -> bool {
-        let (first, count) = (&requests[members[0]], members.len());
-        first.suits_gpu(count)
-            && self.repeated_count(first, count) < count
-            && work(requests, members) >= LEAST_WEIGHED_WORK
+    fn may_gain_from_gpu(&self, round: &Round, members: &[usize]) -> bool {
+        let first = &round.requests[members[0]];
+        let count = members.len();
+        let is_all_repeated = self.repeated_one_in(first).is_some_and(|one_in| count.div_ceil(one_in) == count);
+        first.suits_gpu(count) && !is_all_repeated && round.work(members) >= LEAST_WEIGHED_WORK
     }
 
-    /// Shares the groups between the sides, so that both, working at once, finish soonest.
-    fn weigh(&mut self, pool: &ThreadPool, requests: &[Request], groups: Vec<Vec<usize>>) -> Vec<Part> {
-        let (mut candidates, mut for_cpu): (Vec<_>, Vec<_>) =
-            groups.into_iter().partition(|members| self.may_gain_from_gpu(requests, members));
-        if self.start_gpu_for(pool, requests, &candidates) {
-            for members in &mut candidates {
-                for_cpu.push(members.extract_if(.., |&mut index| !self.gpu.accepts(&requests[index])).collect());
-            }
-            candidates.retain(|members| !members.is_empty());
-        } else {
-            for_cpu.append(&mut candidates);
-        }
-
-        let cpu_work = for_cpu.iter().map(|members| work(requests, members)).sum();
-        let mut loads = Loads { cpu: model_seconds(pool, cpu_work), gpu: 0.0 };
-        let mut parts: Vec<Part> = for_cpu.into_iter().map(|members| self.part(requests, members, Side::Cpu)).collect();
-        let mut candidates: Vec<Group> = candidates.into_iter().map(|members| self.group(requests, members)).collect();
-        candidates.sort_by(|a, b| b.work.total_cmp(&a.work));
-        for mut group in candidates {
-            let split = self.share(pool, requests, &group, &mut loads);
-            let on_cpu = group.members.split_off(split.map_or(0, |split| split.on_gpu));
-            for (members, side) in [(group.members, Side::Gpu), (on_cpu, Side::Cpu)] {
-                let timing = split.map(|split| split.timing(side, &group.family));
-                parts.push(Part { timing, ..self.part(requests, members, side) });
+    /// Makes the parts. Candidates with a choice of workers are shared out, the largest first.
+    fn place(&mut self, round: &Round, candidates: Vec<Candidate>) -> Vec<Part> {
+        let mut parts = Vec::new();
+        let mut loads = Loads::new(self.gpus.count());
+        let mut undecided = Vec::new();
+        for Candidate { members, workers } in candidates {
+            if let [worker] = workers[..] {
+                let part = self.part(round, members, worker);
+                loads[worker] += round.model_seconds(part.work);
+                parts.push(part);
+            } else {
+                undecided.push((self.group(round, members), workers));
             }
         }
-        // A sample that failed has closed the device, perhaps after earlier groups were given to it.
-        if !self.gpu.is_open() {
-            for part in parts.iter_mut().filter(|part| part.side == Side::Gpu) {
-                *part = self.part(requests, std::mem::take(&mut part.members), Side::Cpu);
+        undecided.sort_by(|(a, _), (b, _)| b.work.total_cmp(&a.work));
+        for (group, workers) in undecided {
+            parts.extend(self.share(round, group, &workers, &mut loads));
+        }
+        // A sample that failed has closed its device, perhaps after earlier groups were given to it.
+        for part in parts.iter_mut().filter(|part| !self.is_available(part.worker)) {
+            if let Some(substitute) = self.substitute(round, &part.members, part.worker) {
+                *part = self.part(round, std::mem::take(&mut part.members), substitute);
             }
         }
         parts
     }
 
-    /// Starts the GPU once there has been enough work for it, and tells whether it is ready for these groups.
-    fn start_gpu_for(&mut self, pool: &ThreadPool, requests: &[Request], groups: &[Vec<usize>]) -> bool {
-        let seconds = groups.iter().map(|members| model_seconds(pool, work(requests, members)));
+    /// Starts the GPUs once there has been enough work for them. Gives those that are ready for these groups.
+    fn start_gpus_for(&mut self, round: &Round, groups: &[Vec<usize>]) -> Result<Vec<usize>> {
+        let seconds = groups.iter().map(|members| round.model_seconds(round.work(members)));
         let worthwhile: f64 = seconds.filter(|&seconds| seconds >= WORTHWHILE_SECONDS).sum();
         self.offered_seconds += worthwhile;
         if groups.is_empty() || self.offered_seconds < START_SECONDS {
-            return false;
+            return Ok(Vec::new());
         }
-        if let Err(error) = self.open_gpu(worth_waiting(worthwhile)) {
-            self.gpu.warn_of_absence(&error);
+        match self.open_gpus(worth_waiting(worthwhile)) {
+            Ok(()) => {}
+            Err(cause) if cause.kind() == ErrorKind::Cancelled => return Err(cause),
+            Err(cause) => self.gpus.warnings.show_absence(&cause),
         }
-        self.gpu.is_open()
+        Ok(self.gpus.indices(GpuWorker::is_available))
     }
 
-    /// See [`Device::open`](super::Device::open).
-    fn open_gpu(&mut self, wait: Duration) -> Result<()> {
-        let outcome = self.gpu.open(wait);
-        // It failed its self-test, and checkpoints may hold its values from an earlier run.
-        if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Verification) {
-            self.suspect_gpu();
+    /// See [`Gpus::open`](super::Gpus::open).
+    fn open_gpus(&mut self, limit: Duration) -> Result<()> {
+        let outcome = self.gpus.open(limit, &self.cancellation);
+        // A GPU failed its self-test, and checkpoints may hold its values from an earlier run.
+        let is_wrong = |gpu: &GpuWorker| gpu.defect().is_some_and(|cause| cause.kind() == ErrorKind::Verification);
+        if !self.gpus.indices(is_wrong).is_empty() {
+            self.raise_suspicion();
         }
         outcome
     }
 
-    /// Opens the GPU now, as if enough work had gone before.
+    /// Opens the GPUs now, as if enough work had gone before.
     pub fn start_gpu(&mut self) -> Result<()> {
         self.offered_seconds = START_SECONDS;
-        self.open_gpu(Duration::MAX)
+        self.open_gpus(Duration::MAX)
     }
 
     /// For each request, where it would run and for how many seconds. Only samples are computed.
     pub fn forecast(&mut self, pool: &ThreadPool, requests: &[Request]) -> Vec<(Side, f64)> {
-        let mut forecasts = vec![(Side::Cpu, 0.0); requests.len()];
-        for Part { members, side, timing, .. } in self.route(pool, requests) {
-            let group = self.group(requests, members);
-            let by_model = model_seconds(pool, group.work);
-            let seconds = match timing {
-                Some(timing) => timing.expected_seconds,
-                None if side == Side::Cpu && by_model < WORTHWHILE_SECONDS => by_model,
-                None => {
-                    self.calibrate(pool, requests, &group, side, Precision::Rough);
-                    self.point(side, &group.family, group.work).map_or(by_model, |point| point.seconds)
-                }
-            };
-            for index in group.members {
-                forecasts[index] = (side, seconds * requests[index].nanoseconds() / group.work);
+        let round = Round::new(pool, requests);
+        // Without the GPU that was asked for, or after a cancellation, only the model is left.
+        let side = if self.backend == Backend::Gpu { Side::Gpu } else { Side::Cpu };
+        let mut forecasts: Vec<_> = round.works.iter().map(|&work| (side, round.model_seconds(work))).collect();
+        for part in self.route(&round).unwrap_or_default() {
+            let seconds = self.expected_seconds(&round, &part);
+            for &index in &part.members {
+                forecasts[index] = (part.kept_side, seconds * round.works[index] / part.work);
             }
         }
         forecasts
+    }
+
+    /// The time for computing the responses that a part keeps.
+    fn expected_seconds(&mut self, round: &Round, part: &Part) -> f64 {
+        if let Some(timing) = &part.timing {
+            return timing.expected_seconds;
+        }
+        let worker = if part.kept_side == Side::Cpu { WorkerId::Cpu } else { part.worker };
+        let by_model = round.model_seconds(part.work);
+        if worker == WorkerId::Cpu && by_model < WORTHWHILE_SECONDS {
+            return by_model;
+        }
+        let group = self.group(round, part.members.clone());
+        self.calibrate(round, &group, worker, Precision::Rough);
+        self.seconds(worker, &group).unwrap_or(by_model)
     }
 }

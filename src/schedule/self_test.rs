@@ -2,8 +2,7 @@
 //!
 //! It has the kernels without a certificate, on their main paths, and a little modular arithmetic.
 
-use super::route::group_by_shape;
-use super::select;
+use super::round::{group_by_shape, select};
 use crate::error::{Error, Result};
 use crate::kernel::{Processor, Request, examples};
 

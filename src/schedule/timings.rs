@@ -1,4 +1,4 @@
-//! The curves of one processor, kept between runs.
+//! The curves of one worker, kept between runs.
 
 use super::curve::Curve;
 use crate::kernel::Family;
@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 #[derive(Default)]
 pub struct Timings {
     stored: Stored,
-    /// Until the cache is read.
+    /// Where to look for the cache, until it has been read.
     source: Option<Source>,
-    /// Once it has been.
+    /// The cache, once it has been read.
     file: Option<PathBuf>,
 }
 
@@ -26,12 +26,12 @@ struct Stored {
 struct Source {
     folder: PathBuf,
     /// Naming a processor can take a millisecond.
-    processor: Box<dyn FnOnce() -> String + Send>,
+    processor: Box<dyn FnOnce() -> String + Send + Sync>,
 }
 
 impl Timings {
     /// Nothing is read until a curve is wanted. Without a `folder`, nothing is kept.
-    pub fn new(folder: Option<&Path>, processor: impl FnOnce() -> String + Send + 'static) -> Self {
+    pub fn new(folder: Option<&Path>, processor: impl FnOnce() -> String + Send + Sync + 'static) -> Self {
         let source = folder.map(|folder| Source { folder: folder.into(), processor: Box::new(processor) });
         Self { stored: Stored::default(), source, file: None }
     }

@@ -158,7 +158,9 @@ fn the_cpu_repeats_a_share_of_each_grundy_batch() {
 fn a_device_that_gets_grundy_values_wrong_is_caught() {
     for fails_self_test in [true, false] {
         let mut machine = Machine::new(Fault::None, Some(CORRUPT));
-        machine.gpu().spared_groups *= usize::from(!fails_self_test);
+        if fails_self_test {
+            machine.gpu().spared_groups = 0;
+        }
         for job in [SWEEP, r#"{"op":"sg-grid","shape":[9,9],"steps":[[1,0]]}"#] {
             let error = machine.engine(Backend::Gpu, Verify::Certify).run(job).unwrap_err();
             assert_eq!(
@@ -189,6 +191,7 @@ fn unchecked_values_of_a_device_that_is_caught_later_are_not_written() {
             Ok(answer) => assert_eq!(answer.json(), expected),
             Err(error) => assert_eq!(error.kind(), ErrorKind::Verification),
         }
+        assert!(engine.suspicion().is_raised(), "{backend:?}: the device got no work, or was not caught");
     }
 }
 

@@ -3,9 +3,8 @@
 use super::stand_in::*;
 use crate::ErrorKind;
 use crate::schedule::{Backend, Faults, Verify};
-use crate::testing::naive;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::Duration;
 
 #[test]
 fn each_fault_is_retried_on_the_cpu() {
@@ -13,7 +12,8 @@ fn each_fault_is_retried_on_the_cpu() {
     for fault in [LOSS, Fault::DropResponse, Fault::Hang, Fault::Panic, CORRUPT].into_iter().chain(reported) {
         let mut machine = Machine::new(Fault::None, Some(fault));
         machine.gpu().faulty_groups = 1;
-        let (mut scheduler, gpu_dropped) = (machine.auto(), matches!(fault, Fault::Edit(_) | Fault::Panic));
+        let mut scheduler = machine.auto();
+        let gpu_dropped = matches!(fault, Fault::Edit(_) | Fault::Panic);
         assert_eq!(answered_on_gpu(&mut scheduler, 1), 0, "{fault:?}");
         // A device that gave no wrong value gets another chance.
         assert_eq!(answered_on_gpu(&mut scheduler, 1), usize::from(!gpu_dropped), "{fault:?}");
@@ -31,7 +31,7 @@ fn a_device_that_keeps_failing_is_dropped() {
     let mut scheduler = machine.auto();
     assert!((0..5).all(|_| answered_on_gpu(&mut scheduler, 1) == 0));
     assert_eq!(scheduler.faults(), Faults { retried: 3, gpu_dropped: true });
-    assert_eq!((machine.log.openings.load(SeqCst), machine.warnings().len()), (3, 2));
+    assert_eq!((machine.gpus[0].log.openings.load(SeqCst), machine.warnings().len()), (3, 2));
 }
 
 #[test]
@@ -62,27 +62,37 @@ fn a_forced_gpu_does_not_fall_back() {
     }
 }
 
+/// One whose driver hangs as it is loaded, and one whose driver hangs as its device is opened.
+fn machines_that_never_open() -> [Machine; 2] {
+    let mut machines = [(); 2].map(|()| Machine::new(Fault::None, Some(Fault::None)));
+    machines[0].search_hook = hang;
+    machines[1].gpu().opening_hook = Arc::new(hang);
+    machines
+}
+
 /// It would count as hung only after a day, so a scheduler that waited for it would never end.
 #[test]
 fn a_driver_that_never_opens_does_not_hold_up_auto() {
-    let mut machine = Machine::new(Fault::None, Some(Fault::None));
-    machine.never_opens = Some(Duration::from_secs(86_400));
-    let mut scheduler = machine.auto();
-    scheduler.offered_seconds = 1e9;
-    for _ in 0..2 {
-        let answer = scheduler.run(&pool(), vec![large()]).remove(0).unwrap();
-        assert!(scheduler.gpu.is_started() && answer.response.agrees_with(&naive::respond(&large())));
+    for machine in machines_that_never_open() {
+        let mut scheduler = machine.auto();
+        scheduler.offered_seconds = 1e9;
+        for _ in 0..2 {
+            checked_replies(&mut scheduler, &pool(), || vec![large()]);
+            assert!(scheduler.gpus.is_started());
+        }
     }
 }
 
 #[test]
 fn a_driver_that_never_opens_is_given_up() {
-    let mut machine = Machine::new(Fault::None, Some(Fault::None));
-    machine.never_opens = Some(Duration::from_millis(50));
-    assert_all_fail(machine.scheduler(Backend::Gpu, Verify::Certify).run(&pool(), vec![det(7, 4)]), ErrorKind::Device);
+    for mut machine in machines_that_never_open() {
+        machine.opening_timeouts.hung = MOMENT;
+        let forced = machine.scheduler(Backend::Gpu, Verify::Certify).run(&pool(), vec![det(7, 4)]);
+        assert_all_fail(forced, ErrorKind::Device);
 
-    let crossed = machine.scheduler(Backend::Auto, Verify::Cross).run(&pool(), vec![det(7, 4)]).remove(0).unwrap();
-    assert!(crossed.verified == Verify::Certify && crossed.response.agrees_with(&naive::respond(&det(7, 4))));
-    assert_eq!(answered_on_gpu(&mut machine.auto(), 1), 0);
-    assert_eq!(machine.warnings().iter().filter(|warning| warning.contains("hung")).count(), 2);
+        let mut crossing = machine.scheduler(Backend::Auto, Verify::Cross);
+        assert_eq!(checked_replies(&mut crossing, &pool(), || vec![det(7, 4)])[0].verified, Verify::Certify);
+        assert_eq!(answered_on_gpu(&mut machine.auto(), 1), 0);
+        assert_eq!(machine.warnings().iter().filter(|warning| warning.contains("hung")).count(), 2);
+    }
 }

@@ -1,46 +1,68 @@
 //! `auto` on simulated machines.
 
+use super::stand_in::{ENDLESS, pool};
+use crate::cancel::Cancellation;
 use crate::kernel::{self, Lu, Request, examples};
-use crate::schedule::{Backend, Device, Limits, Opened, Scheduler, Timings, Verify};
+use crate::schedule::{Backend, CpuWorker, FoundGpu, Gpus, Limits, Opened, Scheduler, Timings, Verify};
 use crate::testing::simulated::{
     Card, NARROW, SimulatedCard, SimulatedCpu, WIDE, untouched_inversion, untouched_matrices,
 };
 use rayon::ThreadPool;
 use rayon::prelude::*;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 type Workload = (String, Box<dyn Fn() -> Vec<Request> + Sync>);
 
 struct Machine {
     scheduler: Scheduler,
-    card: SimulatedCard,
+    cards: Vec<SimulatedCard>,
     pool: ThreadPool,
 }
 
+/// A card that opens once, and what it sees of the backend.
+fn found(card: Card) -> (FoundGpu, SimulatedCard) {
+    let (gpu, simulated) = card.open();
+    let capacity = gpu.capacity();
+    let unopened = Mutex::new(Some(gpu));
+    let open = move || {
+        Ok(Opened {
+            processor: Box::new(unopened.lock().unwrap().take().unwrap()),
+            reference: Box::new(SimulatedCpu::new(1)),
+            timings: Timings::default(),
+            limits: Limits {
+                accepts: Box::new(move |request| capacity.accepts(request)),
+                timeouts: ENDLESS,
+                assumed_slowness: 1.0,
+            },
+        })
+    };
+    (FoundGpu { name: card.name.into(), open: Box::new(open) }, simulated)
+}
+
 impl Machine {
-    /// Its GPU is open, and nothing has been measured. Nothing is computed either, so the checks are off.
     fn new(card: Card, threads: usize) -> Self {
-        let (gpu, card) = card.open();
-        let capacity = gpu.capacity();
-        let unopened = Mutex::new(Some(gpu));
-        let open = move || {
-            Ok(unopened.lock().unwrap().take().map(|gpu| Opened {
-                backend: Box::new(gpu),
-                reference: Box::new(SimulatedCpu::new(1)),
-                timings: Timings::default(),
-                limits: Limits {
-                    accepts: Box::new(move |request| capacity.accepts(request)),
-                    timeout: Duration::from_secs(600),
-                    assumed_slowness: 1.0,
-                },
-            }))
-        };
-        let device = Device::new(open, Duration::from_secs(600), Arc::new(|warning| panic!("{warning}")));
-        let cpu = Box::new(SimulatedCpu::new(threads));
-        let mut scheduler = Scheduler::new(Backend::Auto, Verify::Off, cpu, Timings::default(), device);
+        Self::with_cards(Backend::Auto, &[card], threads)
+    }
+
+    /// Its GPUs are open, and nothing has been measured. Nothing is computed either, so the checks are off.
+    fn with_cards(backend: Backend, cards: &[Card], threads: usize) -> Self {
+        let (found, cards) = cards.iter().copied().map(found).unzip();
+        let gpus = Gpus::new(|| Ok(found), ENDLESS, Arc::new(|warning| panic!("{warning}")));
+        let cpu = CpuWorker::new(Box::new(SimulatedCpu::new(threads)), Timings::default());
+        let mut scheduler = Scheduler::new(backend, Verify::Off, cpu, gpus, Cancellation::default());
         scheduler.start_gpu().unwrap();
-        Self { scheduler, card, pool: rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap() }
+        Self { scheduler, cards, pool: pool() }
+    }
+
+    /// The seconds until the last worker has finished its part of one group.
+    fn seconds_of_group(&mut self, requests: Vec<Request>) -> f64 {
+        let mut by_part: HashMap<Option<u64>, f64> = HashMap::new();
+        for answer in self.scheduler.run(&self.pool, requests) {
+            let answer = answer.unwrap();
+            *by_part.entry(answer.gpu.map(|gpu| gpu.0)).or_default() += answer.computing.as_secs_f64();
+        }
+        by_part.into_values().fold(0.0, f64::max)
     }
 
     /// The seconds of the CPU and of the GPU, which work at once.
@@ -124,12 +146,14 @@ fn assert_near_the_better_side(workloads: &[Workload]) {
             let alone = |backend: &mut dyn kernel::Processor| {
                 backend.run(&requests().iter().collect::<Vec<_>>(), false).unwrap().elapsed.as_secs_f64()
             };
-            let (on_cpu, on_gpu) = (alone(&mut SimulatedCpu::new(threads)), alone(&mut gpu).min(alone(&mut gpu)));
+            let on_cpu = alone(&mut SimulatedCpu::new(threads));
+            let on_gpu = alone(&mut gpu).min(alone(&mut gpu));
             let runs = [Machine::new(card, threads).run(requests()), seasoned.run(requests())];
             let ratio = runs.as_flattened().iter().copied().fold(0.0, f64::max) / on_cpu.min(on_gpu);
             let line =
                 format!("{ratio:.2} {name}; {}, {threads} cores; {on_cpu:.4} or {on_gpu:.4}; {runs:.4?}", card.name);
-            (ratio > 1.2).then_some(line)
+            let is_near = 0.0 < ratio && ratio <= 1.2;
+            (!is_near).then_some(line)
         })
     });
     assert_eq!(misses.collect::<Vec<_>>(), [""; 0]);
@@ -164,7 +188,7 @@ fn on_gpu(machine: &mut Machine, runs: usize) -> Vec<bool> {
 fn a_card_that_has_become_slow_loses_the_next_group() {
     let mut machine = Machine::new(Card::H100, 4);
     assert_eq!(on_gpu(&mut machine, 2), [true, true]);
-    machine.card.set_slowness(30.0);
+    machine.cards[0].set_slowness(30.0);
     assert_eq!(on_gpu(&mut machine, 4), [true, false, false, false]);
 }
 
@@ -172,9 +196,9 @@ fn a_card_that_has_become_slow_loses_the_next_group() {
 fn a_card_that_was_busy_when_it_was_measured_wins_its_work_back() {
     for slowness in [7.0, 1000.0] {
         let mut machine = Machine::new(Card::H100, 4);
-        machine.card.set_slowness(slowness);
+        machine.cards[0].set_slowness(slowness);
         assert_eq!(on_gpu(&mut machine, 1), [false]);
-        machine.card.set_slowness(1.0);
+        machine.cards[0].set_slowness(1.0);
         let runs = on_gpu(&mut machine, 40);
         assert!(runs[30..].iter().all(|&on_gpu| on_gpu), "{slowness}: {runs:?}");
     }
@@ -186,4 +210,45 @@ fn trials_of_a_slow_card_cost_little() {
     let runs: Vec<[f64; 2]> = (0..1000).map(|_| machine.run(vec![untouched_matrices(NARROW, 2048, 1)])).collect();
     let [on_cpu, on_gpu] = [0, 1].map(|side| runs.iter().map(|run| run[side]).sum::<f64>());
     assert!(0.0 < on_gpu && on_gpu < 0.05 * on_cpu, "{on_cpu} and {on_gpu}");
+}
+
+/// Each is one group that a large card has for a tenth of a second or more.
+fn divisible_groups() -> [fn() -> Vec<Request>; 2] {
+    [
+        || (0..40).map(|_| untouched_matrices(NARROW, 4096, 1)).collect(),
+        || examples::sweep(4, examples::dense_start(20_000), 21_000),
+    ]
+}
+
+#[test]
+fn two_unequal_cards_beat_the_better_one() {
+    for backend in [Backend::Auto, Backend::Gpu] {
+        for group in divisible_groups() {
+            let seconds = |cards: &[Card]| Machine::with_cards(backend, cards, 4).seconds_of_group(group());
+            let faster = seconds(&[Card::RTX_3060]);
+            let slower = seconds(&[Card::M2]);
+            let both = seconds(&[Card::RTX_3060, Card::M2]);
+            assert!(slower > 1.5 * faster && both < 0.9 * faster, "{backend:?}: {faster}, {slower} and {both}");
+        }
+    }
+}
+
+#[test]
+fn four_like_cards_are_over_three_times_as_fast_as_one() {
+    for group in divisible_groups() {
+        let seconds = |cards: &[Card]| Machine::with_cards(Backend::Gpu, cards, 4).seconds_of_group(group());
+        let one = seconds(&[Card::M2]);
+        let four = seconds(&[Card::M2; 4]);
+        assert!(3.0 * four < one, "{one} and {four}");
+    }
+}
+
+#[test]
+fn a_weak_card_does_not_slow_a_strong_one() {
+    for group in divisible_groups() {
+        let seconds = |cards: &[Card]| Machine::with_cards(Backend::Gpu, cards, 4).seconds_of_group(group());
+        let alone = seconds(&[Card::H100]);
+        let with_weak = seconds(&[Card::WEAK_RADEON, Card::H100]);
+        assert!(with_weak < 1.1 * alone, "{alone} and {with_weak}");
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::stand_in::*;
 use crate::kernel::{self, Family, Request, examples};
+use crate::schedule::round::Round;
 use crate::schedule::{Backend, Faults, Verify};
 use serde_json::{Value, json};
 use std::path::Path;
@@ -28,7 +29,8 @@ fn auto_shares_work_by_measured_speed() {
 #[test]
 fn both_sides_work_at_once() {
     let mut machine = Machine::new(Fault::None, Some(Fault::None));
-    (machine.cpu.meets, machine.gpu().meets) = (true, true);
+    machine.cpu.hook = meeting(2);
+    machine.gpu().hook = machine.cpu.hook.clone();
     let mut scheduler = machine.auto();
     assert_eq!((answered_on_gpu(&mut scheduler, 1), scheduler.faults()), (1, Faults::default()));
 }
@@ -37,9 +39,10 @@ fn both_sides_work_at_once() {
 fn the_gpu_is_started_only_for_enough_work() {
     let machine = Machine::new(Fault::None, Some(Fault::None));
     let mut scheduler = machine.scheduler(Backend::Auto, Verify::Certify);
+    let pool = pool();
     let mut offer = |rounds, requests: &[Request]| {
-        (0..rounds).for_each(|_| drop(scheduler.route(&pool(), requests)));
-        scheduler.gpu.is_started()
+        (0..rounds).for_each(|_| drop(scheduler.route(&Round::new(&pool, requests))));
+        scheduler.gpus.is_started()
     };
     assert!(!offer(1, &[large()]));
     assert!(!offer(2000, &Vec::from_iter((0..4096).map(|_| det(7, 4)))));
@@ -49,9 +52,9 @@ fn the_gpu_is_started_only_for_enough_work() {
 /// How many samples a process takes, with this cache and this name for its GPU.
 fn samples(cache: &Path, name: &'static str) -> usize {
     let mut machine = Machine::new(Fault::None, Some(Fault::None));
-    machine.cache = Some((cache.into(), name));
+    machine.cache = Some(Cache { folder: cache.into(), gpu_name: name });
     assert_eq!(answered_on_gpu(&mut machine.auto(), 1), 1);
-    machine.log.samples.load(SeqCst)
+    machine.cpu.log.samples.load(SeqCst) + machine.gpu().log.samples.load(SeqCst)
 }
 
 #[test]
@@ -117,7 +120,8 @@ fn samples_are_valid_and_have_about_the_work_that_was_asked() {
         assert!((wanted / 2.0..2.0 * wanted).contains(&work), "{family:?}: {work} for {wanted}");
         assert_eq!(Family::of(&sample.iter().collect::<Vec<_>>(), true), family);
         for sample in [sample, kernel::sample(&group, 1.0)] {
-            assert!(run(Backend::Cpu, Verify::Certify, Fault::None, None, sample).iter().all(Result::is_ok));
+            let answers = run(Backend::Cpu, Verify::Certify, Fault::None, None, sample);
+            assert!(!answers.is_empty() && answers.iter().all(Result::is_ok), "{family:?}");
         }
     }
 }

@@ -30,30 +30,68 @@ pub struct Card {
 }
 
 impl Card {
-    pub const H100: Self = Self::new("H100", [132.0, 128.0], 1.98, [3000.0, 25.0], 60);
+    pub const H100: Self = Self {
+        name: "H100",
+        units: 132.0,
+        lanes_per_unit: 128.0,
+        hertz: 1.98e9,
+        memory_rate: 3000e9,
+        link_rate: 25e9,
+        budget_bytes: 60 << 30,
+        pivots_are_last: false,
+    };
+    const RTX_4090: Self = Self {
+        name: "RTX 4090",
+        units: 128.0,
+        lanes_per_unit: 128.0,
+        hertz: 2.5e9,
+        memory_rate: 1000e9,
+        link_rate: 20e9,
+        budget_bytes: 18 << 30,
+        pivots_are_last: false,
+    };
+    pub const RTX_3060: Self = Self {
+        name: "RTX 3060",
+        units: 28.0,
+        lanes_per_unit: 128.0,
+        hertz: 1.8e9,
+        memory_rate: 360e9,
+        link_rate: 12e9,
+        budget_bytes: 9 << 30,
+        pivots_are_last: false,
+    };
+    pub const M2: Self = Self {
+        name: "M2",
+        units: 10.0,
+        lanes_per_unit: 128.0,
+        hertz: 1.4e9,
+        memory_rate: 100e9,
+        link_rate: 30e9,
+        budget_bytes: 8 << 30,
+        pivots_are_last: false,
+    };
     /// The one in a desktop Ryzen.
-    pub const WEAK_RADEON: Self = Self::new("Radeon, 2 units", [2.0, 64.0], 2.2, [50.0, 10.0], 4);
-    pub const ALL: [Self; 6] = [
-        Self::H100,
-        Self::new("RTX 4090", [128.0, 128.0], 2.5, [1000.0, 20.0], 18),
-        Self::new("RTX 3060", [28.0, 128.0], 1.8, [360.0, 12.0], 9),
-        Self::new("M2", [10.0, 128.0], 1.4, [100.0, 30.0], 8),
-        Self::WEAK_RADEON,
-        Self::new("UHD 600", [2.0, 48.0], 0.65, [20.0, 5.0], 4),
-    ];
-
-    const fn new(name: &'static str, lanes: [f64; 2], gigahertz: f64, gigabytes: [f64; 2], budget_gib: u64) -> Self {
-        Self {
-            name,
-            units: lanes[0],
-            lanes_per_unit: lanes[1],
-            hertz: gigahertz * 1e9,
-            memory_rate: gigabytes[0] * 1e9,
-            link_rate: gigabytes[1] * 1e9,
-            budget_bytes: budget_gib << 30,
-            pivots_are_last: false,
-        }
-    }
+    pub const WEAK_RADEON: Self = Self {
+        name: "Radeon, 2 units",
+        units: 2.0,
+        lanes_per_unit: 64.0,
+        hertz: 2.2e9,
+        memory_rate: 50e9,
+        link_rate: 10e9,
+        budget_bytes: 4 << 30,
+        pivots_are_last: false,
+    };
+    const UHD_600: Self = Self {
+        name: "UHD 600",
+        units: 2.0,
+        lanes_per_unit: 48.0,
+        hertz: 0.65e9,
+        memory_rate: 20e9,
+        link_rate: 5e9,
+        budget_bytes: 4 << 30,
+        pivots_are_last: false,
+    };
+    pub const ALL: [Self; 6] = [Self::H100, Self::RTX_4090, Self::RTX_3060, Self::M2, Self::WEAK_RADEON, Self::UHD_600];
 
     /// The real backend on this card, and what the card sees of it.
     pub fn open(self) -> (Gpu, SimulatedCard) {
@@ -63,7 +101,7 @@ impl Card {
             slowness: 1.0,
             host_time: 0.0,
             idle_from: 0.0,
-            ends: VecDeque::new(),
+            in_flight: VecDeque::new(),
             buffers: HashMap::new(),
             log: Log::default(),
         })));
@@ -90,6 +128,11 @@ pub struct Log {
     pub overlapped_bytes_down: usize,
 }
 
+struct Submission {
+    end: f64,
+    has_dispatches: bool,
+}
+
 struct State {
     card: Card,
     random: fastrand::Rng,
@@ -97,8 +140,8 @@ struct State {
     host_time: f64,
     /// When the card will have finished all that it has been given.
     idle_from: f64,
-    /// Of the submissions that the host has not waited for, with whether they have dispatches.
-    ends: VecDeque<(f64, bool)>,
+    /// The submissions that the host has not waited for.
+    in_flight: VecDeque<Submission>,
     buffers: HashMap<BufferId, usize>,
     log: Log,
 }
@@ -106,7 +149,8 @@ struct State {
 impl State {
     /// Lets the host copy, and gives the bytes if the card was computing when it began.
     fn copy(&mut self, bytes: usize) -> usize {
-        let is_computing = self.ends.iter().any(|&(end, has_dispatches)| has_dispatches && end > self.host_time);
+        let is_computing =
+            self.in_flight.iter().any(|submission| submission.has_dispatches && submission.end > self.host_time);
         self.host_time += bytes as f64 / HOST_COPY_BYTES_PER_SECOND;
         if is_computing { bytes } else { 0 }
     }
@@ -142,7 +186,7 @@ impl Driver for SimulatedCard {
 
     fn reset(&mut self) {
         self.state().buffers.clear();
-        self.state().ends.clear();
+        self.state().in_flight.clear();
     }
 
     fn create(&mut self, buffer: BufferId, bytes: usize) {
@@ -152,7 +196,7 @@ impl Driver for SimulatedCard {
     }
 
     fn destroy(&mut self, buffer: BufferId) {
-        assert!(self.state().ends.is_empty(), "a buffer may still be in use");
+        assert!(self.state().in_flight.is_empty(), "a buffer may still be in use");
         self.state().buffers.remove(&buffer).expect("it exists");
     }
 
@@ -174,7 +218,8 @@ impl Driver for SimulatedCard {
 
     fn submit(&mut self, commands: &[Command]) -> Result<()> {
         let state = &mut *self.state();
-        let (mut in_kernels, mut copying) = (0.0, 0.0);
+        let mut in_kernels = 0.0;
+        let mut copying = 0.0;
         for command in commands {
             match command {
                 Command::Upload(copy) | Command::Download(copy) => {
@@ -190,15 +235,15 @@ impl Driver for SimulatedCard {
         }
         state.host_time += SUBMISSION_SECONDS / 2.0 + RECORDING_SECONDS * commands.len() as f64;
         state.idle_from = state.idle_from.max(state.host_time + SUBMISSION_SECONDS / 2.0) + in_kernels + copying;
-        state.ends.push_back((state.idle_from, in_kernels > 0.0));
+        state.in_flight.push_back(Submission { end: state.idle_from, has_dispatches: in_kernels > 0.0 });
         state.log.longest_submission = state.log.longest_submission.max(in_kernels + copying);
-        state.log.most_in_flight = state.log.most_in_flight.max(state.ends.len());
+        state.log.most_in_flight = state.log.most_in_flight.max(state.in_flight.len());
         Ok(())
     }
 
     fn wait(&mut self) -> Result<Option<Duration>> {
         let state = &mut *self.state();
-        state.host_time = state.host_time.max(state.ends.pop_front().expect("something is in flight").0);
+        state.host_time = state.host_time.max(state.in_flight.pop_front().expect("something is in flight").end);
         Ok(None)
     }
 }

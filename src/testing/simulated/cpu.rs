@@ -2,21 +2,22 @@
 
 use super::noise;
 use crate::error::Result;
-use crate::kernel::{Completed, Processor, Request, TransformPrimes};
+use crate::kernel::{Completed, Processor, Request, SharedProcessor, TransformPrimes};
+use std::sync::Mutex;
 use std::time::Duration;
 
 const MEMORY_BYTES_PER_SECOND: f64 = 80e9;
 
 pub struct SimulatedCpu {
     threads: f64,
-    random: fastrand::Rng,
+    random: Mutex<fastrand::Rng>,
 }
 
 /// What one request takes.
 #[derive(Default)]
 struct Demand {
     one_core_seconds: f64,
-    /// However many threads it has.
+    /// The time that it takes however many threads it has.
     least_seconds: f64,
     /// What passes through memory.
     bytes: f64,
@@ -25,7 +26,8 @@ struct Demand {
 fn demand(request: &Request) -> Demand {
     match request {
         Request::Lu(det) => {
-            let (n, count) = (det.order as f64, det.count() as f64);
+            let n = det.order as f64;
+            let count = det.count() as f64;
             let per_product = if det.ring.modulus.is_narrow() { 0.06e-9 } else { 0.38e-9 };
             let strassen = 0.875f64.powf((n / 1024.0).log2().max(0.0));
             let each = n.powi(3) / 3.0 * per_product * strassen + 2.5e-9 * n * n;
@@ -36,7 +38,8 @@ fn demand(request: &Request) -> Demand {
         Request::Shift(shift) => transforms(shift.rows(), shift.len, shift.primes()),
         Request::Convolve(product) => transforms(product.rows(), product.product_len().div_ceil(2), product.primes()),
         Request::Grundy(game) => {
-            let (known, len) = (game.known.len() as f64, game.len as f64);
+            let known = game.known.len() as f64;
+            let len = game.len as f64;
             let marks = game.rules.leave_two.len() as f64 * (len * len - known * known) / 4.0;
             let seconds = 0.25e-9 * marks + 30e-9 * (len - known) + 3e-9 * known;
             Demand { one_core_seconds: seconds, least_seconds: seconds, bytes: 0.0 }
@@ -46,7 +49,9 @@ fn demand(request: &Request) -> Demand {
 }
 
 fn transforms(rows: usize, len: usize, primes: TransformPrimes) -> Demand {
-    let [rows, len, primes] = [rows, len, primes.as_slice().len()].map(|count| count as f64);
+    let rows = rows as f64;
+    let len = len as f64;
+    let primes = primes.as_slice().len() as f64;
     let each = 0.8e-9 * primes * len * len.log2().max(4.0);
     let least_seconds = each / (1.0 + len / 65536.0);
     Demand { one_core_seconds: rows * each, least_seconds, bytes: 100.0 * primes * rows * len }
@@ -54,12 +59,19 @@ fn transforms(rows: usize, len: usize, primes: TransformPrimes) -> Demand {
 
 impl SimulatedCpu {
     pub fn new(threads: usize) -> Self {
-        Self { threads: threads as f64, random: fastrand::Rng::with_seed(threads as u64) }
+        Self { threads: threads as f64, random: Mutex::new(fastrand::Rng::with_seed(threads as u64)) }
     }
 }
 
 impl Processor for SimulatedCpu {
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
+        self.run_shared(group, evidence, 1)
+    }
+}
+
+impl SharedProcessor for SimulatedCpu {
+    /// A group has all of the simulated cores, whatever the real pool has.
+    fn run_shared(&self, group: &[&Request], evidence: bool, _: usize) -> Result<Completed> {
         let mut total = Demand::default();
         for demand in group.iter().map(|request| demand(request)) {
             total.one_core_seconds += demand.one_core_seconds;
@@ -70,7 +82,7 @@ impl Processor for SimulatedCpu {
         let seconds = 20e-6 + (shared + total.least_seconds).min(total.one_core_seconds);
         Ok(Completed {
             responses: group.iter().map(|request| request.unfilled_response(evidence)).collect(),
-            elapsed: Duration::from_secs_f64(seconds * noise(&mut self.random)),
+            elapsed: Duration::from_secs_f64(seconds * noise(&mut self.random.lock().unwrap())),
             gpu: None,
         })
     }
