@@ -37,6 +37,9 @@ pub use cancel::Cancellation;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub use cpu::methods::print_table as print_method_table;
 pub use engine::{Engine, Options};
 pub use error::{Error, ErrorKind};
 pub use schedule::{Backend, Verify};

@@ -2,12 +2,6 @@
 
 const WIDTH = 32u;
 
-struct Request {
-    ring: Ring,
-    end: u32,
-    padding: u32,
-}
-
 struct Params {
     first_group: u32,
     end_group: u32,

@@ -26,7 +26,8 @@ struct Request {
     out_at: u32,
     out_len: u32,
     first_field: u32,
-    padding: u32,
+    // The lowest degree of the product that is returned.
+    first_wanted: u32,
 }
 
 // A prime below 2^30. Its constants are in Montgomery's form; the values in `work` are not.

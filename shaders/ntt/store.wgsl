@@ -11,7 +11,7 @@ fn run(group: u32, lane: u32) {
     if k >= len {
         return;
     }
-    let index = select(k, len - 1u - k, params.kind == SHIFT);
+    let index = select(requests[request].first_wanted + k, len - 1u - k, params.kind == SHIFT);
     var digits: array<u32, 6>;
     var sum = Sum();
     for (var p = 0u; p < params.primes; p++) {

@@ -1,7 +1,7 @@
 //! Grundy values on a board, with a dispatch for each level.
 
 use super::kernels::GpuKernel;
-use super::program::{Arithmetic, Shader};
+use super::program::{Arithmetic, Shader, shader_struct};
 use super::{Capacity, LANES, Load, PASS_BUDGET, Recording};
 use crate::arith::Buffer;
 use crate::error::Result;
@@ -14,6 +14,29 @@ const MAX_LEVELS: usize = 1 << 17;
 /// A square skips the full words of its lines' sets, so it makes far fewer passes than it might. The least is so few
 /// that the pace would never learn a speed from it, and this share of the most is counted in its place.
 const TYPICAL_SAVING: usize = 16;
+
+shader_struct! {
+    struct Params is Params in GRID {
+        rows: u32,
+        cols: u32,
+        steps: u32,
+        rays: u32,
+        line_words: u32,
+        count: u32,
+        first_row: u32,
+        first_col: u32,
+        row_stride: u32,
+        col_stride: u32,
+    }
+}
+
+shader_struct! {
+    struct DeviceMove is Move in GRID {
+        down: i32,
+        left: i32,
+        first_line: u32,
+    }
+}
 
 /// A line's set never fills its last word, so its count of full words always points into it.
 fn line_words(grid: &Grid) -> usize {
@@ -47,26 +70,36 @@ impl GpuKernel for Grid {
 }
 
 fn fill<'out>(recording: &mut Recording<'_, 'out>, grid: &Grid, table: &'out mut [u8]) -> Result<()> {
-    let mut moves: Vec<[i32; 3]> = grid.steps.iter().map(|step| [step.down, step.left, 0]).collect();
+    let mut moves: Vec<DeviceMove> =
+        grid.steps.iter().map(|step| DeviceMove { down: step.down, left: step.left, first_line: 0 }).collect();
     let mut line_count = 0;
     for &ray in &grid.rays {
-        moves.push([ray.down, ray.left, line_count as i32]);
+        moves.push(DeviceMove { down: ray.down, left: ray.left, first_line: line_count as u32 });
         line_count += grid.lines(ray);
     }
     // A binding cannot be empty.
-    moves.push([0; 3]);
+    moves.push(bytemuck::Zeroable::zeroed());
     let moves = recording.upload(&moves)?;
     let values = recording.allocate(table.len())?;
     let lines = recording.zeroed(4 * line_count * line_words(grid))?;
-    let board = [grid.rows, grid.cols, grid.steps.len(), grid.rays.len(), line_words(grid)];
     for front in grid.fronts() {
-        let level = [front.count, front.row, front.col, grid.weights[1], grid.weights[0]];
-        let params = [board, level].map(|params| params.map(|param| param as u32));
+        let params = Params {
+            rows: grid.rows as u32,
+            cols: grid.cols as u32,
+            steps: grid.steps.len() as u32,
+            rays: grid.rays.len() as u32,
+            line_words: line_words(grid) as u32,
+            count: front.count as u32,
+            first_row: front.row as u32,
+            first_col: front.col as u32,
+            row_stride: grid.weights[1] as u32,
+            col_stride: grid.weights[0] as u32,
+        };
         let load = Load::between(front.count.div_ceil(LANES), passes(grid) / TYPICAL_SAVING, passes(grid));
         recording.dispatch(
             Shader::GRID.with(Arithmetic::None),
             load,
-            params.as_flattened(),
+            bytemuck::cast_slice(&[params]),
             &[moves, values, lines],
         )?;
     }

@@ -2,12 +2,12 @@
 
 use super::driver::Storage;
 use super::kernels::GpuKernel;
-use super::program::{Arithmetic, Program, Shader};
+use super::program::{Arithmetic, Program, Shader, shader_struct};
 use super::{Capacity, LANES, Load, PASS_BUDGET, Recording};
 use crate::arith::Buffer;
 use crate::error::Result;
 use crate::kernel::Grundy;
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
 const HEAPS: Program = Shader::HEAPS.with(Arithmetic::None);
 const SURVEY: Program = Shader::SURVEY.with(Arithmetic::None);
@@ -20,21 +20,30 @@ const FEW_GAMES: usize = 64;
 /// The most heaps in a surveyed block, and an eighth of the least table before one.
 const SURVEY_BLOCK: usize = 256;
 
-/// `Game` in `grundy/shared.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Game {
-    lists_at: [u32; 3],
-    takes_end: u32,
-    unequal: u32,
-    values_at: u32,
-    known: u32,
-    len: u32,
-    mask: u32,
-    take_parity: u32,
-    rare_at: u32,
-    rare_end: u32,
-    rare_limit: u32,
+shader_struct! {
+    struct Game is Game in HEAPS {
+        leave_none_at: u32,
+        leave_one_at: u32,
+        leave_two_at: u32,
+        takes_end: u32,
+        unequal: u32,
+        values_at: u32,
+        known: u32,
+        len: u32,
+        mask: u32,
+        take_parity: u32,
+        rare_at: u32,
+        rare_end: u32,
+        rare_limit: u32,
+    }
+}
+
+shader_struct! {
+    struct Params is Params in HEAPS {
+        first_heap: u32,
+        end_heap: u32,
+        surveyed: u32,
+    }
 }
 
 /// What the loop passes of an invocation on one heap depend on.
@@ -48,7 +57,8 @@ struct Cost {
 
 impl Cost {
     fn of(request: &Grundy) -> Self {
-        let (rules, largest) = (&request.rules, request.known.iter().max().map_or(0, |&value| value as usize));
+        let rules = &request.rules;
+        let largest = request.known.iter().max().map_or(0, |&value| value as usize);
         let listed_takes = rules.leave_none.len() + rules.leave_one.len();
         Self { listed_takes, splitting_takes: rules.leave_two.len(), windows: 1 + 2 * largest / WINDOW }
     }
@@ -61,12 +71,12 @@ impl Cost {
         }
     }
 
-    /// If each take has so many `splits` to mark.
+    /// The most passes for one heap, if each take has so many `splits` to mark.
     fn passes(self, splits: usize) -> usize {
         self.windows * (12 + self.listed_takes / LANES + self.splitting_takes * (8 + splits / LANES))
     }
 
-    /// The same, if the heap's value lies in the first window. Only passes that load values count: the others are
+    /// The passes if the heap's value lies in the first window. Only passes that load values count: the others are
     /// much quicker, and would make short tables promise a speed that long ones do not keep.
     fn least_passes(self, splits: usize) -> usize {
         2 + (self.listed_takes + self.splitting_takes * splits) / LANES
@@ -90,7 +100,7 @@ impl GpuKernel for Grundy {
             requests.iter().map(|request| 4 * request.len.max(lists(request))).fold(size_of::<Game>(), usize::max);
         let mut found = outputs.iter_mut().map(|table| bytemuck::cast_slice_mut(table));
         for requests in requests.chunks((recording.binding_bytes() / largest).max(1)) {
-            let batch = Batch::upload(recording, requests)?;
+            let batch = GameBatch::upload(recording, requests)?;
             let mut heap = requests.iter().map(|request| request.known.len()).fold(usize::MAX, usize::min);
             while heap < batch.end {
                 heap = batch.add_block(recording, heap)?;
@@ -103,10 +113,10 @@ impl GpuKernel for Grundy {
     }
 }
 
-struct Batch {
+struct GameBatch {
     games: Vec<Game>,
     costs: Vec<Cost>,
-    /// At least that of any game.
+    /// At least the cost of any one game.
     worst: Cost,
     /// The length of the longest table.
     end: usize,
@@ -117,17 +127,21 @@ struct Batch {
     buffers: [Storage; 5],
 }
 
-impl Batch {
+impl GameBatch {
     fn upload(recording: &mut Recording, requests: &[&Grundy]) -> Result<Self> {
-        let (mut takes, mut rare_heaps, mut total_len) = (Vec::new(), Vec::new(), 0);
+        let mut takes = Vec::new();
+        let mut rare_heaps = Vec::new();
+        let mut total_len = 0;
         let describe = |request: &&Grundy| {
-            let lists_at =
+            let [leave_none_at, leave_one_at, leave_two_at] =
                 [&request.rules.leave_none, &request.rules.leave_one, &request.rules.leave_two].map(|list| {
                     takes.extend_from_slice(list);
                     (takes.len() - list.len()) as u32
                 });
             let mut game = Game {
-                lists_at,
+                leave_none_at,
+                leave_one_at,
+                leave_two_at,
                 takes_end: takes.len() as u32,
                 unequal: request.rules.unequal.into(),
                 values_at: total_len as u32,
@@ -136,8 +150,9 @@ impl Batch {
                 ..Game::zeroed()
             };
             if let Some(sparsity) = request.sparsity() {
-                (game.mask, game.take_parity, game.rare_at) =
-                    (sparsity.mask, sparsity.take_parity, rare_heaps.len() as u32);
+                game.mask = sparsity.mask;
+                game.take_parity = sparsity.take_parity;
+                game.rare_at = rare_heaps.len() as u32;
                 rare_heaps.extend(sparsity.rare_heaps(request.known.iter().copied()));
                 game.rare_end = rare_heaps.len() as u32;
                 rare_heaps.resize(rare_heaps.len() + 1 + (request.len - request.known.len()) / 16, 0);
@@ -151,7 +166,7 @@ impl Batch {
         let known = requests.iter().map(|request| bytemuck::cast_slice(&request.known));
         recording.write_at(values, games.iter().map(|game| 4 * game.values_at as usize).zip(known))?;
 
-        let dense_games = games.iter().filter(|game| game.mask == 0 && game.lists_at[2] < game.takes_end).count();
+        let dense_games = games.iter().filter(|game| game.mask == 0 && game.leave_two_at < game.takes_end).count();
         let far_bytes = 4 * games.len() * SURVEY_BLOCK * LANES;
         let may_survey = dense_games > 0 && games.len() < FEW_GAMES && far_bytes <= recording.binding_bytes();
         let far_sets = recording.allocate(if may_survey { far_bytes } else { 0 })?;
@@ -175,18 +190,20 @@ impl Batch {
         let block = PASS_BUDGET.min(recording.affordable_passes(HEAPS) / count) / heap_passes;
         let block = block.clamp(1, if is_surveyed { SURVEY_BLOCK } else { usize::MAX }).min(self.end - first);
         let end = first + block;
-        let params = [first, end, is_surveyed.into()].map(|param| param as u32);
+        let params = [Params { first_heap: first as u32, end_heap: end as u32, surveyed: is_surveyed.into() }];
+        let params = bytemuck::cast_slice(&params);
 
         let is_dense = |game: usize| self.games[game].mask == 0;
         let new_heaps =
             |game: usize| first.max(self.games[game].known as usize)..end.min(self.games[game].len as usize);
         if is_surveyed {
             let least = |group: usize| {
-                let (game, heap) = (group / block, first + group % block);
+                let game = group / block;
+                let heap = first + group % block;
                 let has_work = is_dense(game) && new_heaps(game).contains(&heap);
                 if has_work { self.costs[game].least_passes(first / 2 - SURVEY_BLOCK) } else { 0 }
             };
-            recording.dispatch(SURVEY, Load::uneven(count * block, &least, with_all_splits), &params, &self.buffers)?;
+            recording.dispatch(SURVEY, Load::uneven(count * block, &least, with_all_splits), params, &self.buffers)?;
         }
         let least = |game: usize| {
             let splits = match (is_dense(game), is_surveyed) {
@@ -198,7 +215,7 @@ impl Batch {
             };
             new_heaps(game).len() * self.costs[game].least_passes(splits)
         };
-        recording.dispatch(HEAPS, Load::uneven(count, &least, block * heap_passes), &params, &self.buffers)?;
+        recording.dispatch(HEAPS, Load::uneven(count, &least, block * heap_passes), params, &self.buffers)?;
         Ok(end)
     }
 }

@@ -1,36 +1,26 @@
 //! Triangular systems and subset sums on the device, in place.
 
 use super::kernels::GpuKernel;
-use super::program::{Arithmetic, Shader};
-use super::ring::Ring;
+use super::program::{Arithmetic, Shader, shader_struct};
+use super::ring::RingDescriptor;
 use super::{Capacity, LANES, Load, OVERLAPPED_BYTES, Recording};
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::kernel::{Solve, SubsetTransform};
-use bytemuck::{Pod, Zeroable};
 
 /// As in `linear/shared.wgsl` and `linear/subsets.wgsl`.
 const WIDTH: usize = 32;
 const BITS_PER_PASS: usize = 4;
 
-/// `Request` in `linear/shared.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Descriptor {
-    ring: Ring,
-    end: u32,
-    padding: u32,
-}
-
-/// `Params` in `linear/shared.wgsl`, which says what they mean to each shader.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Params {
-    /// Invocations for each request.
-    each: u32,
-    size: u32,
-    count: u32,
-    first: u32,
+shader_struct! {
+    /// `linear/shared.wgsl` says what these mean to each shader.
+    struct Params is Params in SUBSETS {
+        /// Invocations for each request.
+        each: u32,
+        size: u32,
+        count: u32,
+        first: u32,
+    }
 }
 
 /// A request: the values that are transformed, and the constant matrix if there is one.
@@ -109,12 +99,10 @@ fn run<'out>(
     let arithmetic = Arithmetic::of(requests[0].modulus);
     let bytes = requests[0].values.bytes().len();
     let lower_bytes = requests[0].lower.len();
-    let fitting = recording.binding_bytes() / bytes.max(lower_bytes).max(size_of::<Descriptor>());
+    let fitting = recording.binding_bytes() / bytes.max(lower_bytes).max(size_of::<RingDescriptor>());
     let mut found = outputs.iter_mut().map(Residues::bytes_mut);
     for batch in requests.chunks(fitting.min(OVERLAPPED_BYTES / (bytes + lower_bytes)).max(1)) {
-        let describe =
-            |(request, end): (&Operands, u32)| Descriptor { ring: Ring::new(request.modulus), end, padding: 0 };
-        let descriptors = recording.upload(&batch.iter().zip(1..).map(describe).collect::<Vec<_>>())?;
+        let descriptors = recording.upload(&RingDescriptor::list(batch.iter().map(|request| request.modulus)))?;
         let values = recording.allocate(batch.len() * bytes)?;
         let lower = recording.allocate(batch.len() * lower_bytes)?;
         recording.write_all(values, batch.iter().map(|request| request.values.bytes()))?;

@@ -3,7 +3,7 @@
 //! Each also checks what the device computed, so that work which a driver skipped cannot pass for speed.
 
 use super::program::{Arithmetic, Shader};
-use super::ring::Ring;
+use super::ring::DeviceRing;
 use super::{Gpu, LANES, Load};
 use crate::arith::{Buffer, Modulus};
 use crate::error::{Error, Result};
@@ -66,8 +66,8 @@ impl Gpu {
         let mut last_sum = [0u32];
         let (elapsed, _) = self.guarded(|recording| {
             // `Request` in the shader is a ring and two more words.
-            let request =
-                recording.upload(&[bytemuck::bytes_of(&Ring::new(Modulus::new(PRIME.into()))), &[0; 8]].concat())?;
+            let request = recording
+                .upload(&[bytemuck::bytes_of(&DeviceRing::new(Modulus::new(PRIME.into()))), &[0; 8]].concat())?;
             let sums = recording.allocate(groups * Products::BYTES_PER_GROUP)?;
             let program = Shader::PROBE_PRODUCTS.with(Arithmetic::Narrow);
             let passes_per_product = if matches!(products, Products::Modular) { 8 } else { 1 };

@@ -14,6 +14,7 @@ mod grid;
 mod grundy;
 mod kernels;
 mod linear;
+mod matrix_product;
 mod measure;
 mod memory;
 #[cfg_attr(not(feature = "gpu"), path = "native/absent.rs")]

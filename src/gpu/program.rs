@@ -18,9 +18,9 @@ pub struct Shader {
 }
 
 macro_rules! shaders {
-    ($($constant:ident = $name:literal $(after $shared:literal)?;)+) => {
+    ($($constant:ident = $name:literal $(after $($shared:literal),+)?;)+) => {
         impl Shader {
-            $(pub const $constant: Self = Self { name: $name, source: wgsl!($($shared,)? $name) };)+
+            $(pub const $constant: Self = Self { name: $name, source: wgsl!($($($shared,)+)? $name) };)+
             const ALL: &[Self] = &[$(Self::$constant),+];
         }
     };
@@ -35,9 +35,10 @@ shaders! {
     GRID = "grundy/grid";
     HEAPS = "grundy/heaps" after "grundy/shared";
     SURVEY = "grundy/survey" after "grundy/shared";
-    SOLVE_PANEL = "linear/solve_panel" after "linear/shared";
-    SOLVE_BELOW = "linear/solve_below" after "linear/shared";
-    SUBSETS = "linear/subsets" after "linear/shared";
+    SOLVE_PANEL = "linear/solve_panel" after "common/plain_request", "linear/shared";
+    SOLVE_BELOW = "linear/solve_below" after "common/plain_request", "linear/shared";
+    SUBSETS = "linear/subsets" after "common/plain_request", "linear/shared";
+    MATRIX_PRODUCT = "linear/product" after "common/plain_request";
     PASCAL = "ntt/pascal" after "ntt/shared";
     CHUNK_PRODUCTS = "ntt/chunk_products" after "ntt/shared";
     CHUNK_SCAN = "ntt/chunk_scan" after "ntt/shared";
@@ -107,12 +108,88 @@ impl Program {
 
     pub fn full_source(self, has_u64: bool) -> String {
         let multiply = if has_u64 { wgsl!("common/multiply_u64") } else { wgsl!("common/multiply_u32") };
-        let arithmetic = match self.arithmetic {
+        let [multiply, ring] = match self.arithmetic {
             Arithmetic::None => ["", ""],
             Arithmetic::Narrow => [multiply, wgsl!("common/ring", "common/narrow")],
             Arithmetic::Wide => [multiply, wgsl!("common/ring", "common/wide")],
         };
-        [wgsl!("common/entry"), arithmetic[0], arithmetic[1], self.shader.source].concat()
+        [wgsl!("common/entry"), multiply, ring, self.shader.source].concat()
+    }
+}
+
+/// Defines the host's twin of a struct in a shader, and a test of the same name that their layouts agree.
+///
+/// A twin of `Params` leaves out the two fields that every dispatch starts with.
+macro_rules! shader_struct {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident is $in_shader:ident in $shader:ident {
+            $($(#[$field_attribute:meta])* $field:ident: $type:ty,)+
+        }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+        #[repr(C)]
+        $visibility struct $name {
+            $($(#[$field_attribute])* $field: $type,)+
+        }
+
+        #[cfg(feature = "gpu")]
+        #[test]
+        #[allow(non_snake_case)]
+        fn $name() {
+            use $crate::gpu::program::{Shader, layout};
+            let members = vec![$(layout::Member {
+                name: stringify!($field).into(),
+                offset: std::mem::offset_of!($name, $field),
+                size: size_of::<$type>(),
+            }),+];
+            let on_host = layout::Layout { members, size: size_of::<$name>() };
+            assert_eq!(on_host, layout::Layout::of(Shader::$shader, stringify!($in_shader)));
+        }
+    };
+}
+pub(super) use shader_struct;
+
+/// Where the shader compiler puts the members of a struct.
+#[cfg(all(test, feature = "gpu"))]
+pub mod layout {
+    use super::{Arithmetic, Shader};
+    use wgpu::naga;
+
+    #[derive(Debug, PartialEq)]
+    pub struct Layout {
+        pub members: Vec<Member>,
+        pub size: usize,
+    }
+
+    #[derive(Debug, PartialEq)]
+    pub struct Member {
+        pub name: String,
+        pub offset: usize,
+        pub size: usize,
+    }
+
+    impl Layout {
+        pub fn of(shader: Shader, name: &str) -> Self {
+            let has_residues = shader.source.contains("struct Request");
+            let arithmetic = if has_residues { Arithmetic::Narrow } else { Arithmetic::None };
+            let module = naga::front::wgsl::parse_str(&shader.with(arithmetic).full_source(false)).unwrap();
+            let (_, found) = module.types.iter().find(|(_, found)| found.name.as_deref() == Some(name)).unwrap();
+            let naga::TypeInner::Struct { members, span } = &found.inner else { panic!("{name} is no struct") };
+            let mut members = members.as_slice();
+            if name == "Params" {
+                let common = members.split_off(..2).unwrap();
+                assert!(common.iter().map(|member| member.name.as_deref().unwrap()).eq(["first_group", "end_group"]));
+            }
+            let start = members[0].offset;
+            let describe = |member: &naga::StructMember| Member {
+                name: member.name.clone().unwrap(),
+                offset: (member.offset - start) as usize,
+                size: module.types[member.ty].inner.size(module.to_ctx()) as usize,
+            };
+            Self { members: members.iter().map(describe).collect(), size: (span - start) as usize }
+        }
     }
 }
 

@@ -1,29 +1,40 @@
 //! A modulus as the shaders see it.
 
+use super::program::shader_struct;
 use crate::arith::{Modulus, factorize};
-use bytemuck::{Pod, Zeroable};
 
-/// `Ring` in `ring.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Ring {
-    modulus: u64,
-    reciprocal: u64,
-    inverse_exponent: u64,
-    shift: u32,
-    padding: u32,
+shader_struct! {
+    pub struct DeviceRing is Ring in SUBSETS {
+        modulus: u64,
+        reciprocal: u64,
+        inverse_exponent: u64,
+        shift: u32,
+        padding: u32,
+    }
 }
 
-impl Ring {
+impl DeviceRing {
     pub fn new(modulus: Modulus) -> Self {
         let m = modulus.get();
-        let (shift, reciprocal) = if modulus.is_narrow() {
-            let shift = (m as u32).leading_zeros();
-            (shift, u64::MAX / (m << shift) - (1 << 32))
-        } else {
-            (m.leading_zeros(), modulus.reciprocal())
-        };
+        // The shaders divide by the modulus shifted up to fill a residue's words.
+        let shift = if modulus.is_narrow() { (m as u32).leading_zeros() } else { m.leading_zeros() };
+        let reciprocal = if modulus.is_narrow() { u64::MAX / (m << shift) - (1 << 32) } else { modulus.reciprocal() };
         let units: u64 = factorize(modulus).into_iter().map(|power| power.totient()).product();
         Self { modulus: m, reciprocal, inverse_exponent: units - 1, shift, padding: 0 }
+    }
+}
+
+shader_struct! {
+    /// Describes a request that has one item, and no constant but its modulus.
+    pub struct RingDescriptor is Request in SUBSETS {
+        ring: DeviceRing,
+        end: u32,
+        padding: u32,
+    }
+}
+
+impl RingDescriptor {
+    pub fn list(moduli: impl Iterator<Item = Modulus>) -> Vec<Self> {
+        moduli.zip(1..).map(|(modulus, end)| Self { ring: DeviceRing::new(modulus), end, padding: 0 }).collect()
     }
 }

@@ -3,8 +3,9 @@
 use super::family::{sample_residues, width};
 use super::{Certificate, Kernel, Sampling, Shrinking, TransformPrimes, Unit, certificate};
 use crate::arith::{Modulus, Residues};
+use std::ops::Range;
 
-/// Each row of `a` times the polynomial `b`.
+/// Some coefficients of each row of `a` times the polynomial `b`.
 #[derive(Debug)]
 pub struct Convolve {
     pub modulus: Modulus,
@@ -13,6 +14,10 @@ pub struct Convolve {
     pub a_len: usize,
     /// Not empty.
     pub b: Residues,
+    /// The degrees that are returned for each row. Not empty, and within the product.
+    ///
+    /// The transforms are still those of the whole product, so cut the factors to the end of this range beforehand.
+    pub wanted: Range<usize>,
 }
 
 impl Convolve {
@@ -21,7 +26,8 @@ impl Convolve {
 
     /// Asks for all coefficients.
     pub fn whole(modulus: Modulus, a: Residues, a_len: usize, b: Residues) -> Self {
-        Self { modulus, a, a_len, b }
+        let wanted = 0..a_len + b.len() - 1;
+        Self { modulus, a, a_len, b, wanted }
     }
 
     pub fn rows(&self) -> usize {
@@ -71,11 +77,12 @@ impl Kernel for Convolve {
     }
 
     fn working_bytes(&self) -> f64 {
-        self.amount() * self.modulus.word_bytes() as f64 + self.primes().transform_bytes(self.product_len())
+        let output_bytes = self.rows() * self.wanted.len() * self.modulus.word_bytes();
+        output_bytes as f64 + self.primes().transform_bytes(self.product_len())
     }
 
     fn unfilled_output(&self, _evidence: bool) -> Residues {
-        Residues::scratch(self.modulus, self.rows() * self.product_len())
+        Residues::scratch(self.modulus, self.rows() * self.wanted.len())
     }
 
     fn family(&self, _evidence: bool) -> String {
@@ -94,6 +101,8 @@ impl Kernel for Convolve {
         let a_len = shrinking.of(self.a_len, 1);
         let a = sample_residues(self.modulus, items * a_len);
         let b = sample_residues(self.modulus, shrinking.of(self.b.len(), 1));
-        Self::whole(self.modulus, a, a_len, b)
+        let whole = Self::whole(self.modulus, a, a_len, b);
+        let wanted_len = (whole.product_len() * self.wanted.len()).div_ceil(self.product_len());
+        Self { wanted: 0..wanted_len, ..whole }
     }
 }

@@ -1,7 +1,8 @@
 //! Seeded requests for checking and timing a device, built from a few numbers.
 
-use super::{Convolve, Grid, Grundy, Lu, Move, Request, Rules, Shift, Solve, SubsetTransform};
+use super::{Convolve, Grid, Grundy, Lu, MatrixProduct, Move, Request, Rules, Shift, Solve, SubsetTransform};
 use crate::arith::{Modulus, Residues, SplitMix64, factorize};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Seeded residues that look random.
@@ -14,7 +15,7 @@ pub fn matrices(m: u64, order: usize, count: usize, entry: impl Fn(usize, usize,
     let ring = factorize(Modulus::new(m))[0];
     let at = |index: usize| entry(index / order % order, index % order, SplitMix64(m).at(index));
     let entries = Residues::from_fn(ring.modulus, count * order * order, |index| ring.modulus.reduce(at(index)));
-    Lu { ring, order, entries, keep_factors: false }.into()
+    Lu::determinants(ring, order, entries).into()
 }
 
 pub fn dense_matrices(m: u64, order: usize, count: usize) -> Request {
@@ -22,9 +23,22 @@ pub fn dense_matrices(m: u64, order: usize, count: usize) -> Request {
 }
 
 pub fn product(m: u64, rows: usize, a_len: usize, b_len: usize) -> Request {
+    part_of_product(m, rows, a_len, b_len, 0..a_len + b_len - 1)
+}
+
+/// The same, but only these coefficients.
+pub fn part_of_product(m: u64, rows: usize, a_len: usize, b_len: usize, wanted: Range<usize>) -> Request {
     let modulus = Modulus::new(m);
-    let (a, b) = (arbitrary_residues(modulus, rows * a_len, 1), arbitrary_residues(modulus, b_len, 2));
-    Convolve { modulus, a, a_len, b }.into()
+    let a = arbitrary_residues(modulus, rows * a_len, 1);
+    let b = arbitrary_residues(modulus, b_len, 2);
+    Convolve { modulus, a, a_len, b, wanted }.into()
+}
+
+pub fn matrix_product(m: u64, rows: usize, depth: usize, cols: usize) -> Request {
+    let modulus = Modulus::new(m);
+    let a = arbitrary_residues(modulus, rows * depth, 9);
+    let b = arbitrary_residues(modulus, depth * cols, 10);
+    MatrixProduct { modulus, rows, depth, cols, a, b }.into()
 }
 
 /// A shift by -1. Its transpose is the binomial inversion `at-most`.
@@ -35,7 +49,8 @@ pub fn shift(m: u64, rows: usize, len: usize, transposed: bool) -> Request {
 
 pub fn triangular_system(m: u64, order: usize, cols: usize) -> Request {
     let modulus = Modulus::new(m);
-    let (lower, sides) = (arbitrary_residues(modulus, order * order, 4), arbitrary_residues(modulus, order * cols, 5));
+    let lower = arbitrary_residues(modulus, order * order, 4);
+    let sides = arbitrary_residues(modulus, order * cols, 5);
     Solve { modulus, order, lower, sides }.into()
 }
 

@@ -2,7 +2,7 @@
 
 use super::family::{sample_residues, width};
 use super::stacking::{Parameters, concatenate, elements};
-use super::{Certificate, Kernel, Latency, Sampling, Shrinking, Stacking, Unit, certificate};
+use super::{Certificate, Kernel, Latency, Sampling, Shrinking, Stacking, Unit, certificate, padded_cols};
 use crate::arith::{Buffer, PrimePower, Residues};
 use std::ops::Range;
 
@@ -15,35 +15,62 @@ const MERGED_COUNT: usize = 64;
 /// The memory estimate allows for so many matrices of a stack being factored at once.
 const WORKING_COPIES: usize = 8;
 
-/// The LU factorisation of one or more matrices, and their determinants.
+/// The LU factorisation of one or more matrices, and their determinants if they are square.
 #[derive(Debug)]
 pub struct Lu {
     pub ring: PrimePower,
-    /// At least 1.
-    pub order: usize,
+    /// Of each matrix. Neither is 0.
+    pub rows: usize,
+    pub cols: usize,
     /// The matrices, each row-major.
     pub entries: Residues,
-    /// Return the factors even when no certificate needs them.
+    /// Return the factors even when no certificate needs them. They are always returned unless the matrices are square.
     pub keep_factors: bool,
+    /// Return factors in which U is a row echelon form, and its pivot columns. Only modulo a prime.
+    pub reveals_rank: bool,
 }
 
 #[derive(Debug)]
 pub struct Determinants {
+    /// Empty unless the matrices are square.
     pub values: Residues,
     pub factors: Option<Factors>,
 }
 
-/// P A = L U for each matrix A of a request.
+impl Determinants {
+    /// As in [`Factors`], and empty without them.
+    pub fn pivot_cols(&self) -> &[Vec<u32>] {
+        self.factors.as_ref().map_or(&[], |factors| &factors.pivot_cols)
+    }
+}
+
+/// P A = L U for each matrix A of a request. With k the lesser of its sizes, L has k columns and U has k rows.
 ///
 /// Each pivot divides the rest of its column, so this holds exactly, even for a singular matrix.
 #[derive(Debug)]
 pub struct Factors {
-    /// `order` rows per matrix: U, and below its diagonal L, whose own diagonal is 1.
+    /// `rows` rows per matrix: U, and below its diagonal L, whose own diagonal is 1.
     pub lu: Residues,
     /// The distance between rows of `lu`.
     pub stride: usize,
-    /// `order` entries per matrix: step i exchanged rows i and `swaps[i]`.
+    /// `rows` entries per matrix: step i exchanged rows i and `swaps[i]`.
     pub swaps: Buffer<u32>,
+    /// Empty unless the request reveals ranks. Then, for each matrix, the column at which each non-zero row of U starts.
+    ///
+    /// These are as many as the rank, and are the columns of A that do not depend on the columns left of them.
+    pub pivot_cols: Vec<Vec<u32>>,
+}
+
+/// The multiply-adds of eliminating one matrix of full rank.
+fn multiply_adds(rows: usize, cols: usize) -> f64 {
+    let shorter = rows.min(cols) as f64;
+    let longer = rows.max(cols) as f64;
+    shorter * shorter * (3.0 * longer - shorter) / 6.0
+}
+
+fn nanoseconds(rows: usize, cols: usize, narrow: bool) -> f64 {
+    let per_product = if narrow { 0.05 } else { 0.3 };
+    2.0 * rows as f64 * cols as f64 + multiply_adds(rows, cols) * per_product
 }
 
 impl Lu {
@@ -52,7 +79,7 @@ impl Lu {
 
     /// Asks only for the determinants of square matrices.
     pub fn determinants(ring: PrimePower, order: usize, entries: Residues) -> Self {
-        Self { ring, order, entries, keep_factors: false }
+        Self { ring, rows: order, cols: order, entries, keep_factors: false, reveals_rank: false }
     }
 
     /// Asks for the factors of square matrices too.
@@ -62,26 +89,33 @@ impl Lu {
 
     /// [`Kernel::nanoseconds`] for one square matrix.
     pub fn nanoseconds_of_order(order: usize, narrow: bool) -> f64 {
-        let per_product = if narrow { 0.05 } else { 0.3 };
-        (order as f64).powi(2) * (2.0 + order as f64 / 3.0 * per_product)
+        nanoseconds(order, order, narrow)
+    }
+
+    pub fn is_square(&self) -> bool {
+        self.rows == self.cols
     }
 
     /// Whether its certificate simply computes again, which for a tiny matrix is cheaper than checking factors.
-    pub fn is_recomputed(&self) -> bool {
-        self.order <= Self::RECOMPUTED_ORDER && self.ring.is_prime()
+    fn is_recomputed(&self) -> bool {
+        self.rows <= Self::RECOMPUTED_ORDER && self.ring.is_prime()
     }
 
     /// Whether the response must carry the factors.
     pub fn needs_factors(&self, evidence: bool) -> bool {
-        self.keep_factors || (evidence && !self.is_recomputed())
+        self.keep_factors || self.reveals_rank || !self.is_square() || (evidence && !self.is_recomputed())
     }
 
     pub fn count(&self) -> usize {
-        self.entries.len() / (self.order * self.order)
+        self.entries.len() / (self.rows * self.cols)
+    }
+
+    pub fn determinant_count(&self) -> usize {
+        if self.is_square() { self.count() } else { 0 }
     }
 
     fn stack_parameters(&self) -> Option<Parameters> {
-        let gains = self.order <= MERGED_ORDER && self.count() < MERGED_COUNT;
+        let gains = self.is_square() && !self.reveals_rank && self.rows <= MERGED_ORDER && self.count() < MERGED_COUNT;
         gains.then_some(Parameters { modulus: self.ring.modulus.get(), setting: self.keep_factors.into() })
     }
 
@@ -93,9 +127,10 @@ impl Lu {
     /// Factors that were only evidence stay behind, since the merged request is what gets certified.
     fn slice(&self, merged: &Determinants, matrices: Range<usize>) -> Determinants {
         let factors = merged.factors.as_ref().filter(|_| self.keep_factors).map(|factors| Factors {
-            lu: factors.lu.slice(elements(&matrices, self.order * factors.stride)),
+            lu: factors.lu.slice(elements(&matrices, self.rows * factors.stride)),
             stride: factors.stride,
-            swaps: Buffer::copy_of(&factors.swaps[elements(&matrices, self.order)]),
+            swaps: Buffer::copy_of(&factors.swaps[elements(&matrices, self.rows)]),
+            pivot_cols: Vec::new(),
         });
         let values = Residues::collect(self.ring.modulus, matrices.map(|index| merged.values.get(index)));
         Determinants { values, factors }
@@ -105,7 +140,9 @@ impl Lu {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LuShape {
     narrow: bool,
-    order: usize,
+    rows: usize,
+    cols: usize,
+    reveals_rank: bool,
 }
 
 impl Kernel for Lu {
@@ -121,15 +158,20 @@ impl Kernel for Lu {
     const SAMPLING: Sampling = Sampling::OneRequest;
 
     fn shape(&self) -> LuShape {
-        LuShape { narrow: self.ring.modulus.is_narrow(), order: self.order }
+        LuShape {
+            narrow: self.ring.modulus.is_narrow(),
+            rows: self.rows,
+            cols: self.cols,
+            reveals_rank: self.reveals_rank,
+        }
     }
 
     fn nanoseconds(&self) -> f64 {
-        self.count() as f64 * Self::nanoseconds_of_order(self.order, self.ring.modulus.is_narrow())
+        self.count() as f64 * nanoseconds(self.rows, self.cols, self.ring.modulus.is_narrow())
     }
 
     fn amount(&self) -> f64 {
-        self.entries.len() as f64 * self.order as f64 / 3.0
+        self.count() as f64 * multiply_adds(self.rows, self.cols)
     }
 
     fn array_bytes(&self) -> usize {
@@ -140,32 +182,40 @@ impl Kernel for Lu {
     fn working_bytes(&self) -> f64 {
         let count = self.count();
         let word = self.ring.modulus.word_bytes();
-        let matrix_bytes = self.order * self.order * word;
+        let matrix_bytes = self.rows * self.cols * word;
+        let working_copy_bytes = self.rows * padded_cols(self.cols) * word;
         let factor_bytes =
-            if count > 1 && self.needs_factors(true) { matrix_bytes + self.order * size_of::<u32>() } else { 0 };
-        (count.min(WORKING_COPIES) * matrix_bytes + count * (factor_bytes + word)) as f64
+            if count > 1 && self.needs_factors(true) { matrix_bytes + self.rows * size_of::<u32>() } else { 0 };
+        (count.min(WORKING_COPIES) * working_copy_bytes + count * (factor_bytes + word)) as f64
     }
 
     fn unfilled_output(&self, evidence: bool) -> Determinants {
         let modulus = self.ring.modulus;
         let factors = self.needs_factors(evidence).then(|| Factors {
             lu: Residues::scratch(modulus, self.entries.len()),
-            stride: self.order,
-            swaps: Buffer::scratch(self.count() * self.order),
+            stride: self.cols,
+            swaps: Buffer::scratch(self.count() * self.rows),
+            pivot_cols: vec![Vec::new(); if self.reveals_rank { self.count() } else { 0 }],
         });
-        Determinants { values: Residues::scratch(modulus, self.count()), factors }
+        Determinants { values: Residues::scratch(modulus, self.determinant_count()), factors }
     }
 
     fn is_light(&self) -> bool {
-        self.order <= LIGHT_ORDER && self.count() == 1
+        self.item_size() <= LIGHT_ORDER && self.count() == 1
     }
 
     fn has_free_choices(&self) -> bool {
-        self.keep_factors
+        self.needs_factors(false)
     }
 
     fn family(&self, evidence: bool) -> String {
-        let wanted = if self.needs_factors(evidence) { "factors" } else { "det" };
+        let wanted = if self.reveals_rank || !self.is_square() {
+            "echelon"
+        } else if self.needs_factors(evidence) {
+            "factors"
+        } else {
+            "det"
+        };
         format!("{wanted} {}", width(self.ring.modulus))
     }
 
@@ -174,11 +224,12 @@ impl Kernel for Lu {
     }
 
     fn item_size(&self) -> usize {
-        self.order
+        self.rows.max(self.cols)
     }
 
     fn sample(&self, shrinking: Shrinking, items: usize) -> Self {
-        let order = shrinking.of(self.order, 3);
-        Self { order, entries: sample_residues(self.ring.modulus, items * order * order), ..*self }
+        let rows = shrinking.of(self.rows, 3);
+        let cols = shrinking.of(self.cols, 3);
+        Self { rows, cols, entries: sample_residues(self.ring.modulus, items * rows * cols), ..*self }
     }
 }

@@ -9,6 +9,7 @@ mod family;
 mod grid;
 mod grundy;
 mod lu;
+mod matrix_product;
 mod primes;
 mod processor;
 mod request;
@@ -25,6 +26,7 @@ pub use family::{Family, Latency, sample};
 pub use grid::{Front, Grid, Move};
 pub use grundy::{Grundy, Rules, Sparsity};
 pub use lu::{Determinants, Factors, Lu};
+pub use matrix_product::MatrixProduct;
 pub use primes::TransformPrimes;
 pub use processor::{Completed, GpuCounters, Processor, SharedProcessor};
 pub(crate) use request::with_kernel;
@@ -51,6 +53,11 @@ pub enum Unit {
     MultiplyAdds,
     Coefficients,
     Values,
+}
+
+/// The columns that the CPU works on for so many, since it pads the rows of a matrix to whole vectors.
+fn padded_cols(cols: usize) -> usize {
+    cols.next_multiple_of(16)
 }
 
 /// All that is known about a kind of request, short of how to compute it.

@@ -17,7 +17,7 @@ impl Response {
     /// Whether two backends found the same answer. Their factors may differ, since pivots are a free choice.
     pub fn agrees_with(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Determinants(a), Self::Determinants(b)) => a.values == b.values,
+            (Self::Determinants(a), Self::Determinants(b)) => a.values == b.values && a.pivot_cols() == b.pivot_cols(),
             (Self::Rows(a), Self::Rows(b)) => a == b,
             (Self::Table(a), Self::Table(b)) => a == b,
             _ => false,

@@ -1,11 +1,8 @@
 //! Substitution through a triangular matrix.
 
 use super::family::{sample_residues, width};
-use super::{Certificate, Kernel, Latency, Shrinking, Unit, certificate};
+use super::{Certificate, Kernel, Latency, Shrinking, Unit, certificate, padded_cols};
 use crate::arith::{Modulus, Residues};
-
-/// The CPU pads the rows of B to a multiple of this many columns, so fewer take just as long.
-const PADDED_COLS: usize = 16;
 
 /// The solution X of L X = B, row-major.
 #[derive(Debug)]
@@ -47,7 +44,7 @@ impl Kernel for Solve {
     }
 
     fn nanoseconds(&self) -> f64 {
-        self.lower.len() as f64 * (self.cols() + PADDED_COLS) as f64 * 0.03
+        self.lower.len() as f64 * (self.cols() + padded_cols(1)) as f64 * 0.03
     }
 
     fn amount(&self) -> f64 {
@@ -60,7 +57,7 @@ impl Kernel for Solve {
 
     /// X, and a padded copy of it.
     fn working_bytes(&self) -> f64 {
-        let cols = self.cols() + self.cols().next_multiple_of(PADDED_COLS);
+        let cols = self.cols() + padded_cols(self.cols());
         (self.order * cols * self.modulus.word_bytes()) as f64
     }
 
@@ -69,7 +66,7 @@ impl Kernel for Solve {
     }
 
     fn family(&self, _evidence: bool) -> String {
-        let sides = if self.cols() <= PADDED_COLS { "few" } else { "many" };
+        let sides = if self.cols() <= padded_cols(1) { "few" } else { "many" };
         format!("solve {}, {sides} sides", width(self.modulus))
     }
 

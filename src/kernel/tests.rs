@@ -1,10 +1,10 @@
-//! What the scheduler relies on: stacks, light requests and samples.
+//! What the scheduler relies on: stacks, light requests, samples and certificates.
 
 use super::examples::{self, arbitrary_residues};
-use super::{Lu, Processor, Request, Response, Shift, certificate};
-use crate::arith::{Modulus, factorize};
+use super::{Determinants, Factors, Family, Lu, Processor, Request, Response, Shift, certificate, sample};
+use crate::arith::{Modulus, PrimePower, Residues, factorize};
 use crate::cpu::{Cpu, Level};
-use crate::testing::naive;
+use crate::testing::{alone, naive};
 
 const P: u64 = 998_244_353;
 
@@ -72,23 +72,83 @@ fn requests_that_differ_in_more_than_their_items_do_not_merge() {
 /// Any use of rayon outside a pool starts the global one, so this runs in a process where no other test can.
 #[test]
 fn light_requests_never_touch_rayon() {
-    const IS_ALONE: &str = "MODMILL_TEST_IS_ALONE";
-    if std::env::var_os(IS_ALONE).is_none() {
-        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
-        alone.args(["--exact", "kernel::tests::light_requests_never_touch_rayon"]).env(IS_ALONE, "1");
-        let printed = String::from_utf8(alone.output().unwrap().stdout).unwrap();
-        assert!(printed.contains(" 1 passed"), "{printed}");
-        return;
-    }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    for m in [2, 512, P, 1 << 63, u64::MAX - 58] {
-        for order in [1, 4, 8, 9, 32, 64] {
-            for keep_factors in [false, true] {
-                let request = pool.install(|| matrices(m, order, 1, keep_factors));
-                assert!(request.is_light());
-                assert!(certified_response(&request).agrees_with(&naive::respond(&request)));
+    alone("kernel::tests::light_requests_never_touch_rayon", || {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        for m in [2, 512, P, 1 << 63, u64::MAX - 58] {
+            for order in [1, 4, 8, 9, 32, 64] {
+                for keep_factors in [false, true] {
+                    let request = pool.install(|| matrices(m, order, 1, keep_factors));
+                    assert!(request.is_light());
+                    assert!(certified_response(&request).agrees_with(&naive::respond(&request)));
+                }
             }
         }
+        assert!(rayon::ThreadPoolBuilder::new().build_global().is_ok(), "the global pool has been started");
+    });
+}
+
+#[test]
+fn samples_of_products_and_ranks_are_valid_and_of_their_family() {
+    let Request::Lu(square) = matrices(P, 200, 1, false) else { unreachable!() };
+    let requests = [
+        examples::matrix_product(P, 300, 200, 400),
+        examples::matrix_product(P, 1000, 1000, 1),
+        examples::part_of_product(P, 1, 5000, 3000, 2999..5000),
+        Lu { rows: 100, cols: 400, reveals_rank: true, ..square }.into(),
+    ];
+    for request in &requests {
+        let wanted = request.nanoseconds() / 8.0;
+        let samples = sample(&[request], wanted);
+        assert!((0.7..2.5).contains(&(samples[0].nanoseconds() / wanted)), "{:?}", request.shape());
+        assert_eq!(Family::of(&[&samples[0]], true), Family::of(&[request], true));
+        certified_response(&samples[0]);
+        certified_response(&sample(&[request], 1.0)[0]);
     }
-    assert!(rayon::ThreadPoolBuilder::new().build_global().is_ok(), "the global pool has been started");
+}
+
+/// Each error is the smallest there is, which vanishes when multiplied by the least prime of the modulus.
+#[test]
+fn wrong_words_of_products_fail_their_certificates() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (m, prime) in [(P, P), (1 << 20, 2), (u64::MAX - 58, u64::MAX - 58), (3 * 1_000_000_007, 3)] {
+        let requests = [
+            examples::matrix_product(m, 9, 20, 17),
+            examples::matrix_product(m, 2, 3, 70_000),
+            examples::part_of_product(m, 2, 40, 30, 29..40),
+            examples::part_of_product(m, 2, 1500, 700, 699..1500),
+            examples::part_of_product(m, 1, 1000, 1000, 0..1000),
+        ];
+        for request in requests {
+            let Response::Rows(right) = certified_response(&request) else { unreachable!() };
+            let mut fails = |rows| certificate::check(&request, &Response::Rows(rows), &mut random).is_err();
+            for index in [0, right.len() / 2, right.len() - 1] {
+                let mut wrong = right.clone();
+                wrong.set(index, Modulus::new(m).add(right.get(index), m / prime));
+                assert!(fails(wrong), "{:?} mod {m} at {index}", request.shape());
+            }
+            assert!(fails(right.slice(0..right.len() - 1)));
+        }
+    }
+}
+
+#[test]
+fn a_rank_needs_an_echelon_form_with_those_pivots() {
+    let ring = PrimePower::of_prime(7);
+    let request = |reveals_rank| {
+        let entries = Residues::collect(ring.modulus, [0, 1, 2, 3, 0, 2, 4, 1, 0, 3, 6, 4]);
+        Request::from(Lu { ring, rows: 3, cols: 4, entries, keep_factors: true, reveals_rank })
+    };
+    let holds = |factored_with_rank: bool, pivot_cols: &[u32]| {
+        let Response::Determinants(found) = certified_response(&request(factored_with_rank)) else { unreachable!() };
+        let factors = Factors { pivot_cols: vec![pivot_cols.to_vec()], ..found.factors.unwrap() };
+        let response = Response::Determinants(Determinants { values: found.values, factors: Some(factors) });
+        certificate::check(&request(true), &response, &mut fastrand::Rng::with_seed(4)).is_ok()
+    };
+    // Column 2 is twice column 1, and the last row is the sum of the others.
+    assert!(holds(true, &[1, 3]));
+    for wrong in [&[1][..], &[1, 2], &[2, 3], &[0, 3], &[1, 3, 3], &[1, 3, 4], &[0, 1, 2, 3]] {
+        assert!(!holds(true, wrong), "{wrong:?}");
+    }
+    // These factors multiply back, and their rows do start at these columns, but U has no staircase.
+    assert!(!holds(false, &[1, 1, 3]));
 }

@@ -59,7 +59,8 @@ async fn exact(context: &Context, order: usize, matrix: Vec<IBig>, sides: Vec<IB
 }
 
 async fn modulo(context: &Context, ring: PrimePower, n: usize, matrix: Residues, sides: Residues) -> Result<Residues> {
-    let (modulus, cols) = (ring.modulus, sides.len() / n);
+    let modulus = ring.modulus;
+    let cols = sides.len() / n;
     let found = context.run(Lu::factors(ring, n, matrix)).await?;
     let factors = found.factors.expect("they were asked for");
     let lu = |row: usize, col: usize| factors.lu.get(row * factors.stride + col);
@@ -71,7 +72,8 @@ async fn modulo(context: &Context, ring: PrimePower, n: usize, matrix: Residues,
     let table = |cols: usize, entry: &(dyn Fn(usize, usize) -> u64 + Sync)| {
         Residues::from_fn(modulus, n * cols, |index| entry(index / cols, index % cols))
     };
-    let (lower, sides) = (table(n, &lu), table(cols, &|i, j| sides.get(source_row[i] * cols + j)));
+    let lower = table(n, &lu);
+    let sides = table(cols, &|i, j| sides.get(source_row[i] * cols + j));
     let halfway = context.run(Solve { modulus, order: n, lower, sides }).await?;
     // With its rows divided by their pivots and both its axes reversed, U is a unit lower triangle too.
     let lower = table(n, &|i, j| if j < i { modulus.mul(lu(n - 1 - i, n - 1 - j), inverses[n - 1 - i]) } else { 0 });

@@ -7,8 +7,8 @@ use crate::cpu::{Cpu, Level};
 use crate::error::{Error, Result};
 use crate::gpu::{Capacity, Gpu, Host};
 use crate::kernel::examples::{
-    board, dense_matrices, dense_start, game, matrices, octal, product, shift, sparse_start, subset_sums, sweep,
-    triangular_system,
+    board, dense_matrices, dense_start, game, matrices, matrix_product, octal, part_of_product, product, shift,
+    sparse_start, subset_sums, sweep, triangular_system,
 };
 use crate::kernel::{Convolve, Processor, Request, Rules, certificate};
 
@@ -68,6 +68,10 @@ fn other_residue_kernels(m: u64, len: usize) -> Vec<Case> {
     vec![
         Case::new(format!("convolve: short rows mod {m}"), move || product(m, 50, 33, 32)),
         Case::new(format!("convolve: {len} terms mod {m}"), move || product(m, 1, len, len / 3)),
+        Case::new(format!("convolve: a middle part of {len} terms mod {m}"), move || {
+            part_of_product(m, 2, len, len / 2, len / 2..len)
+        }),
+        Case::new(format!("matrix product: depth 1100 mod {m}"), move || matrix_product(m, 37, 1100, 29)),
         Case::new(format!("shift: short rows mod {m}"), move || shift(m, 300, 20, false)),
         Case::new(shifted(false), move || shift(m, 1, len, false)),
         Case::new(shifted(true), move || shift(m, 1, len, true)),
@@ -102,6 +106,7 @@ fn in_the_largest_binding(capacity: Capacity) -> Vec<Case> {
     let only_certified = |case| Case { is_only_certified: true, ..case };
     let cases = [
         Case::new("largest binding: a system", move || triangular_system(NARROW, 33, words / 33)),
+        Case::new("largest binding: a matrix product", move || matrix_product(NARROW, words / 33, 2, 33)),
         Case::new("largest binding: a game", move || game(subtraction.clone(), dense_start(words - 100), words)),
         Case::new("largest binding: a product", move || product(u64::MAX, 1, product_len / 2, product_len / 2)),
         only_certified(Case::new(format!("largest binding: det of order {order}"), move || {
@@ -114,7 +119,8 @@ fn in_the_largest_binding(capacity: Capacity) -> Vec<Case> {
 
 /// These have every shader, and are never skipped.
 fn small_cases(probe: &Probe) -> Vec<Case> {
-    let (order, len) = probe.size((300, 100_000), (70, 3000));
+    let order = probe.size(300, 70);
+    let len = probe.size(100_000, 3000);
     let mut cases = probe.size(games(3, 1500, 700), games(1, 100, 40));
     for m in [NARROW, WIDE] {
         cases.extend(determinants(m, order));

@@ -4,7 +4,7 @@ use super::report::{Finding, Kernel};
 use super::{NARROW, Probe, WIDE};
 use crate::error::Result;
 use crate::kernel::examples::{
-    board, dense_matrices, dense_start, game, octal, shift, subset_sums, sweep, triangular_system,
+    board, dense_matrices, dense_start, game, matrix_product, octal, shift, subset_sums, sweep, triangular_system,
 };
 use crate::kernel::{Processor, Request};
 
@@ -27,8 +27,11 @@ fn det(m: u64, order: usize) -> Work {
 }
 
 fn all_work(probe: &Probe) -> Vec<Work> {
-    let (count, bits, side) = probe.size((100_000, 22, 1024), (300, 13, 64));
-    let (digits, heaps) = probe.size((3, 256), (1, 16));
+    let count = probe.size(100_000, 300);
+    let bits = probe.size(22, 13);
+    let side = probe.size(1024, 64);
+    let digits = probe.size(3, 1);
+    let heaps = probe.size(256, 16);
     let mut all = vec![
         work(format!("inversion of 2^{bits}"), move || vec![shift(NARROW, 1, 1 << bits, true)]),
         work(format!("{count} inversions of 16 terms"), move || vec![shift(NARROW, count, 16, true)]),
@@ -41,6 +44,7 @@ fn all_work(probe: &Probe) -> Vec<Work> {
         }),
         work(format!("board of side {side}"), move || vec![board(side)]),
         work(format!("system of order {side}"), move || vec![triangular_system(NARROW, side, side)]),
+        work(format!("matrix product of order {side}"), move || vec![matrix_product(NARROW, side, side, side)]),
         work(format!("subset sums of 2^{bits}"), move || vec![subset_sums(NARROW, bits)]),
         det(WIDE, side),
         det(NARROW, probe.size(1024, 128)),

@@ -8,7 +8,8 @@ use crate::cpu::{Cpu, Level};
 use crate::gpu::{Capacity, Gpu, Tuning};
 use crate::kernel::examples::{self, game, octal};
 use crate::kernel::{
-    Convolve, Grid, Grundy, Lu, Move, Processor, Request, Response, Rules, Shift, Solve, SubsetTransform, certificate,
+    Convolve, Grid, Grundy, Lu, MatrixProduct, Move, Processor, Request, Response, Rules, Shift, Solve,
+    SubsetTransform, certificate,
 };
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -94,7 +95,7 @@ fn assert_all_backends(requests: &[Request], weak_binding_bytes: usize) {
 fn det(m: u64, order: usize, count: usize, mut entry: impl FnMut(usize, usize) -> u64) -> Request {
     let ring = factorize(Modulus::new(m))[0];
     let entries = (0..count * order * order).map(|index| entry(index / order % order, index % order) % m);
-    Lu { ring, order, entries: Residues::collect(ring.modulus, entries), keep_factors: false }.into()
+    Lu::determinants(ring, order, Residues::collect(ring.modulus, entries)).into()
 }
 
 #[test]
@@ -137,6 +138,79 @@ fn determinants_of_stacks() {
         }
     }
     assert_all_backends(&requests, 48 << 10);
+}
+
+/// Every matrix is a product through `rank` columns, and each column for which `is_dependent` is then a multiple of an
+/// earlier one, or 0.
+fn of_low_rank(
+    m: u64,
+    [rows, cols]: [usize; 2],
+    count: usize,
+    rank: usize,
+    is_dependent: fn(usize) -> bool,
+    random: &mut Rng,
+) -> Lu {
+    let ring = factorize(Modulus::new(m))[0];
+    let modulus = ring.modulus;
+    let a = random_residues(modulus, count * rows * rank, random);
+    let b = random_residues(modulus, rank * cols, random);
+    let mut entries = naive::matrix_product(&MatrixProduct { modulus, rows: count * rows, depth: rank, cols, a, b });
+    for index in (0..entries.len()).filter(|index| is_dependent(index % cols)) {
+        let col = index % cols;
+        entries.set(index, modulus.mul(entries.get(index - col.div_ceil(2)), col as u64));
+    }
+    Lu { ring, rows, cols, entries, keep_factors: false, reveals_rank: false }
+}
+
+#[test]
+fn eliminations_of_any_shape_and_rank() {
+    let mut random = Rng::with_seed(14);
+    let patterns: [fn(usize) -> bool; 4] = [|_| false, |col| col % 3 == 0, |col| (14..50).contains(&col), |_| true];
+    let shapes = [[1, 1], [1, 40], [40, 1], [5, 5], [16, 33], [33, 16], [49, 49], [20, 150], [90, 70]];
+    let mut requests = Vec::new();
+    for m in [2, 512, 65521, P, 3u64.pow(40), u64::MAX - 58] {
+        for shape @ [rows, cols] in shapes {
+            for is_dependent in patterns {
+                let rank = if random.bool() { rows.min(cols) } else { random.usize(1..=rows.min(cols)) };
+                let count = [1, 1, 3][random.usize(..3)];
+                let request = of_low_rank(m, shape, count, rank, is_dependent, &mut random);
+                let reveals_rank = request.ring.is_prime() && random.u8(..4) > 0;
+                requests.push(Request::from(Lu { reveals_rank, ..request }));
+            }
+        }
+    }
+    let expected: Vec<Response> = requests.par_iter().map(naive::respond).collect();
+    for (name, mut backend) in cpus() {
+        assert_answers(name, backend.as_mut(), &requests, &expected);
+    }
+}
+
+#[test]
+fn the_gpu_declines_rectangles_and_ranks() {
+    let capacity = Capacity::new(1 << 20, 16 << 20);
+    let accepts = |shape, reveals_rank| {
+        let request = of_low_rank(P, shape, 1, 2, |_| false, &mut Rng::with_seed(15));
+        capacity.accepts(&Lu { reveals_rank, ..request }.into())
+    };
+    assert!(accepts([5, 5], false));
+    assert!(!accepts([5, 5], true) && !accepts([5, 6], false) && !accepts([6, 5], false));
+}
+
+#[test]
+fn matrix_products_of_any_shape() {
+    let shapes = [[1, 1, 1], [1, 70, 1], [9, 1, 16], [7, 5, 17], [33, 40, 31], [3, 2100, 5], [13, 3, 300]];
+    let mut requests = Vec::new();
+    for m in [2, 1000, 1 << 16, 65537, P, 1 << 31, (1 << 31) + 1, (1 << 44) + 1, u64::MAX] {
+        requests.extend(shapes.map(|[rows, depth, cols]| examples::matrix_product(m, rows, depth, cols)));
+        // The largest sums, whether residues are centred or not.
+        let modulus = Modulus::new(m);
+        for [left, right] in [[m - 1, m - 1], [m - 1, 1], [m / 2, m / 2], [m / 2, m.div_ceil(2)]] {
+            let a = Residues::from_fn(modulus, 7 * 1100, |_| left);
+            let b = Residues::from_fn(modulus, 1100 * 2, |_| right);
+            requests.push(MatrixProduct { modulus, rows: 7, depth: 1100, cols: 2, a, b }.into());
+        }
+    }
+    assert_all_backends(&requests, 100 << 10);
 }
 
 /// L U, where the entries off the diagonals are all the largest that an accumulator can meet. Its determinant is 1.
@@ -183,7 +257,8 @@ fn a_determinant_stays_on_the_device() {
 
 #[test]
 fn triangular_systems_and_subset_sums() {
-    let (mut random, mut requests) = (Rng::with_seed(13), Vec::new());
+    let mut random = Rng::with_seed(13);
+    let mut requests = Vec::new();
     for modulus in [2, 1000, P, 1 << 31, u64::MAX].map(Modulus::new) {
         let mut residues = |len| random_residues(modulus, len, &mut random);
         for (order, cols) in [(1, 1), (16, 17), (33, 1), (70, 300), (129, 5)] {
@@ -197,8 +272,9 @@ fn triangular_systems_and_subset_sums() {
 
 fn convolve(m: u64, rows: usize, a_len: usize, b_len: usize, random: &mut Rng) -> Request {
     let modulus = Modulus::new(m);
-    let (a, b) = (random_residues(modulus, rows * a_len, random), random_residues(modulus, b_len, random));
-    Convolve { modulus, a, a_len, b }.into()
+    let a = random_residues(modulus, rows * a_len, random);
+    let b = random_residues(modulus, b_len, random);
+    Convolve::whole(modulus, a, a_len, b).into()
 }
 
 #[test]
@@ -221,7 +297,27 @@ fn products_for_every_modulus() {
         }
         let modulus = Modulus::new(m);
         let largest = || Residues::from_fn(modulus, 512, |_| m - 1);
-        requests.push(Convolve { modulus, a: largest(), a_len: 512, b: largest() }.into());
+        requests.push(Convolve::whole(modulus, largest(), 512, largest()).into());
+    }
+    assert_all_backends(&requests, 1 << 20);
+}
+
+/// The longer factors are beyond what the certificate recomputes, for each modulus.
+#[test]
+fn ranges_of_products() {
+    let mut requests = Vec::new();
+    for (m, a_len, b_len) in [
+        (17, 9, 5),
+        (P, 33, 70),
+        (P, 300, 4500),
+        (1_000_000_007, 700, 333),
+        (u64::MAX - 58, 400, 400),
+        (1 << 31, 900, 700),
+    ] {
+        let len = a_len + b_len - 1;
+        for wanted in [0..1, 0..a_len, 1..len, b_len - 1..len.min(b_len + 200), len / 5..len - len / 7, len - 1..len] {
+            requests.push(examples::part_of_product(m, 2, a_len, b_len, wanted));
+        }
     }
     assert_all_backends(&requests, 1 << 20);
 }
@@ -229,14 +325,15 @@ fn products_for_every_modulus() {
 /// One factor is sparse, which keeps the reference quick and the transforms full.
 #[test]
 fn long_products_at_every_truncation() {
-    let (mut random, modulus) = (Rng::with_seed(8), Modulus::new(P));
+    let mut random = Rng::with_seed(8);
+    let modulus = Modulus::new(P);
     let lengths =
         (0..40).map(|step| 2050 + 53 * step).chain([16_385, 32_769, 90_000, 1 << 17, (1 << 18) + 1, 1_100_000]);
     let sparse = |len: usize| {
         let a_len = random.usize(1..len);
         let mut a = Residues::zeroed(modulus, a_len);
         [0, a_len / 3, a_len - 1].into_iter().for_each(|index| a.set(index, random.u64(..P)));
-        Convolve { modulus, a, a_len, b: random_residues(modulus, len + 1 - a_len, &mut random) }.into()
+        Convolve::whole(modulus, a, a_len, random_residues(modulus, len + 1 - a_len, &mut random)).into()
     };
     assert_all_backends(&lengths.map(sparse).collect::<Vec<_>>(), 64 << 20);
 }
@@ -295,13 +392,13 @@ fn long_grundy_tables() {
         (octal(&[0, 1, 0, 6]), true),
         (octal(&[0, 0, 0, 7]), false),
         (Rules { unequal: true, ..octal(&[4]) }, false),
-        (Rules { unequal: true, ..octal(&[0, 1, 6]) }, true),
+        (Rules { unequal: true, ..octal(&[0, 1, 6]) }, false),
         (Rules { leave_none: squares.clone(), leave_one: squares, ..Rules::default() }, false),
     ];
     let resumed = |(rules, is_sparse): (Rules, bool)| {
         let prefix = naive::grundy(&Grundy { rules: rules.clone().into(), known: Default::default(), len: 7777 });
         let request = Grundy { rules: rules.into(), known: prefix.into(), len: 9501 };
-        assert!(!is_sparse || request.rules.unequal || request.sparsity().is_some(), "{:?}", request.rules);
+        assert_eq!(request.sparsity().is_some(), is_sparse, "{:?}", request.rules);
         Request::from(request)
     };
     for request in games.map(resumed) {
@@ -316,7 +413,9 @@ fn grundy_tables_survive_a_misleading_prefix() {
     let mut misled = |digits: &[u32], unequal| {
         let prefix: Vec<u32> =
             (0..1500).map(|_| if random.u8(..50) == 0 { 3 } else { [1, 2, 4, 7][random.usize(..4)] }).collect();
-        game(Rules { unequal, ..octal(digits) }, prefix, 3300)
+        let request = Grundy { rules: Rules { unequal, ..octal(digits) }.into(), known: prefix.into(), len: 3300 };
+        assert!(request.sparsity().is_some(), "the prefix misleads nobody");
+        Request::from(request)
     };
     assert_all_backends(&[misled(&[4], true), misled(&[0, 7, 7], false), misled(&[0, 6, 0, 4], true)], 1 << 20);
 }
@@ -356,6 +455,7 @@ fn every_shader_can_be_cut_between_any_workgroups_on_the_device() {
         examples::dense_matrices(P, 300, 1),
         examples::triangular_system(P, 40, 300),
         examples::subset_sums(P, 13),
+        examples::matrix_product(P, 30, 5, 31),
         examples::shift(P, 600, 4, false),
         examples::shift(P, 1, 3000, true),
         examples::shift(P, 1, 3000, true),

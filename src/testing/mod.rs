@@ -1,9 +1,12 @@
 //! What unit tests share, and the one suite that every backend must pass.
 
+mod alone;
 mod jobs;
 mod kernels;
 pub mod naive;
 pub mod simulated;
+
+pub use alone::alone;
 
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;

@@ -1,11 +1,14 @@
 //! The kernels' answers from their definitions, with plain remainders.
 
 use crate::arith::Residues;
-use crate::kernel::{Convolve, Determinants, Grid, Grundy, Lu, Request, Response, Shift, Solve, SubsetTransform};
+use crate::kernel::{
+    Convolve, Determinants, Factors, Grid, Grundy, Lu, MatrixProduct, Request, Response, Shift, Solve, SubsetTransform,
+};
 
 pub fn respond(request: &Request) -> Response {
     match request {
-        Request::Lu(request) => Response::Determinants(Determinants { values: determinants(request), factors: None }),
+        Request::MatrixProduct(request) => Response::Rows(matrix_product(request)),
+        Request::Lu(request) => Response::Determinants(elimination(request)),
         Request::Convolve(request) => Response::Rows(convolve(request)),
         Request::Shift(request) => Response::Rows(shift(request)),
         Request::Grundy(request) => Response::Table(grundy(request).split_off(request.known.len()).into()),
@@ -19,9 +22,59 @@ fn mul_add(a: u64, b: u64, c: u64, m: u64) -> u64 {
     ((u128::from(a) * u128::from(b) + u128::from(c)) % u128::from(m)) as u64
 }
 
+pub fn matrix_product(request: &MatrixProduct) -> Residues {
+    let MatrixProduct { modulus, rows, depth, cols, .. } = *request;
+    let entry = |index: usize| {
+        let add_term = |sum, k| {
+            let a = request.a.get(index / cols * depth + k);
+            let b = request.b.get(k * cols + index % cols);
+            mul_add(a, b, sum, modulus.get())
+        };
+        (0..depth).fold(0, add_term)
+    };
+    Residues::collect(modulus, (0..rows * cols).map(entry))
+}
+
+/// Only what no choice of pivot rows changes. L, U and P are left empty, for the certificate to judge.
+fn elimination(request: &Lu) -> Determinants {
+    let nothing = || Residues::collect(request.ring.modulus, []);
+    let entries: Vec<u64> = request.entries.iter().collect();
+    let factors = request.reveals_rank.then(|| {
+        let matrices = entries.chunks(request.rows * request.cols);
+        let pivot_cols = matrices.map(|matrix| independent_cols(matrix, request.cols, request.ring.prime)).collect();
+        Factors { lu: nothing(), stride: 0, swaps: Vec::new().into(), pivot_cols }
+    });
+    let values = if request.is_square() { determinants(request) } else { nothing() };
+    Determinants { values, factors }
+}
+
+/// The columns outside the span of those before them, which is kept as a basis in which each vector is 0 where an
+/// earlier one starts.
+fn independent_cols(matrix: &[u64], cols: usize, prime: u64) -> Vec<u32> {
+    let start = |vector: &[u64]| vector.iter().position(|&x| x != 0);
+    let mut basis: Vec<Vec<u64>> = Vec::new();
+    let mut independent = Vec::new();
+    for col in 0..cols {
+        let mut rest: Vec<u64> = matrix[col..].iter().step_by(cols).copied().collect();
+        for vector in &basis {
+            let at = start(vector).unwrap();
+            let negated = prime - rest[at];
+            for (x, &y) in rest.iter_mut().zip(vector) {
+                *x = mul_add(*x, vector[at], mul_add(negated, y, 0, prime), prime);
+            }
+        }
+        if start(&rest).is_some() {
+            basis.push(rest);
+            independent.push(col as u32);
+        }
+    }
+    independent
+}
+
 /// Euclid's algorithm on pairs of rows, which needs no inverse.
 fn determinants(request: &Lu) -> Residues {
-    let (n, m) = (request.order, request.ring.modulus.get());
+    let n = request.rows;
+    let m = request.ring.modulus.get();
     let entries: Vec<u64> = request.entries.iter().collect();
     let determinant = |matrix: &[u64]| {
         let mut rows: Vec<Vec<u64>> = matrix.chunks(n).map(<[u64]>::to_vec).collect();
@@ -46,7 +99,9 @@ fn determinants(request: &Lu) -> Residues {
 }
 
 fn solve(request: &Solve) -> Residues {
-    let (n, cols, m) = (request.order, request.cols(), request.modulus.get());
+    let n = request.order;
+    let cols = request.cols();
+    let m = request.modulus.get();
     let mut x: Vec<u64> = request.sides.iter().collect();
     for (index, k) in (0..x.len()).flat_map(|index| (0..index / cols).map(move |k| (index, k))) {
         x[index] = mul_add(m - request.lower.get(index / cols * n + k), x[k * cols + index % cols], x[index], m);
@@ -63,7 +118,8 @@ fn subset_sums(request: &SubsetTransform) -> Residues {
 }
 
 pub fn convolve(request: &Convolve) -> Residues {
-    let (len, b): (_, Vec<u64>) = (request.product_len(), request.b.iter().collect());
+    let len = request.product_len();
+    let b: Vec<u64> = request.b.iter().collect();
     let mut product = vec![0; request.rows() * len];
     for (index, a) in request.a.iter().enumerate().filter(|&(_, a)| a != 0) {
         let first = index / request.a_len * len + index % request.a_len;
@@ -71,12 +127,13 @@ pub fn convolve(request: &Convolve) -> Residues {
             *sum = mul_add(a, b, *sum, request.modulus.get());
         }
     }
-    Residues::collect(request.modulus, product)
+    Residues::collect(request.modulus, product.chunks(len).flat_map(|row| &row[request.wanted.clone()]).copied())
 }
 
 /// Expands (x + by)^i row by row of Pascal's triangle.
 pub fn shift(request: &Shift) -> Residues {
-    let (len, m) = (request.len, request.modulus.get());
+    let len = request.len;
+    let m = request.modulus.get();
     let mut out = vec![0; request.values.len()];
     let mut power = vec![0; len];
     power[0] = 1;
@@ -95,7 +152,8 @@ pub fn shift(request: &Shift) -> Residues {
 }
 
 pub fn grundy(request: &Grundy) -> Vec<u32> {
-    let (rules, mut values) = (&request.rules, request.known.to_vec());
+    let rules = &request.rules;
+    let mut values = request.known.to_vec();
     for heap in values.len()..request.len {
         let rests =
             |takes: &'_ [u32]| takes.iter().filter_map(|&take| heap.checked_sub(take as usize)).collect::<Vec<_>>();

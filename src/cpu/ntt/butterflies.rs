@@ -41,7 +41,8 @@ impl<'a, S: Simd> Butterflies<'a, S> {
     /// (x + w y, x - w y).
     #[inline(always)]
     pub fn down(self, x: S::Vector, y: S::Vector, root: Factor) -> Pair<S> {
-        let (x, y) = (self.relax(x), self.field.mul_lazy(y, root));
+        let x = self.relax(x);
+        let y = self.field.mul_lazy(y, root);
         (self.field.simd.add(x, y), self.difference(x, y))
     }
 
@@ -56,8 +57,10 @@ impl<'a, S: Simd> Butterflies<'a, S> {
     pub fn down_twice(self, [q0, q1, q2, q3]: [&mut [S::Vector]; 4], node: usize) {
         let roots = [self.twiddles.root(node), self.twiddles.root(2 * node), self.twiddles.root(2 * node + 1)];
         for (((x0, x1), x2), x3) in q0.iter_mut().zip(q1).zip(q2).zip(q3) {
-            let ((y0, y2), (y1, y3)) = (self.down(*x0, *x2, roots[0]), self.down(*x1, *x3, roots[0]));
-            ((*x0, *x1), (*x2, *x3)) = (self.down(y0, y1, roots[1]), self.down(y2, y3, roots[2]));
+            let (y0, y2) = self.down(*x0, *x2, roots[0]);
+            let (y1, y3) = self.down(*x1, *x3, roots[0]);
+            (*x0, *x1) = self.down(y0, y1, roots[1]);
+            (*x2, *x3) = self.down(y2, y3, roots[2]);
         }
     }
 
@@ -66,7 +69,10 @@ impl<'a, S: Simd> Butterflies<'a, S> {
     pub fn down_twice_from_half(self, [q0, q1, q2, q3]: [&mut [S::Vector]; 4], node: usize) {
         let roots = [self.twiddles.root(2 * node), self.twiddles.root(2 * node + 1)];
         for (((x0, x1), x2), x3) in q0.iter_mut().zip(q1).zip(q2).zip(q3) {
-            ((*x0, *x1), (*x2, *x3)) = (self.down(*x0, *x1, roots[0]), self.down(*x0, *x1, roots[1]));
+            let x = *x0;
+            let y = *x1;
+            (*x0, *x1) = self.down(x, y, roots[0]);
+            (*x2, *x3) = self.down(x, y, roots[1]);
         }
     }
 
@@ -80,20 +86,24 @@ impl<'a, S: Simd> Butterflies<'a, S> {
             twiddles.negated_inverse(2 * node + 1),
         ];
         for (((x0, x1), x2), x3) in q0.iter_mut().zip(q1).zip(q2).zip(q3) {
-            let ((y0, y1), (y2, y3)) = (self.up(*x0, *x1, roots[1]), self.up(*x2, *x3, roots[2]));
-            ((*x0, *x2), (*x1, *x3)) = (self.up(y0, y2, roots[0]), self.up(y1, y3, roots[0]));
+            let (y0, y1) = self.up(*x0, *x1, roots[1]);
+            let (y2, y3) = self.up(*x2, *x3, roots[2]);
+            (*x0, *x2) = self.up(y0, y2, roots[0]);
+            (*x1, *x3) = self.up(y1, y3, roots[0]);
         }
     }
 
     /// All the way down from `node`, level by level. Its length is a power of four.
     #[inline(always)]
     pub fn down_to_leaves(self, data: &mut [S::Vector], node: usize) {
-        let (mut len, mut first) = (data.len(), node);
+        let mut len = data.len();
+        let mut first = node;
         while len > 4 {
             for (part, node) in data.chunks_exact_mut(len).zip(first..) {
                 self.down_twice(quarters(part), node);
             }
-            (len, first) = (len / 4, first * 4);
+            len /= 4;
+            first *= 4;
         }
         for (part, node) in data.chunks_exact_mut(4).zip(first..) {
             self.down_twice(quarters(part), node);
@@ -103,12 +113,14 @@ impl<'a, S: Simd> Butterflies<'a, S> {
     /// All the way up to `node`.
     #[inline(always)]
     pub fn up_from_leaves(self, data: &mut [S::Vector], node: usize) {
-        let (mut len, mut first) = (4, node * (data.len() / 4));
+        let mut len = 4;
+        let mut first = node * (data.len() / 4);
         for (part, node) in data.chunks_exact_mut(4).zip(first..) {
             self.up_twice(quarters(part), node);
         }
         while len < data.len() {
-            (len, first) = (len * 4, first / 4);
+            len *= 4;
+            first /= 4;
             for (part, node) in data.chunks_exact_mut(len).zip(first..) {
                 self.up_twice(quarters(part), node);
             }
@@ -118,7 +130,8 @@ impl<'a, S: Simd> Butterflies<'a, S> {
     /// Replaces each leaf of `a` by a b / 2^32 modulo that leaf's x^LANES - w. The lanes of `b` are below p.
     #[inline(always)]
     pub fn multiply_leaves(self, a: &mut [S::Vector], b: &[S::Vector], first_leaf: usize) {
-        let (field, s) = (self.field, self.field.simd);
+        let field = self.field;
+        let s = self.field.simd;
         // A window of [w a, a] is a rotation of a. Staging many leaves lets the stores retire before the windows load.
         let mut staged = [[s.splat(0); 2]; STAGED_LEAVES];
         for (batch, (a, b)) in a.chunks_mut(STAGED_LEAVES).zip(b.chunks(STAGED_LEAVES)).enumerate() {
@@ -128,7 +141,8 @@ impl<'a, S: Simd> Butterflies<'a, S> {
                 *staged = [wrapped, field.shrink(self.relax(a))];
             }
             for ((a, b), staged) in a.iter_mut().zip(b).zip(&staged) {
-                let (windows, b): (&[u32], _) = (bytemuck::cast_slice(staged), S::lanes(b));
+                let windows: &[u32] = bytemuck::cast_slice(staged);
+                let b = S::lanes(b);
                 // At most 16 products below p^2: the sum fits, and its high half is below 4p.
                 let mut sum = s.mul_wide(staged[1], s.splat(b[0]));
                 for degree in 1..S::LANES {
@@ -145,6 +159,7 @@ impl<'a, S: Simd> Butterflies<'a, S> {
 pub fn quarters<T>(data: &mut [T]) -> [&mut [T]; 4] {
     let quarter = data.len() / 4;
     let (front, back) = data.split_at_mut(2 * quarter);
-    let ((q0, q1), (q2, q3)) = (front.split_at_mut(quarter), back.split_at_mut(quarter));
+    let (q0, q1) = front.split_at_mut(quarter);
+    let (q2, q3) = back.split_at_mut(quarter);
     [q0, q1, q2, q3]
 }

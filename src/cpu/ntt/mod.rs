@@ -10,54 +10,52 @@ pub use twiddles::TwiddleCache;
 
 use super::simd::{Simd, vectorized};
 use super::{CpuKernel, Resources};
-use crate::arith::{Buffer, Residues, Word, map_words};
-use crate::error::Result;
+use crate::arith::{Buffer, Residues, Word, factorize, map_words};
 use crate::kernel::{Convolve, Shift};
-use multiplier::{Multiplier, PIECE, for_pieces};
+use multiplier::{Multiplier, PIECE, Workspace, for_pieces};
 use rayon::prelude::*;
 use scaling::{Scaling, Vectorized};
 
 impl CpuKernel for Convolve {
-    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Result<Residues> {
-        Ok(convolve(simd, resources.twiddles, self))
+    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Residues {
+        fn copy<W: Word>(words: &[W]) -> impl Fn(usize, &mut [W]) + Sync {
+            |first, piece| piece.copy_from_slice(&words[first..][..piece.len()])
+        }
+        map_words!(&self.b, b => {
+            let multiplier = Multiplier::new(simd, resources.twiddles, self.modulus, self.a_len, b.len(), copy(b));
+            map_rows(&multiplier, self.a.words(), self.a_len, self.wanted.len(), |product, row, out| {
+                multiplier.multiply(product, copy(row));
+                for_pieces(out, |first, piece| multiplier.read(product, self.wanted.start + first, piece));
+            })
+        })
     }
 }
 
 impl CpuKernel for Shift {
-    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Result<Residues> {
-        Ok(shift(simd, resources.twiddles, self))
+    fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Residues {
+        let twiddles = resources.twiddles;
+        if self.len <= resources.cutoffs.pascal_len || !can_scale_by_factorials(self) {
+            map_words!(&self.values, values => shift_by_pascal(self, values))
+        } else if self.modulus.is_narrow() {
+            Residues::Narrow(shift_by_factorials(simd, twiddles, Vectorized::new(simd, self.modulus), self))
+        } else {
+            Residues::Wide(shift_by_factorials(simd, twiddles, self.modulus, self))
+        }
     }
 }
 
-fn convolve<S: Simd>(simd: S, cache: &TwiddleCache, request: &Convolve) -> Residues {
-    fn copy<W: Word>(words: &[W]) -> impl Fn(usize, &mut [W]) + Sync {
-        |first, piece| piece.copy_from_slice(&words[first..][..piece.len()])
-    }
-    map_words!(&request.b, b => {
-        let multiplier = Multiplier::new(simd, cache, request.modulus, request.a_len, b.len(), copy(b));
-        map_rows(&multiplier, request.a.words(), request.a_len, request.product_len(), |product, row, out| {
-            multiplier.multiply(product, copy(row));
-            for_pieces(out, |first, piece| multiplier.read(product, first, piece));
-        })
-    })
+/// The factorials below the length must be units, and the modulus odd. A request for longer rows promises both.
+fn can_scale_by_factorials(request: &Shift) -> bool {
+    request.len > Shift::PASCAL_LEN || factorize(request.modulus)[0].prime >= request.len.max(3) as u64
 }
 
-fn shift<S: Simd>(simd: S, cache: &TwiddleCache, request: &Shift) -> Residues {
-    if request.len <= Shift::PASCAL_LEN {
-        map_words!(&request.values, values => shift_by_pascal(request, values))
-    } else if request.modulus.is_narrow() {
-        Residues::Narrow(shift_by_factorials(simd, cache, Vectorized::new(simd, request.modulus), request))
-    } else {
-        Residues::Wide(shift_by_factorials(simd, cache, request.modulus, request))
-    }
-}
-
+/// Computes `out_len` values for each row of `row_len`, in parallel, with room for one product.
 fn map_rows<S: Simd, W: Word>(
     multiplier: &Multiplier<S>,
     rows: &[W],
     row_len: usize,
     out_len: usize,
-    compute: impl Fn(&mut multiplier::Product, &[W], &mut [W]) + Sync,
+    compute: impl Fn(&mut Workspace, &[W], &mut [W]) + Sync,
 ) -> Buffer<W> {
     let mut out = Buffer::scratch(rows.len() / row_len * out_len);
     let rows = rows.par_chunks(row_len).zip(out.par_chunks_mut(out_len)).with_min_len(PIECE.div_ceil(out_len));
@@ -66,10 +64,11 @@ fn map_rows<S: Simd, W: Word>(
 }
 
 fn shift_by_pascal<W: Word>(request: &Shift, values: &[W]) -> Buffer<W> {
-    let (modulus, len) = (request.modulus, request.len);
+    let modulus = request.modulus;
+    let len = request.len;
     let add_multiple = |x: W, y: W| W::truncate(modulus.add(x.into(), modulus.mul(y.into(), request.by)));
     let mut out = Buffer::copy_of(values);
-    out.par_chunks_mut(len).with_min_len(PIECE / len).for_each(|row| {
+    out.par_chunks_mut(len).with_min_len(PIECE.div_ceil(len)).for_each(|row| {
         // Each pass runs in the order that reads only the values of the pass before.
         for pass in 1..len {
             if request.transposed {
@@ -89,7 +88,8 @@ fn shift_by_factorials<S: Simd, A: Scaling>(
     scaling: A,
     request: &Shift,
 ) -> Buffer<A::Word> {
-    let (modulus, len) = (request.modulus, request.len);
+    let modulus = request.modulus;
+    let len = request.len;
     let (factorials, cofactorials) = rayon::join(|| scaling.factorials(len), || scaling.cofactorials(len));
     // Either way, each term has two cofactorials in it.
     let inverse = modulus.inverse(factorials[len - 1].into()).expect("the length is at most the least prime factor");
@@ -100,7 +100,8 @@ fn shift_by_factorials<S: Simd, A: Scaling>(
     };
     let multiplier = Multiplier::new(simd, cache, modulus, len, len, exponential);
 
-    let (before, after) = if request.transposed { (&cofactorials, &factorials) } else { (&factorials, &cofactorials) };
+    let before = if request.transposed { &cofactorials } else { &factorials };
+    let after = if request.transposed { &factorials } else { &cofactorials };
     // A correlation is a product with one factor and the result reversed.
     let mirrored = |first: usize, piece: &[A::Word]| if request.transposed { first } else { len - first - piece.len() };
     let mirror = |piece: &mut [A::Word]| {

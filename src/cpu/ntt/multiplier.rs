@@ -20,10 +20,12 @@ impl<W, F: Fn(usize, &mut [W]) + Sync> Source<W> for F {}
 pub struct Multiplier<S> {
     simd: S,
     modulus: Modulus,
+    /// The modulus is itself the only transform prime.
     direct: bool,
     row_len: usize,
-    /// Vectors in a transform, and how many of them a product needs.
+    /// Vectors in a transform.
     size: usize,
+    /// How many of those vectors a product needs.
     needed: usize,
     planes: Vec<Plane<S>>,
 }
@@ -39,8 +41,10 @@ struct Plane<S> {
     place_value: u64,
 }
 
-/// A product modulo each prime.
-pub struct Product(Vec<Buffer<u32>>);
+/// Holds one product.
+pub struct Workspace {
+    by_prime: Vec<Buffer<u32>>,
+}
 
 impl<S: Simd> Multiplier<S> {
     pub fn new<W: Word>(
@@ -73,12 +77,12 @@ impl<S: Simd> Multiplier<S> {
     }
 
     /// Room for one product at a time.
-    pub fn workspace(&self) -> Product {
-        Product(self.planes.iter().map(|_| Buffer::scratch(self.size * S::LANES)).collect())
+    pub fn workspace(&self) -> Workspace {
+        Workspace { by_prime: self.planes.iter().map(|_| Buffer::scratch(self.size * S::LANES)).collect() }
     }
 
-    pub fn multiply<W: Word>(&self, product: &mut Product, row: impl Source<W>) {
-        for (plane, words) in self.planes.iter().zip(&mut product.0) {
+    pub fn multiply<W: Word>(&self, product: &mut Workspace, row: impl Source<W>) {
+        for (plane, words) in self.planes.iter().zip(&mut product.by_prime) {
             let filled = load(plane.field, words, self.row_len, &row, None);
             let goal = Goal::Product(bytemuck::cast_slice(&plane.spectrum));
             let butterflies = Butterflies::new(plane.field, &plane.twiddles);
@@ -87,13 +91,13 @@ impl<S: Simd> Multiplier<S> {
     }
 
     /// Writes the product's coefficients from index `first` on.
-    pub fn read<W: Word>(&self, product: &Product, first: usize, out: &mut [W]) {
+    pub fn read<W: Word>(&self, product: &Workspace, first: usize, out: &mut [W]) {
         let s = self.simd;
         vectorized!(s, {
             if self.direct {
                 let field = self.planes[0].field;
                 let out = bytemuck::cast_slice_mut::<W, u32>(out).chunks_mut(S::LANES);
-                for (out, lazy) in out.zip(product.0[0][first..].chunks(S::LANES)) {
+                for (out, lazy) in out.zip(product.by_prime[0][first..].chunks(S::LANES)) {
                     s.store_clipped(field.shrink(s.load_padded(lazy)), out);
                 }
             } else if self.modulus.is_narrow() {
@@ -105,8 +109,9 @@ impl<S: Simd> Multiplier<S> {
     }
 
     #[inline(always)]
-    fn combine_narrow(&self, product: &Product, first: usize, out: &mut [u32]) {
-        let (s, ring) = (self.simd, Narrow::new(self.simd, self.modulus));
+    fn combine_narrow(&self, product: &Workspace, first: usize, out: &mut [u32]) {
+        let s = self.simd;
+        let ring = Narrow::new(self.simd, self.modulus);
         let places: Vec<Factor> = self.planes.iter().map(|plane| ring.factor(plane.place_value)).collect();
         let mut digits = [s.splat(0); 6];
         for (out, index) in out.chunks_mut(S::LANES).zip((first..).step_by(S::LANES)) {
@@ -120,7 +125,7 @@ impl<S: Simd> Multiplier<S> {
     }
 
     #[inline(always)]
-    fn combine_wide(&self, product: &Product, first: usize, out: &mut [u64]) {
+    fn combine_wide(&self, product: &Workspace, first: usize, out: &mut [u64]) {
         let mut digits = [self.simd.splat(0); 6];
         for (out, index) in out.chunks_mut(S::LANES).zip((first..).step_by(S::LANES)) {
             self.mixed_radix(product, index, &mut digits);
@@ -135,9 +140,9 @@ impl<S: Simd> Multiplier<S> {
 
     /// The digits of a vector of integer coefficients, with the primes as radices.
     #[inline(always)]
-    fn mixed_radix(&self, product: &Product, index: usize, digits: &mut [S::Vector; 6]) {
+    fn mixed_radix(&self, product: &Workspace, index: usize, digits: &mut [S::Vector; 6]) {
         let s = self.simd;
-        for (position, (plane, words)) in self.planes.iter().zip(&product.0).enumerate() {
+        for (position, (plane, words)) in self.planes.iter().zip(&product.by_prime).enumerate() {
             let mut rest = s.load_padded(&words[index..]);
             for (&digit, &inverse) in digits.iter().zip(&plane.inverses) {
                 // Any digit is below twice any prime.
@@ -156,7 +161,8 @@ fn load<S: Simd, W: Word>(
     source: &impl Source<W>,
     scale: Option<Factor>,
 ) -> usize {
-    let (s, filled) = (field.simd, len.div_ceil(S::LANES));
+    let s = field.simd;
+    let filled = len.div_ceil(S::LANES);
     for_pieces(&mut words[..filled * S::LANES], |first, piece| {
         let (coefficients, padding) = piece.split_at_mut(piece.len().min(len - first));
         padding.fill(0);
@@ -164,7 +170,8 @@ fn load<S: Simd, W: Word>(
             // A narrow residue is below p if the modulus is p, and else below 2^31 < 4p.
             source(first, bytemuck::cast_slice_mut(coefficients));
         } else {
-            let (mut wide, prime) = (vec![W::zeroed(); coefficients.len()], Modulus::new(field.m.into()));
+            let mut wide = vec![W::zeroed(); coefficients.len()];
+            let prime = Modulus::new(field.m.into());
             source(first, &mut wide);
             coefficients.iter_mut().zip(wide).for_each(|(out, word)| *out = prime.reduce(word.into()) as u32);
         }

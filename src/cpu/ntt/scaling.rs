@@ -63,7 +63,8 @@ impl Scaling for Modulus {
 
     fn geometric(self, values: &mut [u64], mut first: u64, ratio: u64) {
         for value in values {
-            (*value, first) = (first, self.mul(first, ratio));
+            *value = first;
+            first = self.mul(first, ratio);
         }
     }
 }
@@ -89,7 +90,9 @@ impl<S: Simd> Vectorized<S> {
     /// so a vector costs one multiplication.
     #[inline(always)]
     fn run_products<'a>(self, mut vectors: impl Iterator<Item = &'a mut [u32]>, start: usize, step: isize) {
-        let (modulus, ring, s) = (self.modulus, self.montgomery.ring, self.montgomery.ring.simd);
+        let modulus = self.modulus;
+        let ring = self.montgomery.ring;
+        let s = ring.simd;
         let mut differences = [s.splat(0); MAX_LANES + 1];
         for (time, vector) in differences[..=S::LANES].iter_mut().enumerate() {
             for (lane, value) in S::lanes_mut(vector).iter_mut().enumerate() {
@@ -135,9 +138,12 @@ impl<S: Simd> Scaling for Vectorized<S> {
 
     fn geometric(self, values: &mut [u32], mut first: u64, ratio: u64) {
         // Several vectors apart, so that the multiplications overlap.
-        let (ring, s, distance) = (self.montgomery.ring, self.montgomery.ring.simd, 4 * S::LANES);
+        let ring = self.montgomery.ring;
+        let s = ring.simd;
+        let distance = 4 * S::LANES;
         for value in values.iter_mut().take(distance) {
-            (*value, first) = (first as u32, self.modulus.mul(first, ratio));
+            *value = first as u32;
+            first = self.modulus.mul(first, ratio);
         }
         let leap = ring.factor(self.modulus.pow(ratio, distance as u64));
         vectorized!(s, {
@@ -164,7 +170,8 @@ impl<S: Simd> Scaling for Vectorized<S> {
         let last_vector = if len < Self::SHORTEST { 0 } else { (len / S::LANES - 1) * S::LANES };
         last_cofactorials(self, &mut table, last_vector);
         if last_vector > 0 {
-            let (vectors, step) = (table.chunks_exact_mut(S::LANES).rev(), -(S::LANES as isize));
+            let vectors = table.chunks_exact_mut(S::LANES).rev();
+            let step = -(S::LANES as isize);
             vectorized!(self.montgomery.ring.simd, self.run_products(vectors, last_vector - S::LANES, step));
         }
         table

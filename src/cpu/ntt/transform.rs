@@ -21,7 +21,8 @@ macro_rules! update_pairs {
                 }
             })
         };
-        let (left, right): (&mut [S::Vector], &mut [S::Vector]) = ($left, $right);
+        let left: &mut [S::Vector] = $left;
+        let right: &mut [S::Vector] = $right;
         if left.len().min(right.len()) <= TASK_LEN {
             update((left, right));
         } else {
@@ -52,15 +53,20 @@ impl<S: Simd> Butterflies<'_, S> {
 
     /// Reaches the goal in each largest node that is needed whole.
     fn descend(self, data: &mut [S::Vector], node: usize, filled: usize, needed: usize, goal: Goal<S::Vector>) {
-        let (len, half) = (data.len(), data.len() / 2);
+        let len = data.len();
+        let half = data.len() / 2;
         // A radix-2 level goes where it is cheapest: at the top, where padding makes much of it a copy.
         if needed == len && len.ilog2().is_multiple_of(2) {
             let half_empty = filled <= half && len > CACHED_LEN;
-            data[filled..if half_empty { half } else { len }].fill(self.field.simd.splat(0));
+            let padded = if half_empty { half } else { len };
+            data[filled..padded].fill(self.field.simd.splat(0));
             return self.descend_whole(data, node, half_empty, goal);
         }
         let (left, right) = data.split_at_mut(half);
-        let (paired, filled, root) = (filled.saturating_sub(half), filled.min(half), self.twiddles.root(node));
+        // Only the first `paired` vectors of the right half are not 0.
+        let paired = filled.saturating_sub(half);
+        let filled = filled.min(half);
+        let root = self.twiddles.root(node);
         update_pairs!(self, &mut left[..paired], right, |x, y| (*x, *y) = self.down(*x, *y, root));
         if needed <= half {
             return self.descend(left, 2 * node, filled, needed, goal);
@@ -82,7 +88,8 @@ impl<S: Simd> Butterflies<'_, S> {
 
     /// `descend` for a node that is needed whole, and whose length is a power of four.
     fn descend_whole(self, data: &mut [S::Vector], node: usize, half_empty: bool, goal: Goal<S::Vector>) {
-        let (len, simd) = (data.len(), self.field.simd);
+        let len = data.len();
+        let simd = self.field.simd;
         if len <= CACHED_LEN {
             return vectorized!(simd, self.finish_in_cache(data, node, goal));
         }
@@ -124,7 +131,9 @@ impl<S: Simd> Butterflies<'_, S> {
     ///
     /// The later coefficients are known: 0 if `zero_tail`, else in `data`. A node's values are scaled by its length.
     fn recover(self, data: &mut [S::Vector], node: usize, needed: usize, zero_tail: bool) {
-        let (half, field, s) = (data.len() / 2, self.field, self.field.simd);
+        let half = data.len() / 2;
+        let field = self.field;
+        let s = self.field.simd;
         if needed == 0 || needed == data.len() {
             return;
         }
@@ -134,7 +143,8 @@ impl<S: Simd> Butterflies<'_, S> {
             let rest = needed - half;
             if zero_tail {
                 update_pairs!(self, &mut left[rest..], &mut right[rest..], |x, y| {
-                    (*x, *y) = (self.relax(s.add(*x, *x)), *x)
+                    *y = *x;
+                    *x = self.relax(s.add(*x, *x))
                 });
             } else {
                 update_pairs!(self, &mut left[rest..], &mut right[rest..], |x, y| {

@@ -8,13 +8,13 @@ mod search;
 
 use super::driver::Storage;
 use super::kernels::{GpuKernel, Span, batches};
-use super::program::{Arithmetic, Shader};
-use super::ring::Ring;
+use super::program::{Arithmetic, Shader, shader_struct};
+use super::ring::DeviceRing;
 use super::{Capacity, LANES, Load, OVERLAPPED_BYTES, Recording};
 use crate::arith::{PrimePower, inverse_mod_word};
 use crate::error::Result;
 use crate::kernel::{Determinants, Lu};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use outputs::{Outputs, Share, Unfilled};
 use search::{FIRST_ROWS, Moduli, Search};
 use std::ops::Range;
@@ -32,22 +32,21 @@ const BAND_BYTES: usize = 1 << 20;
 /// The passes of a triangular solve with one panel.
 const SOLVE_PASSES: usize = WIDTH * (WIDTH + 1) / 2;
 
-/// `Request` in `det/shared.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Descriptor {
-    ring: Ring,
-    prime_inverse: u64,
-    largest_quotient: u64,
-    end: u32,
-    padding: u32,
+shader_struct! {
+    struct Descriptor is Request in PIVOTS {
+        ring: DeviceRing,
+        prime_inverse: u64,
+        largest_quotient: u64,
+        end: u32,
+        padding: u32,
+    }
 }
 
 impl Descriptor {
     fn new(ring: PrimePower, end: usize) -> Self {
         let largest = if ring.modulus.is_narrow() { u32::MAX.into() } else { u64::MAX };
         Self {
-            ring: Ring::new(ring.modulus),
+            ring: DeviceRing::new(ring.modulus),
             prime_inverse: inverse_mod_word(ring.prime | 1),
             largest_quotient: largest / ring.prime,
             end: end as u32,
@@ -56,19 +55,18 @@ impl Descriptor {
     }
 }
 
-/// `Params` in `det/shared.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Params {
-    matrices: u32,
-    groups_per_matrix: u32,
-    order: u32,
-    first: u32,
-    strip_first: u32,
-    strip_cols: u32,
-    turns_done: u32,
-    turns: u32,
-    turn_rows: u32,
+shader_struct! {
+    struct Params is Params in PIVOTS {
+        matrices: u32,
+        groups_per_matrix: u32,
+        order: u32,
+        first: u32,
+        strip_first: u32,
+        strip_cols: u32,
+        turns_done: u32,
+        turns: u32,
+        turn_rows: u32,
+    }
 }
 
 /// Columns of all matrices of a batch, in one binding.
@@ -89,9 +87,9 @@ fn strip_cols(order: usize, column_bytes: usize, binding_bytes: usize) -> usize 
 
 impl GpuKernel for Lu {
     fn fits(&self, capacity: Capacity) -> bool {
-        let n = self.order;
+        let n = self.rows;
         let word = self.ring.modulus.word_bytes();
-        if panel_bytes(n, word) > capacity.binding_bytes {
+        if !self.is_square() || self.reveals_rank || panel_bytes(n, word) > capacity.binding_bytes {
             return false;
         }
         let cols = strip_cols(n, n * word, capacity.binding_bytes);
@@ -106,7 +104,7 @@ impl GpuKernel for Lu {
         requests: &[&Self],
         outputs: &'out mut [Determinants],
     ) -> Result<()> {
-        let n = requests[0].order;
+        let n = requests[0].rows;
         let word = requests[0].ring.modulus.word_bytes();
         let matrix_bytes = n * n * word;
         let side_bytes = if n <= SMALL_ORDER { size_of::<Descriptor>() } else { panel_bytes(n, word) };
@@ -114,7 +112,7 @@ impl GpuKernel for Lu {
         let capacity = (recording.binding_bytes() / matrix_bytes.max(side_bytes)).min(batch_bytes / matrix_bytes);
         let mut unfilled: Vec<Unfilled> = outputs.iter_mut().map(Unfilled::new).collect();
         for spans in batches(requests.iter().map(|request| request.count()), capacity, 0) {
-            let batch = Batch::upload(recording, requests, &spans)?;
+            let batch = MatrixBatch::upload(recording, requests, &spans)?;
             let mut outputs = Outputs::take(&mut unfilled, &spans, n, word);
             batch.factor(recording, &mut outputs)?;
             recording.read_all(batch.determinants, 0, outputs.values)?;
@@ -135,7 +133,7 @@ fn read_shares<'out>(
     recording.read_at(storage, shares.into_iter().map(|share| (share.first_matrix * matrix_bytes, share.bytes)))
 }
 
-struct Batch {
+struct MatrixBatch {
     order: usize,
     word: usize,
     matrices: usize,
@@ -148,9 +146,10 @@ struct Batch {
     determinants: Storage,
 }
 
-impl Batch {
+impl MatrixBatch {
     fn upload(recording: &mut Recording, requests: &[&Lu], spans: &[Span]) -> Result<Self> {
-        let (n, modulus) = (requests[0].order, requests[0].ring.modulus);
+        let n = requests[0].rows;
+        let modulus = requests[0].ring.modulus;
         let word = modulus.word_bytes();
         let mut matrices = 0;
         let mut descriptors = Vec::new();
@@ -249,7 +248,8 @@ impl Batch {
     /// Completes the panel from column `first`, and takes it out of the rest of the matrix.
     fn apply_panel(&self, recording: &mut Recording, first: usize) -> Result<()> {
         let params = Params { first: first as u32, ..Params::zeroed() };
-        let (rows, next) = (self.order - first, first + WIDTH);
+        let rows = self.order - first;
+        let next = first + WIDTH;
         // Rows that the pivot search has eliminated are only copied.
         let passes = if rows <= FIRST_ROWS { WIDTH } else { SOLVE_PASSES };
         let load = Load::even(self.matrices * rows.div_ceil(LANES), passes);
@@ -332,7 +332,7 @@ mod tests {
         (0..WIDTH).for_each(|col| panel[(ORDER - 1 - col) * WIDTH + col] = 1 << (col % 31));
         let mut swaps = [0u32; WIDTH];
         let search = open_gpu().guarded(|recording| {
-            let batch = Batch {
+            let batch = MatrixBatch {
                 order: ORDER,
                 word: 4,
                 matrices: 1,

@@ -6,8 +6,13 @@ use crate::kernel::Determinants;
 /// The part of a request's response that no batch has been given yet.
 pub struct Unfilled<'out> {
     values: &'out mut [u8],
-    /// The swaps, and the rows of L and U.
-    factors: Option<(&'out mut [u8], &'out mut [u8])>,
+    factors: Option<UnfilledFactors<'out>>,
+}
+
+struct UnfilledFactors<'out> {
+    swaps: &'out mut [u8],
+    /// Of L and U.
+    rows: &'out mut [u8],
 }
 
 impl<'out> Unfilled<'out> {
@@ -15,7 +20,10 @@ impl<'out> Unfilled<'out> {
         let factors = found.factors.as_mut();
         Self {
             values: found.values.bytes_mut(),
-            factors: factors.map(|factors| (bytemuck::cast_slice_mut(&mut factors.swaps), factors.lu.bytes_mut())),
+            factors: factors.map(|factors| UnfilledFactors {
+                swaps: bytemuck::cast_slice_mut(&mut factors.swaps),
+                rows: factors.lu.bytes_mut(),
+            }),
         }
     }
 }
@@ -29,7 +37,7 @@ pub struct Share<'out> {
 #[derive(Default)]
 pub struct Outputs<'out> {
     pub values: Vec<&'out mut [u8]>,
-    /// These two have only the matrices whose factors are wanted.
+    /// `swaps` and `rows` have only the matrices whose factors are wanted.
     pub swaps: Vec<Share<'out>>,
     pub rows: Vec<Share<'out>>,
 }
@@ -46,7 +54,7 @@ impl<'out> Outputs<'out> {
             };
             let response = &mut unfilled[span.request];
             outputs.values.push(take(&mut response.values, word));
-            if let Some((swaps, rows)) = &mut response.factors {
+            if let Some(UnfilledFactors { swaps, rows }) = &mut response.factors {
                 outputs.swaps.push(Share { first_matrix, bytes: take(swaps, order * size_of::<u32>()) });
                 outputs.rows.push(Share { first_matrix, bytes: take(rows, order * order * word) });
             }

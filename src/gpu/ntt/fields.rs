@@ -1,20 +1,19 @@
 //! The constants of each transform prime.
 
 use crate::arith::{Modulus, inverse_mod_word, root_of_unity, two_adicity};
+use crate::gpu::program::shader_struct;
 use crate::kernel::TransformPrimes;
-use bytemuck::{Pod, Zeroable};
 
-/// `Field` in `ntt/shared.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Field {
-    prime: u32,
-    inverse: u32,
-    one: u32,
-    radix: u32,
-    scale: u32,
-    quarter_turn: [u32; 2],
-    garner: [u32; 5],
+shader_struct! {
+    struct PrimeConstants is Field in STORE {
+        prime: u32,
+        inverse: u32,
+        one: u32,
+        radix: u32,
+        scale: u32,
+        quarter_turn: [u32; 2],
+        garner: [u32; 5],
+    }
 }
 
 fn montgomery(prime: Modulus, value: u64) -> u32 {
@@ -33,11 +32,10 @@ pub fn constants(sets: &[TransformPrimes], log_len: u32) -> Vec<u32> {
         let prime = Modulus::new(primes.as_slice()[index].into());
         let one = montgomery(prime, 1);
         let mut garner = [0; 5];
-        garner
-            .iter_mut()
-            .zip(primes.inverses_modulo(index))
-            .for_each(|(out, inverse)| *out = montgomery(prime, inverse));
-        Field {
+        for (out, inverse) in garner.iter_mut().zip(primes.inverses_modulo(index)) {
+            *out = montgomery(prime, inverse);
+        }
+        PrimeConstants {
             prime: prime.get() as u32,
             inverse: inverse_mod_word(prime.get()) as u32,
             one,

@@ -4,13 +4,13 @@ mod fields;
 
 use super::driver::Storage;
 use super::kernels::{GpuKernel, Span, batches};
-use super::program::{Arithmetic, Shader};
-use super::ring::Ring;
+use super::program::{Arithmetic, Shader, shader_struct};
+use super::ring::DeviceRing;
 use super::{Capacity, LANES, Load, OVERLAPPED_BYTES, Recording};
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::kernel::{Convolve, Shift, TransformPrimes};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
 /// As in `ntt/leaves.wgsl`, `ntt/stages.wgsl` and `ntt/shared.wgsl`.
 const MAX_PLANES: usize = 16;
@@ -27,42 +27,40 @@ enum Kind {
     TransposedShift,
 }
 
-/// `Request` in `ntt/shared.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Descriptor {
-    ring: Ring,
-    by: u64,
-    place_values: [u64; 6],
-    start: u32,
-    end: u32,
-    rows_at: u32,
-    row_len: u32,
-    fixed_at: u32,
-    fixed_len: u32,
-    out_at: u32,
-    out_len: u32,
-    first_field: u32,
-    padding: u32,
+shader_struct! {
+    struct Descriptor is Request in STORE {
+        ring: DeviceRing,
+        by: u64,
+        place_values: [u64; 6],
+        start: u32,
+        end: u32,
+        rows_at: u32,
+        row_len: u32,
+        fixed_at: u32,
+        fixed_len: u32,
+        out_at: u32,
+        out_len: u32,
+        first_field: u32,
+        first_wanted: u32,
+    }
 }
 
-/// `Params` in `ntt/shared.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Params {
-    kind: u32,
-    rows: u32,
-    primes: u32,
-    planes: u32,
-    log_len: u32,
-    longest: u32,
-    low_bit: u32,
-    stages: u32,
-    inverse: u32,
+shader_struct! {
+    struct Params is Params in STORE {
+        kind: u32,
+        rows: u32,
+        primes: u32,
+        planes: u32,
+        log_len: u32,
+        longest: u32,
+        low_bit: u32,
+        stages: u32,
+        inverse: u32,
+    }
 }
 
 /// Either kind of request, as rows times a fixed factor.
-struct Product<'a> {
+struct Operands<'a> {
     kind: Kind,
     modulus: Modulus,
     primes: TransformPrimes,
@@ -71,11 +69,13 @@ struct Product<'a> {
     /// Empty for a shift, whose fixed factor is made on the device.
     fixed: &'a [u8],
     fixed_len: usize,
+    /// The lowest degree of the product that is returned.
+    first_wanted: usize,
     out_len: usize,
     by: u64,
 }
 
-impl<'a> From<&'a Convolve> for Product<'a> {
+impl<'a> From<&'a Convolve> for Operands<'a> {
     fn from(request: &'a Convolve) -> Self {
         Self {
             kind: Kind::Convolve,
@@ -85,13 +85,14 @@ impl<'a> From<&'a Convolve> for Product<'a> {
             row_len: request.a_len,
             fixed: request.b.bytes(),
             fixed_len: request.b.len(),
-            out_len: request.product_len(),
+            first_wanted: request.wanted.start,
+            out_len: request.wanted.len(),
             by: 0,
         }
     }
 }
 
-impl<'a> From<&'a Shift> for Product<'a> {
+impl<'a> From<&'a Shift> for Operands<'a> {
     fn from(request: &'a Shift) -> Self {
         Self {
             kind: if request.transposed { Kind::TransposedShift } else { Kind::Shift },
@@ -101,13 +102,14 @@ impl<'a> From<&'a Shift> for Product<'a> {
             row_len: request.len,
             fixed: &[],
             fixed_len: request.len,
+            first_wanted: 0,
             out_len: request.len,
             by: request.by,
         }
     }
 }
 
-impl Product<'_> {
+impl Operands<'_> {
     fn product_len(&self) -> usize {
         self.row_len + self.fixed_len - 1
     }
@@ -121,7 +123,7 @@ impl Product<'_> {
     fn slot_bytes(&self) -> usize {
         let padded = self.product_len().next_power_of_two().max(4);
         let in_data = (2 * padded).max(self.table_len()) * self.modulus.word_bytes();
-        (4 * padded * self.primes.as_slice().len()).max(in_data).max(size_of::<Descriptor>())
+        (4 * padded * self.primes.count()).max(in_data).max(size_of::<Descriptor>())
     }
 
     fn fits(&self, binding_bytes: usize) -> bool {
@@ -131,7 +133,7 @@ impl Product<'_> {
 
 impl GpuKernel for Convolve {
     fn fits(&self, capacity: Capacity) -> bool {
-        Product::from(self).fits(capacity.binding_bytes)
+        Operands::from(self).fits(capacity.binding_bytes)
     }
 
     fn record<'out>(
@@ -139,14 +141,14 @@ impl GpuKernel for Convolve {
         requests: &[&Self],
         outputs: &'out mut [Residues],
     ) -> Result<()> {
-        let products: Vec<Product> = requests.iter().map(|&request| request.into()).collect();
+        let products: Vec<Operands> = requests.iter().map(|&request| request.into()).collect();
         run(recording, &products, outputs)
     }
 }
 
 impl GpuKernel for Shift {
     fn fits(&self, capacity: Capacity) -> bool {
-        Product::from(self).fits(capacity.binding_bytes)
+        Operands::from(self).fits(capacity.binding_bytes)
     }
 
     fn record<'out>(
@@ -154,19 +156,20 @@ impl GpuKernel for Shift {
         requests: &[&Self],
         outputs: &'out mut [Residues],
     ) -> Result<()> {
-        let products: Vec<Product> = requests.iter().map(|&request| request.into()).collect();
+        let products: Vec<Operands> = requests.iter().map(|&request| request.into()).collect();
         run(recording, &products, outputs)
     }
 }
 
-fn run<'out>(recording: &mut Recording<'_, 'out>, products: &[Product], outputs: &'out mut [Residues]) -> Result<()> {
+fn run<'out>(recording: &mut Recording<'_, 'out>, products: &[Operands], outputs: &'out mut [Residues]) -> Result<()> {
     let mut found: Vec<&mut [u8]> = outputs.iter_mut().map(Residues::bytes_mut).collect();
-    let (first, word) = (&products[0], products[0].modulus.word_bytes());
+    let first = &products[0];
+    let word = products[0].modulus.word_bytes();
     let counts = products.iter().map(|product| product.rows.len() / product.row_len);
     // Each batch transforms its fixed factors anew, so it takes a good many rows even if they are long.
     let overlapped = (OVERLAPPED_BYTES / (first.product_len() * word)).max(16);
     for spans in batches(counts, (recording.binding_bytes() / first.slot_bytes()).min(overlapped), 1) {
-        let batch = Batch::allocate(recording, products, &spans)?;
+        let batch = ProductBatch::allocate(recording, products, &spans)?;
         // Factorials need no input, so the device makes them while the host stages that.
         batch.make_factorials(recording)?;
         let inputs = spans.iter().flat_map(|span| {
@@ -185,7 +188,7 @@ fn run<'out>(recording: &mut Recording<'_, 'out>, products: &[Product], outputs:
     Ok(())
 }
 
-struct Batch {
+struct ProductBatch {
     kind: Kind,
     arithmetic: Arithmetic,
     requests: usize,
@@ -199,11 +202,12 @@ struct Batch {
     roots: Storage,
 }
 
-impl Batch {
-    fn allocate(recording: &mut Recording, products: &[Product], spans: &[Span]) -> Result<Self> {
+impl ProductBatch {
+    fn allocate(recording: &mut Recording, products: &[Operands], spans: &[Span]) -> Result<Self> {
         let members = || spans.iter().map(|span| (&products[span.request], span.items.len()));
-        let (first, word) = (&products[0], products[0].modulus.word_bytes());
-        let primes = first.primes.as_slice().len();
+        let first = &products[0];
+        let word = products[0].modulus.word_bytes();
+        let primes = first.primes.count();
         let longest_product = members().map(|(product, _)| product.product_len()).fold(1, usize::max);
         let log_len = longest_product.div_ceil(MAX_PLANES).next_power_of_two().ilog2().max(2);
         let planes = longest_product.div_ceil(1 << log_len);
@@ -214,13 +218,17 @@ impl Batch {
         let input_len: usize =
             members().map(|(product, rows)| rows * product.row_len + product.fixed.len() / word).sum();
         let first_output = input_len + spans.len() * first.table_len();
-        let (mut row, mut input_at, mut table_at, mut out_at) = (0, 0, input_len, first_output);
+        // Where the next request has its first row, and its places in `data`.
+        let mut row = 0;
+        let mut input_at = 0;
+        let mut table_at = input_len;
+        let mut out_at = first_output;
         let advance = |cursor: &mut usize, by: usize| std::mem::replace(cursor, *cursor + by) as u32;
-        let describe = |(product, rows): (&Product, usize)| {
+        let describe = |(product, rows): (&Operands, usize)| {
             let mut place_values = [0; 6];
             place_values.iter_mut().zip(product.primes.place_values(product.modulus)).for_each(|(out, x)| *out = x);
             Descriptor {
-                ring: Ring::new(product.modulus),
+                ring: DeviceRing::new(product.modulus),
                 by: product.by,
                 place_values,
                 start: advance(&mut row, rows),
@@ -235,7 +243,7 @@ impl Batch {
                 out_at: advance(&mut out_at, rows * product.out_len),
                 out_len: product.out_len as u32,
                 first_field: (sets.partition_point(|set| *set < product.primes) * primes) as u32,
-                padding: 0,
+                first_wanted: product.first_wanted as u32,
             }
         };
         let descriptors = recording.upload(&members().map(describe).collect::<Vec<_>>())?;
@@ -287,13 +295,15 @@ impl Batch {
 
     fn multiply(&self, recording: &mut Recording) -> Result<()> {
         let params = self.params;
-        let [rows, primes, planes, longest] =
-            [params.rows, params.primes, params.planes, params.longest].map(|count| count as usize);
+        let rows = params.rows as usize;
+        let primes = params.primes as usize;
+        let planes = params.planes as usize;
+        let longest = params.longest as usize;
         if self.uses_pascals_rule() {
             return self.dispatch(recording, Shader::PASCAL, spread(rows, longest * (longest + 1) / 2), params);
         }
         let slot_len = planes << params.log_len;
-        let transform = |recording: &mut Recording, slots: usize, (low_bit, stages): (u32, u32), inverse: u32| {
+        let transform = |recording: &mut Recording, slots: usize, Pass { low_bit, stages }: Pass, inverse: u32| {
             let load = spread(slots * primes * slot_len / 4, 8 + 4 * stages as usize);
             self.dispatch(recording, Shader::STAGES, load, Params { low_bit, stages, inverse, ..params })
         };
@@ -312,13 +322,20 @@ fn spread(invocations: usize, passes: usize) -> Load<'static> {
     Load::even(invocations.div_ceil(LANES), passes)
 }
 
-/// The lowest position bit and the number of stages of each pass, from the leaves up. Each has at least two stages.
-fn passes(log_len: u32) -> Vec<(u32, u32)> {
+/// The stages of a transform that one dispatch does: one for each of some neighbouring bits of the position.
+#[derive(Clone, Copy)]
+struct Pass {
+    low_bit: u32,
+    stages: u32,
+}
+
+/// From the leaves up. Each has at least two stages.
+fn passes(log_len: u32) -> Vec<Pass> {
     let mut done = if log_len <= TILE_BITS { log_len } else { TILE_BITS.min(log_len - 2) };
-    let mut passes = vec![(0, done)];
+    let mut passes = vec![Pass { low_bit: 0, stages: done }];
     for remaining in (1..=(log_len - done).div_ceil(STRIDED_STAGES)).rev() {
         let stages = (log_len - done) / remaining;
-        passes.push((done, stages));
+        passes.push(Pass { low_bit: done, stages });
         done += stages;
     }
     passes

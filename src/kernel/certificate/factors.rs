@@ -1,72 +1,104 @@
-//! Certifies determinants: P A r = L (U r) for random vectors r, then the sign and the diagonal.
+//! Certifies an elimination: P A r = L (U r) for random vectors r, and then whatever is read off the factors.
+//!
+//! The determinant is the product of U's diagonal, with the sign of P. If U is an echelon form over a field, then its
+//! pivot columns are those of A that do not depend on the columns before them, since P and L can be inverted.
 
-use super::ring::Ring;
-use super::{every, fill};
+use super::remainders::Remainders;
+use super::{every, fill, random_residues, rounds};
 use crate::arith::{Word, with_words};
-use crate::kernel::{Determinants, Lu};
+use crate::kernel::{Determinants, Factors, Lu};
 
 pub fn hold(request: &Lu, found: &Determinants, random: &mut fastrand::Rng) -> bool {
-    with_words!(&request.entries, entries => stack_holds(request, entries, found, random))
+    if found.values.len() != request.determinant_count() {
+        return false;
+    }
+    with_words!(&request.entries, entries => match &found.factors {
+        Some(factors) => factors_hold(request, entries, found, factors, random),
+        None => !request.needs_factors(true) && recomputation_agrees(request, entries, found),
+    })
 }
 
-fn stack_holds<W: Word>(request: &Lu, entries: &[W], found: &Determinants, random: &mut fastrand::Rng) -> bool {
-    let (n, count, ring) = (request.order, request.count(), Ring(request.ring.modulus.get()));
-    if found.values.len() != count {
-        return false;
-    }
-    let Some(factors) = &found.factors else {
-        let recomputed =
-            |index: usize| is_determinant(ring, n, &entries[index * n * n..][..n * n], found.values.get(index));
-        return request.is_recomputed() && every(count, n * n * n, recomputed);
-    };
-    if factors.swaps.len() != count * n || factors.lu.len() != count * n * factors.stride {
-        return false;
-    }
-    let rounds = super::rounds(request.ring.prime);
-    let vectors: Vec<W> = (0..rounds * n).map(|_| W::truncate(random.u64(..ring.0))).collect();
-    let lu: &[W] = factors.lu.words();
-    let matrix_holds = |index: usize| {
-        let matrix = Factored {
-            ring,
-            a: &entries[index * n * n..][..n * n],
-            lu: &lu[index * n * factors.stride..][..n * factors.stride],
-            stride: factors.stride,
-            swaps: &factors.swaps[index * n..][..n],
-        };
-        // Those who use the factors rely on their being reduced, which the identity does not show.
-        let is_usable = !request.keep_factors || matrix.is_reduced();
-        is_usable && matrix.multiplies_back(&vectors) && matrix.determinant() == found.values.get(index)
-    };
-    every(count, n * n * rounds, matrix_holds)
+fn recomputation_agrees<W: Word>(request: &Lu, entries: &[W], found: &Determinants) -> bool {
+    let n = request.rows;
+    let field = Remainders::by(request.ring.modulus.get());
+    every(request.count(), n * n * n, |index| {
+        is_determinant(field, n, &entries[index * n * n..][..n * n], found.values.get(index))
+    })
 }
 
 /// Eliminates without dividing, over a field, and compares with `claimed` times the factors that this brought in.
-fn is_determinant<W: Word>(field: Ring, n: usize, matrix: &[W], claimed: u64) -> bool {
-    let mut rows = [[0; 8]; 8];
+fn is_determinant<W: Word>(field: Remainders, n: usize, matrix: &[W], claimed: u64) -> bool {
+    let mut rows = [[0; Lu::RECOMPUTED_ORDER]; Lu::RECOMPUTED_ORDER];
     for (row, entries) in rows.iter_mut().zip(matrix.chunks(n)) {
-        row.iter_mut().zip(entries).for_each(|(x, &entry)| *x = entry.into());
+        for (x, &entry) in row.iter_mut().zip(entries) {
+            *x = entry.into();
+        }
     }
-    let (mut expected, mut pivots) = (claimed, 1);
+    let mut expected = claimed;
+    let mut pivots = 1;
     for step in 0..n {
         let Some(chosen) = (step..n).find(|&row| rows[row][step] != 0) else { return claimed == 0 };
         if chosen != step {
             rows.swap(step, chosen);
-            expected = field.mul(expected, field.0 - 1);
+            expected = field.mul(expected, field.modulus - 1);
         }
         let top = rows[step];
         for row in &mut rows[step + 1..n] {
-            let negated = field.0 - row[step];
-            (step + 1..n).for_each(|col| row[col] = field.two_products(row[col], top[step], negated, top[col]));
+            let negated = field.modulus - row[step];
+            for col in step + 1..n {
+                row[col] = field.two_products(row[col], top[step], negated, top[col]);
+            }
         }
         // Each row has been multiplied by all the pivots above it.
         expected = field.mul(expected, pivots);
         pivots = field.mul(pivots, top[step]);
     }
-    claimed < field.0 && expected == pivots
+    claimed < field.modulus && expected == pivots
+}
+
+fn factors_hold<W: Word>(
+    request: &Lu,
+    entries: &[W],
+    found: &Determinants,
+    factors: &Factors,
+    random: &mut fastrand::Rng,
+) -> bool {
+    let Lu { rows, cols, .. } = *request;
+    let count = request.count();
+    let stride = factors.stride;
+    let has_right_sizes = stride >= cols
+        && factors.lu.len() == count * rows * stride
+        && factors.swaps.len() == count * rows
+        && factors.pivot_cols.len() == if request.reveals_rank { count } else { 0 };
+    if !has_right_sizes {
+        return false;
+    }
+    let ring = Remainders::by(request.ring.modulus.get());
+    let rounds = rounds(request.ring.prime);
+    let vectors = random_residues(ring, rounds * cols, random);
+    let lu: &[W] = factors.lu.words();
+    every(count, rows * cols * rounds, |index| {
+        let matrix = Factored {
+            ring,
+            rows,
+            cols,
+            a: &entries[index * rows * cols..][..rows * cols],
+            lu: &lu[index * rows * stride..][..rows * stride],
+            stride,
+            swaps: &factors.swaps[index * rows..][..rows],
+        };
+        // Those who use the factors rely on their being reduced, which the identity does not show.
+        (!request.needs_factors(false) || matrix.is_reduced())
+            && matrix.multiplies_back(&vectors)
+            && (!request.is_square() || matrix.determinant() == found.values.get(index))
+            && (!request.reveals_rank || matrix.is_echelon(&factors.pivot_cols[index]))
+    })
 }
 
 struct Factored<'a, W> {
-    ring: Ring,
+    ring: Remainders,
+    rows: usize,
+    cols: usize,
     a: &'a [W],
     lu: &'a [W],
     stride: usize,
@@ -74,26 +106,30 @@ struct Factored<'a, W> {
 }
 
 impl<W: Word> Factored<'_, W> {
+    fn lu_row(&self, row: usize) -> &[W] {
+        &self.lu[row * self.stride..][..self.cols]
+    }
+
     fn is_reduced(&self) -> bool {
-        let n = self.swaps.len();
-        every(n, n, |row| self.ring.contains(&self.lu[row * self.stride..][..n]))
+        every(self.rows, self.cols, |row| self.ring.contains(self.lu_row(row)))
     }
 
     fn multiplies_back(&self, vectors: &[W]) -> bool {
-        let (n, ring) = (self.swaps.len(), self.ring);
-        let mut source_row: Vec<usize> = (0..n).collect();
+        let Self { ring, rows, cols, .. } = *self;
+        let mut source_row: Vec<usize> = (0..rows).collect();
         for (step, &other) in self.swaps.iter().enumerate() {
-            if other as usize >= n {
+            if other as usize >= rows {
                 return false;
             }
             source_row.swap(step, other as usize);
         }
-        let mut upper = vec![W::zeroed(); n];
-        vectors.chunks(n).all(|r| {
-            fill(&mut upper, n, |i| ring.dot(&self.lu[i * self.stride..][i..n], &r[i..]));
-            every(n, n, |i| {
-                let product = ring.add(ring.dot(&self.lu[i * self.stride..][..i], &upper), upper[i].into());
-                product == ring.dot(&self.a[source_row[i] * n..][..n], r)
+        let mut u_times_r = vec![W::zeroed(); rows.min(cols)];
+        vectors.chunks(cols).all(|r| {
+            fill(&mut u_times_r, cols, |i| ring.long_dot(&self.lu_row(i)[i..], &r[i..]));
+            every(rows, cols, |i| {
+                let below_diagonal = ring.dot(&self.lu_row(i)[..i.min(cols)], &u_times_r);
+                let on_diagonal = u_times_r.get(i).map_or(0, |&entry| entry.into());
+                ring.add(below_diagonal, on_diagonal) == ring.long_dot(&self.a[source_row[i] * cols..][..cols], r)
             })
         })
     }
@@ -103,5 +139,15 @@ impl<W: Word> Factored<'_, W> {
             let product = self.ring.mul(product, self.lu[step * self.stride + step].into());
             if other as usize == step { product } else { self.ring.neg(product) }
         })
+    }
+
+    /// Whether the first rows of U start at these ascending columns, and its other rows are 0.
+    fn is_echelon(&self, pivot_cols: &[u32]) -> bool {
+        let steps = self.rows.min(self.cols);
+        let starts_rightly = |i: usize| {
+            let start = (i..self.cols).find(|&col| self.lu_row(i)[col].into() != 0);
+            start == pivot_cols.get(i).map(|&col| col as usize)
+        };
+        pivot_cols.len() <= steps && pivot_cols.is_sorted_by(|a, b| a < b) && every(steps, self.cols, starts_rightly)
     }
 }

@@ -1,10 +1,15 @@
-//! Certifies the linear maps by applying their inverses.
+//! Certifies the linear maps: matrices on random vectors, and subset sums by their inverse.
 
-use super::ring::Ring;
-use super::{TASK_ENTRIES, every, fill, rounds};
+use super::remainders::Remainders;
+use super::{TASK_ENTRIES, every, fill, random_residues, rounds};
 use crate::arith::{Buffer, Residues, Word, factorize, with_words};
-use crate::kernel::{Solve, SubsetTransform};
+use crate::kernel::{MatrixProduct, Solve, SubsetTransform};
 use rayon::prelude::*;
+
+/// Freivalds' check: A (B r) = C r for random vectors r.
+pub fn matrix_product_holds(request: &MatrixProduct, found: &Residues, random: &mut fastrand::Rng) -> bool {
+    with_words!(found, found => multiplies(request, found, random))
+}
 
 /// L (X r) = B r for random vectors r.
 pub fn solution_holds(request: &Solve, found: &Residues, random: &mut fastrand::Rng) -> bool {
@@ -16,9 +21,28 @@ pub fn subset_sums_hold(request: &SubsetTransform, found: &Residues, _: &mut fas
     with_words!(found, found => inverts_to_input(request, found))
 }
 
+fn multiplies<W: Word>(request: &MatrixProduct, found: &[W], random: &mut fastrand::Rng) -> bool {
+    let MatrixProduct { modulus, rows, depth, cols, .. } = *request;
+    let ring = Remainders::by(modulus.get());
+    let a: &[W] = request.a.words();
+    let b: &[W] = request.b.words();
+    if found.len() != rows * cols || !ring.contains(found) {
+        return false;
+    }
+    let mut b_times_r = vec![W::zeroed(); depth];
+    (0..rounds(factorize(modulus)[0].prime)).all(|_| {
+        let r = random_residues(ring, cols, random);
+        fill(&mut b_times_r, cols, |i| ring.long_dot(&b[i * cols..], &r));
+        every(rows, depth + cols, |i| {
+            ring.long_dot(&a[i * depth..], &b_times_r) == ring.long_dot(&found[i * cols..], &r)
+        })
+    })
+}
+
 fn solves<W: Word>(request: &Solve, found: &[W], random: &mut fastrand::Rng) -> bool {
-    let ring = Ring(request.modulus.get());
-    let (n, cols) = (request.order, request.cols());
+    let ring = Remainders::by(request.modulus.get());
+    let n = request.order;
+    let cols = request.cols();
     let lower: &[W] = request.lower.words();
     let sides: &[W] = request.sides.words();
     if found.len() != sides.len() || !ring.contains(found) {
@@ -26,16 +50,16 @@ fn solves<W: Word>(request: &Solve, found: &[W], random: &mut fastrand::Rng) -> 
     }
     let mut x = vec![W::zeroed(); n];
     (0..rounds(factorize(request.modulus)[0].prime)).all(|_| {
-        let r: Vec<W> = (0..cols).map(|_| W::truncate(random.u64(..ring.0))).collect();
-        fill(&mut x, cols, |i| ring.dot(&found[i * cols..], &r));
+        let r = random_residues(ring, cols, random);
+        fill(&mut x, cols, |i| ring.long_dot(&found[i * cols..], &r));
         every(n, n + cols, |i| {
-            ring.add(ring.dot(&lower[i * n..][..i], &x), x[i].into()) == ring.dot(&sides[i * cols..], &r)
+            ring.add(ring.dot(&lower[i * n..][..i], &x), x[i].into()) == ring.long_dot(&sides[i * cols..], &r)
         })
     })
 }
 
 fn inverts_to_input<W: Word>(request: &SubsetTransform, found: &[W]) -> bool {
-    let ring = Ring(request.modulus.get());
+    let ring = Remainders::by(request.modulus.get());
     let given: &[W] = request.values.words();
     if found.len() != given.len() || !ring.contains(found) {
         return false;
@@ -47,14 +71,14 @@ fn inverts_to_input<W: Word>(request: &SubsetTransform, found: &[W]) -> bool {
 }
 
 /// Undoes the sum over the highest bit of the masks, and then those over the others in each half.
-fn invert_sums<W: Word>(ring: Ring, sums: &mut [W]) {
+fn invert_sums<W: Word>(ring: Remainders, sums: &mut [W]) {
     if sums.len() == 1 {
         return;
     }
     let subtract = |(with, without): (&mut [W], &[W])| {
         for (x, &y) in with.iter_mut().zip(without) {
             let (difference, borrowed) = u64::overflowing_sub((*x).into(), y.into());
-            *x = W::truncate(difference.wrapping_add(u64::from(borrowed) * ring.0));
+            *x = W::truncate(difference.wrapping_add(u64::from(borrowed) * ring.modulus));
         }
     };
     let (without, with) = sums.split_at_mut(sums.len() / 2);

@@ -7,12 +7,14 @@ mod extension;
 pub(super) mod factors;
 pub(super) mod linear;
 pub(super) mod polynomial;
-mod ring;
+mod remainders;
+mod truncation;
 
 use super::{Kernel, Output, Request, Response, with_kernel};
 use crate::arith::Word;
 use crate::error::{Error, Result};
 use rayon::prelude::*;
+use remainders::Remainders;
 
 /// A wrong response passes its certificate with probability below 2^-40.
 const SECURITY_BITS: f64 = 40.0;
@@ -37,6 +39,19 @@ fn fill<W: Word>(words: &mut [W], entries: usize, value: impl Fn(usize) -> u64 +
     } else {
         words.par_iter_mut().enumerate().with_min_len(TASK_ENTRIES.div_ceil(entries)).for_each(set);
     }
+}
+
+fn random_residues<W: Word>(ring: Remainders, len: usize, random: &mut fastrand::Rng) -> Vec<W> {
+    let draw =
+        |words: &mut [W], random: &mut fastrand::Rng| words.fill_with(|| W::truncate(random.u64(..ring.modulus)));
+    let mut words = vec![W::zeroed(); len];
+    if len <= TASK_ENTRIES {
+        draw(&mut words, random);
+    } else {
+        let generators: Vec<fastrand::Rng> = (0..len.div_ceil(TASK_ENTRIES)).map(|_| random.fork()).collect();
+        words.par_chunks_mut(TASK_ENTRIES).zip(generators).for_each(|(words, mut random)| draw(words, &mut random));
+    }
+    words
 }
 
 /// How many random vectors a linear identity needs. A non-zero row vanishes on one with probability at most 1/p.

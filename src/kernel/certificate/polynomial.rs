@@ -3,7 +3,8 @@
 //! Nothing in between is trusted, so the check covers the scaling and the CRT as well as the transforms.
 
 use super::extension::{Evaluator, Extension};
-use super::ring::Ring;
+use super::remainders::Remainders;
+use super::truncation::Truncation;
 use super::{every, fill};
 use crate::arith::{Buffer, Residues, Word, factorize, with_words};
 use crate::kernel::{Convolve, Shift};
@@ -11,6 +12,8 @@ use rayon::prelude::*;
 
 /// Requests with at most this many terms in all are recomputed, which is cheaper than choosing a point.
 const RECOMPUTED_TERMS: usize = 1 << 12;
+/// So are those in which one factor has at most this many coefficients.
+const RECOMPUTED_LEN: usize = 4;
 /// A thread computes this many binomial weights at a time.
 const WEIGHTS_PER_TASK: usize = 1 << 12;
 
@@ -23,32 +26,77 @@ pub fn shift_holds(request: &Shift, found: &Residues, random: &mut fastrand::Rng
 }
 
 fn products_hold<W: Word>(request: &Convolve, found: &[W], random: &mut fastrand::Rng) -> bool {
-    let (ring, len) = (Ring(request.modulus.get()), request.product_len());
-    let (a, b): (&[W], &[W]) = (request.a.words(), request.b.words());
-    if found.len() != request.rows() * len || !ring.contains(found) {
+    let ring = Remainders::by(request.modulus.get());
+    if found.len() != request.rows() * request.wanted.len() || !ring.contains(found) {
         return false;
     }
-    let rows = || a.par_chunks(request.a_len).zip(found.par_chunks(len));
-    if a.len() * b.len() <= RECOMPUTED_TERMS || request.a_len.min(b.len()) <= 4 {
-        let mut reversed = Buffer::<W>::scratch(b.len());
-        fill(&mut reversed, 1, |index| b[b.len() - 1 - index].into());
-        let coefficient = |a: &[W], k: usize| {
-            let first = (k + 1).saturating_sub(b.len());
-            ring.dot(&a[first..], &reversed[b.len() - 1 + first - k..])
-        };
-        let terms = request.a_len.min(b.len());
-        return rows().all(|(a, product)| every(len, terms, |k| coefficient(a, k) == product[k].into()));
+    let shorter_len = request.a_len.min(request.b.len());
+    if request.a.len() * request.b.len() <= RECOMPUTED_TERMS || shorter_len <= RECOMPUTED_LEN {
+        return recomputed_products_agree(request, found);
     }
-    factorize(request.modulus).into_iter().all(|power| {
-        let extension = Extension::separating(power, len);
-        let at_point = Evaluator::new(&extension, &extension.random(random), found.len());
-        let b_value = at_point.evaluate(b);
-        rows().all(|(a, product)| extension.mul(&at_point.evaluate(a), &b_value) == at_point.evaluate(product))
+    let separating = |power| Extension::separating(power, request.product_len());
+    let extensions: Vec<Extension> = factorize(request.modulus).into_iter().map(separating).collect();
+    if request.wanted.len() == request.product_len() {
+        return extensions.iter().all(|extension| whole_products_hold(request, found, extension, random));
+    }
+    // Truncating at a point costs about two leaves' lengths for each coefficient.
+    let truncation_terms: usize = extensions.iter().map(|extension| 2 * Truncation::<W>::leaf_len(extension)).sum();
+    if shorter_len.min(request.wanted.len()) <= truncation_terms {
+        return recomputed_products_agree(request, found);
+    }
+    extensions.iter().all(|extension| truncated_products_hold(request, found, extension, random))
+}
+
+/// Whether `holds` for each row of a and the coefficients found for it.
+fn every_row<W: Word>(request: &Convolve, found: &[W], holds: impl Fn(&[W], &[W]) -> bool + Sync) -> bool {
+    let rows = request.a.words().par_chunks(request.a_len);
+    rows.zip(found.par_chunks(request.wanted.len())).all(|(a, found)| holds(a, found))
+}
+
+fn recomputed_products_agree<W: Word>(request: &Convolve, found: &[W]) -> bool {
+    let ring = Remainders::by(request.modulus.get());
+    let b: &[W] = request.b.words();
+    let mut reversed = Buffer::<W>::scratch(b.len());
+    fill(&mut reversed, 1, |index| b[b.len() - 1 - index].into());
+    let terms = request.a_len.min(b.len());
+    every_row(request, found, |a, found| {
+        every(found.len(), terms, |k| ring.coefficient(a, &reversed, request.wanted.start + k) == found[k].into())
+    })
+}
+
+/// a(x) b(x) = c(x).
+fn whole_products_hold<W: Word>(
+    request: &Convolve,
+    found: &[W],
+    extension: &Extension,
+    random: &mut fastrand::Rng,
+) -> bool {
+    let at_point = Evaluator::new(extension, &extension.random(random), found.len());
+    let b_value = at_point.evaluate(request.b.words());
+    every_row(request, found, |a, found| extension.mul(&at_point.evaluate(a), &b_value) == at_point.evaluate(found))
+}
+
+/// The product below the start of the range, and what was found moved up to there, make the product below its end.
+fn truncated_products_hold<W: Word>(
+    request: &Convolve,
+    found: &[W],
+    extension: &Extension,
+    random: &mut fastrand::Rng,
+) -> bool {
+    let b: &[W] = request.b.words();
+    let point = extension.random(random);
+    let at_point = Evaluator::new(extension, &point, request.rows() * request.product_len());
+    let below_start = Truncation::new(extension, &point, &at_point, request.wanted.start);
+    let below_end = Truncation::new(extension, &point, &at_point, request.wanted.end);
+    every_row(request, found, |a, found| {
+        let within_range = extension.mul(below_start.power(), &at_point.evaluate(found));
+        extension.add(&below_start.evaluate(a, b), &within_range) == below_end.evaluate(a, b)
     })
 }
 
 fn shifts_hold<W: Word>(request: &Shift, found: &[W], random: &mut fastrand::Rng) -> bool {
-    let (ring, len) = (Ring(request.modulus.get()), request.len);
+    let ring = Remainders::by(request.modulus.get());
+    let len = request.len;
     let given: &[W] = request.values.words();
     if found.len() != given.len() || !ring.contains(found) {
         return false;
@@ -82,13 +130,14 @@ fn shifts_hold<W: Word>(request: &Shift, found: &[W], random: &mut fastrand::Rng
 }
 
 /// The shift as a matrix, from the coefficients of (x + by)^i.
-fn shift_matrix<W: Word>(request: &Shift, ring: Ring) -> Vec<W> {
+fn shift_matrix<W: Word>(request: &Shift, ring: Remainders) -> Vec<W> {
     let len = request.len;
     let mut matrix = vec![W::zeroed(); len * len];
     let mut power = vec![1];
     for i in 0..len {
         for (k, &coefficient) in power.iter().enumerate() {
-            matrix[if request.transposed { i * len + k } else { k * len + i }] = W::truncate(coefficient);
+            let place = if request.transposed { i * len + k } else { k * len + i };
+            matrix[place] = W::truncate(coefficient);
         }
         let lower = std::iter::once(&0).chain(&power);
         power = power.iter().chain([&0]).zip(lower).map(|(&x, &lower)| ring.mul_add(x, request.by, lower)).collect();
@@ -100,7 +149,7 @@ fn shift_matrix<W: Word>(request: &Shift, ring: Ring) -> Vec<W> {
 ///
 /// With H the last index of the first half, the unit is H!, and weight k is N (N-1) .. (N-k+1) times (k+1) .. H.
 /// Each task multiplies out the factors of its own indices, and later takes in those of the tasks before and after it.
-fn binomial_weights<W: Word>(ring: Ring, len: usize) -> Buffer<W> {
+fn binomial_weights<W: Word>(ring: Remainders, len: usize) -> Buffer<W> {
     let mut weights = Buffer::<W>::scratch(len);
     let (first_half, second_half) = weights.split_at_mut(len.div_ceil(2));
     let own_factors = |(task, weights): (usize, &mut [W])| {
@@ -145,7 +194,7 @@ mod tests {
     /// A non-zero start and the ratio C(N, k + 1) / C(N, k) = (N - k) / (k + 1) determine them.
     #[test]
     fn weights_are_in_proportion_to_the_binomials() {
-        let ring = Ring(998_244_353);
+        let ring = Remainders::by(998_244_353);
         for len in [33, 34, 2 * WEIGHTS_PER_TASK, 2 * WEIGHTS_PER_TASK + 1, 7 * WEIGHTS_PER_TASK + 5] {
             let weights = binomial_weights::<u32>(ring, len);
             assert_ne!(weights[0], 0);

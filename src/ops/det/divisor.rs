@@ -51,11 +51,15 @@ pub async fn find(context: &Context, order: usize, matrix: &[IBig]) -> Result<IB
 /// The reduced denominator of the fraction that is `image` modulo `power`, with both its parts below 2^`bits`.
 fn denominator(image: UBig, power: UBig, bits: usize) -> IBig {
     let bound = UBig::ONE << bits;
-    let (mut larger, mut smaller, mut previous, mut cofactor) = (power, image, IBig::ZERO, IBig::ONE);
+    let mut larger = power;
+    let mut smaller = image;
+    let mut previous = IBig::ZERO;
+    let mut cofactor = IBig::ONE;
     while smaller >= bound {
         let (quotient, rest) = larger.div_rem(&smaller);
         let next = previous - IBig::from(quotient) * &cofactor;
-        (larger, smaller, previous, cofactor) = (smaller, rest, cofactor, next);
+        larger = std::mem::replace(&mut smaller, rest);
+        previous = std::mem::replace(&mut cofactor, next);
     }
     cofactor.abs()
 }
@@ -84,7 +88,9 @@ impl<'a> Lifting<'a> {
     /// Finds the next digit of every unknown, and returns their weighted sum.
     #[inline(always)]
     fn next_digits(&mut self) -> Result<u64> {
-        let (field, order, x) = (self.field, self.digits.len(), &mut self.digits);
+        let field = self.field;
+        let order = self.digits.len();
+        let x = &mut self.digits;
         let rows = || self.factors.lu.words::<u32>().chunks(self.factors.stride).enumerate();
         x.iter_mut().zip(&self.residual).for_each(|(x, residual)| *x = residual.rem_euclid(PRIME as i64) as u32);
         self.factors.swaps.iter().enumerate().for_each(|(step, &other)| x.swap(step, other as usize));

@@ -3,10 +3,10 @@
 //! Where factorials have no inverse, f = low + x^h high shifts to shifted low + (x + by)^h shifted high, down to
 //! blocks that the kernel takes. The transposed shift makes the transposes of those steps, in reverse order.
 
-use super::product::{multiply, resize_rows};
+use super::product::{coefficients, multiply, resize_rows};
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
-use crate::kernel::Shift;
+use crate::kernel::{Convolve, Shift};
 use crate::ops::Context;
 
 #[derive(Clone, Copy)]
@@ -71,7 +71,8 @@ impl Shifting<'_> {
 
     /// Replaces each pair of blocks by low + power high.
     async fn join_halves(self, rows: Residues, power: Residues) -> Result<Residues> {
-        let (modulus, half) = (self.modulus, power.len() - 1);
+        let modulus = self.modulus;
+        let half = power.len() - 1;
         let highs = Residues::from_fn(modulus, rows.len() / 2, |index| rows.get(index + (index / half + 1) * half));
         let products = multiply(self.context, modulus, highs, half, power).await?;
         let low = |index: usize| if index % (2 * half) < half { rows.get(index) } else { 0 };
@@ -80,12 +81,15 @@ impl Shifting<'_> {
 
     /// The transpose: each pair's high block becomes its correlation with `power`.
     async fn split_halves(self, rows: Residues, power: Residues) -> Result<Residues> {
-        let (modulus, half) = (self.modulus, power.len() - 1);
+        let modulus = self.modulus;
+        let half = power.len() - 1;
         let reversed = Residues::collect(modulus, power.iter().rev());
-        let products = multiply(self.context, modulus, rows.clone(), 2 * half, reversed).await?;
+        let middle = Convolve { modulus, a: rows.clone(), a_len: 2 * half, b: reversed, wanted: half..2 * half };
+        let highs = coefficients(self.context, middle).await?;
         Ok(Residues::from_fn(modulus, rows.len(), |index| {
-            let (pair, k) = (index / (2 * half), index % (2 * half));
-            if k < half { rows.get(index) } else { products.get(pair * 3 * half + k) }
+            let pair = index / (2 * half);
+            let k = index % (2 * half);
+            if k < half { rows.get(index) } else { highs.get(pair * half + k - half) }
         }))
     }
 }

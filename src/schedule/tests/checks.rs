@@ -20,7 +20,7 @@ fn certifiable() -> Vec<Request> {
         requests.push(Solve { modulus, order: 9, lower: residues(81), sides: residues(27) }.into());
         requests.push(SubsetTransform { modulus, values: residues(64) }.into());
         for len in [3, 500] {
-            requests.push(Convolve { modulus, a: residues(2 * len), a_len: len, b: residues(len) }.into());
+            requests.push(Convolve::whole(modulus, residues(2 * len), len, residues(len)).into());
             let len = len.min(Shift::max_len(modulus));
             requests.extend(
                 [false, true].map(|transposed| Shift { modulus, values: residues(len), len, by: 1, transposed }.into()),

@@ -20,7 +20,7 @@ fn schedule(threads: usize, requests: Vec<Request>) -> Vec<(usize, usize)> {
     let record = seen.clone();
     machine.cpu.hook = Arc::new(move |group, threads| {
         let Request::Lu(lu) = group[0] else { unreachable!() };
-        record.lock().unwrap().push((lu.order, threads));
+        record.lock().unwrap().push((lu.rows, threads));
     });
     let answers = machine.scheduler(Backend::Cpu, Verify::Off).run(&pool_of(threads), requests);
     assert!(answers.iter().all(Result::is_ok));

@@ -132,7 +132,7 @@ impl StandIn {
                 reference: Box::new(Cpu::new(Level::best())),
                 timings: cache.as_ref().map_or_else(Timings::default, |cache| cache.timings(cache.gpu_name)),
                 limits: Limits {
-                    accepts: Box::new(move |request| !matches!(request, Request::Lu(lu) if lu.order == refused_order)),
+                    accepts: Box::new(move |request| !matches!(request, Request::Lu(lu) if lu.rows == refused_order)),
                     timeouts: self.timeouts,
                     assumed_slowness: 1.0,
                 },
@@ -298,7 +298,7 @@ pub fn large() -> Request {
     let modulus = Modulus::new(LARGE_MODULUS);
     let a_len = 1 << 18;
     let a = random_residues(modulus, a_len, &mut fastrand::Rng::with_seed(2));
-    Convolve { modulus, a, a_len, b: Residues::collect(modulus, [LARGE_FACTOR]) }.into()
+    Convolve::whole(modulus, a, a_len, Residues::collect(modulus, [LARGE_FACTOR])).into()
 }
 
 /// Runs so many large requests and a small one, checks the answers, and returns how many the GPUs gave.

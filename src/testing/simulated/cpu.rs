@@ -26,7 +26,7 @@ struct Demand {
 fn demand(request: &Request) -> Demand {
     match request {
         Request::Lu(det) => {
-            let n = det.order as f64;
+            let n = det.rows as f64;
             let count = det.count() as f64;
             let per_product = if det.ring.modulus.is_narrow() { 0.06e-9 } else { 0.38e-9 };
             let strassen = 0.875f64.powf((n / 1024.0).log2().max(0.0));

@@ -20,7 +20,7 @@ pub const WIDE: u64 = (1 << 61) - 1;
 /// Matrices whose memory is never touched.
 pub fn untouched_matrices(prime: u64, order: usize, count: usize) -> Request {
     let ring = PrimePower::of_prime(prime);
-    Lu { ring, order, entries: Residues::scratch(ring.modulus, count * order * order), keep_factors: false }.into()
+    Lu::determinants(ring, order, Residues::scratch(ring.modulus, count * order * order)).into()
 }
 
 /// Likewise, a binomial inversion.

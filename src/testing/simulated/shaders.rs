@@ -33,7 +33,8 @@ impl Demand {
 pub fn demand(dispatch: &Dispatch, pivots_are_last: bool) -> Demand {
     let param = |index: usize| f64::from(dispatch.params[index]);
     let is_wide = dispatch.program.arithmetic == Arithmetic::Wide;
-    let (word, ring_cost) = if is_wide { (8.0, 7.2) } else { (4.0, 1.0) };
+    let word = if is_wide { 8.0 } else { 4.0 };
+    let ring_cost = if is_wide { 7.2 } else { 1.0 };
     let mut demand = Demand::default();
     let (instructions, bytes, cycles) = match dispatch.program.shader.name {
         "det/small" => {
@@ -54,6 +55,10 @@ pub fn demand(dispatch: &Dispatch, pivots_are_last: bool) -> Demand {
             (10.0 * ring_cost * products, 512.0 * 32.0 * word, 80.0 * products + 30.0 * ring_cost * products)
         }
         "det/update" => (512.0 * 7.1 * 1.25 * ring_cost, 8192.0 * word, 6000.0 * ring_cost),
+        "linear/product" => {
+            let terms = param(4) - param(3);
+            (12.0 * ring_cost * terms, 256.0 * terms * word, LOAD_CYCLES * terms)
+        }
         "ntt/stages" => (2.0 * 112.0 * param(7), 8192.0, 1000.0 * param(7)),
         "ntt/load" | "ntt/store" => (60.0 * (ring_cost + param(2)), 512.0 * (word + 2.0 * param(2)), 4.0 * LOAD_CYCLES),
         "ntt/leaves" => (400.0, 3072.0, 4.0 * LOAD_CYCLES),

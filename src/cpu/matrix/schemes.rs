@@ -1,10 +1,78 @@
 //! The inner loops of the matrix product, one for each size of modulus.
 
-use super::product::{ALIGN, Combine, PackedRows, STEPS, Scheme};
 use super::view::BlockMut;
-use crate::arith::Modulus;
+use crate::arith::{Buffer, Modulus, Residues, Word};
+use crate::cpu::cutoffs::BySizeOfModulus;
 use crate::cpu::narrow::{Accumulator, Factor, Narrow};
-use crate::cpu::simd::Simd;
+use crate::cpu::simd::{MAX_LANES, Simd};
+
+/// Widths of blocks are multiples of this, so no kernel meets a partial vector.
+pub const ALIGN: usize = MAX_LANES;
+/// Packed words per row of A. A tile's rows then stay in the first-level cache.
+pub const STEPS: usize = 768;
+
+/// Rows of A, packed for one tile.
+pub type PackedRows<const ROWS: usize> = [[u32; STEPS]; ROWS];
+
+/// What becomes of a target x, given y.
+#[derive(Clone, Copy)]
+pub enum Combine {
+    /// x + y.
+    Plus,
+    /// x - y.
+    Minus,
+    /// y - x.
+    TakenFrom,
+}
+
+/// How residues of some size are spread over 32-bit lanes and multiplied.
+pub trait Scheme: Copy + Send + Sync {
+    type Word: Word;
+    type Simd: Simd;
+    /// Columns of a tile. Divides [`ALIGN`].
+    const TILE_COLS: usize;
+    /// Packed words of B for each term of a tile.
+    const TERM_WORDS: usize;
+
+    /// This scheme's own one of the cutoffs.
+    fn of_sizes(cutoffs: BySizeOfModulus) -> usize;
+    fn residues(words: Buffer<Self::Word>) -> Residues;
+    fn simd(self) -> Self::Simd;
+    /// The most terms that one tile may sum.
+    fn max_terms(self) -> usize;
+    /// Packs a row of A, or as much of it as has the terms of one tile.
+    fn pack_a(self, row: &[Self::Word], packed: &mut [u32]);
+    /// Packs `TILE_COLS` entries of a row of B.
+    fn pack_b(self, entries: &[Self::Word], packed: &mut [u32]);
+    /// Subtracts the product from a tile of `ROWS` by `TILE_COLS`.
+    fn tile<const ROWS: usize>(self, a: &PackedRows<ROWS>, b: &[u32], c: BlockMut<Self::Word>);
+
+    /// Adds or subtracts rows whose length is a multiple of [`ALIGN`].
+    fn combine(self, target: &mut [Self::Word], how: Combine, other: &[Self::Word]);
+    /// Subtracts `factor` times `source` from `target`, whose length is a multiple of [`ALIGN`].
+    fn sub_multiple(self, target: &mut [Self::Word], source: &[Self::Word], factor: u64);
+    /// Multiplies `target`, whose length is a multiple of [`ALIGN`], by `factor`.
+    fn scale(self, target: &mut [Self::Word], factor: u64);
+}
+
+/// Evaluates an expression with the scheme for a modulus.
+macro_rules! with_scheme {
+    ($simd:expr, $modulus:expr, $scheme:ident => $body:expr) => {{
+        use $crate::cpu::matrix::schemes::{Bytes, Centred, LARGEST_FOR_BYTES, Limbs};
+        use $crate::cpu::narrow::Narrow;
+        if !$modulus.is_narrow() {
+            let $scheme = Limbs::new($simd, $modulus);
+            $body
+        } else if $modulus.get() <= LARGEST_FOR_BYTES {
+            let $scheme = Bytes::new(Narrow::new($simd, $modulus));
+            $body
+        } else {
+            let $scheme = Centred::new(Narrow::new($simd, $modulus));
+            $body
+        }
+    }};
+}
+pub(super) use with_scheme;
 
 /// The row operations of the schemes that store 32-bit words.
 macro_rules! narrow_row_operations {
@@ -16,9 +84,11 @@ macro_rules! narrow_row_operations {
 
         #[inline(always)]
         fn combine(self, target: &mut [u32], how: Combine, other: &[u32]) {
-            let (ring, s) = (self.ring, self.ring.simd);
+            let ring = self.ring;
+            let s = self.ring.simd;
             for (target, other) in target.chunks_exact_mut(S::LANES).zip(other.chunks_exact(S::LANES)) {
-                let (x, y) = (s.load(target), s.load(other));
+                let x = s.load(target);
+                let y = s.load(other);
                 let result = match how {
                     Combine::Plus => ring.add(x, y),
                     Combine::Minus => ring.sub(x, y),
@@ -30,7 +100,9 @@ macro_rules! narrow_row_operations {
 
         #[inline(always)]
         fn sub_multiple(self, target: &mut [u32], source: &[u32], factor: u64) {
-            let (ring, s, factor) = (self.ring, self.ring.simd, self.ring.factor(factor));
+            let ring = self.ring;
+            let s = ring.simd;
+            let factor = ring.factor(factor);
             for (target, source) in target.chunks_exact_mut(S::LANES).zip(source.chunks_exact(S::LANES)) {
                 s.store(ring.sub(s.load(target), ring.mul(s.load(source), factor)), target);
             }
@@ -38,7 +110,9 @@ macro_rules! narrow_row_operations {
 
         #[inline(always)]
         fn scale(self, target: &mut [u32], factor: u64) {
-            let (ring, s, factor) = (self.ring, self.ring.simd, self.ring.factor(factor));
+            let ring = self.ring;
+            let s = ring.simd;
+            let factor = ring.factor(factor);
             for target in target.chunks_exact_mut(S::LANES) {
                 s.store(ring.mul(s.load(target), factor), target);
             }
@@ -46,19 +120,21 @@ macro_rules! narrow_row_operations {
     };
 }
 
+pub const LARGEST_FOR_BYTES: u64 = 1 << 16;
+
 /// Moduli up to 2^16. With a = a0 + 256 a1, a term is a0 b + a1 (256 b mod m): one 16-bit inner product.
 #[derive(Clone, Copy)]
 pub struct Bytes<S> {
     ring: Narrow<S>,
+    /// Multiplying by 1 reduces a sum.
     one: Factor,
+    /// 256 mod m.
     radix: Factor,
     /// The multiple of m next below 2^31, which keeps a sum non-negative.
     offset: u32,
 }
 
 impl<S: Simd> Bytes<S> {
-    pub const MAX_MODULUS: u64 = 1 << 16;
-
     pub fn new(ring: Narrow<S>) -> Self {
         let radix = ring.factor((256 % ring.m).into());
         Self { ring, one: ring.factor(1), radix, offset: (1 << 31) / ring.m * ring.m }
@@ -70,7 +146,14 @@ impl<S: Simd> Scheme for Bytes<S> {
     type Simd = S;
     const TILE_COLS: usize = ALIGN;
     const TERM_WORDS: usize = ALIGN;
-    const STRASSEN_SIZE: usize = 700;
+
+    fn of_sizes(cutoffs: BySizeOfModulus) -> usize {
+        cutoffs.to_16_bits
+    }
+
+    fn residues(words: Buffer<u32>) -> Residues {
+        Residues::Narrow(words)
+    }
 
     narrow_row_operations!();
 
@@ -91,9 +174,11 @@ impl<S: Simd> Scheme for Bytes<S> {
 
     #[inline(always)]
     fn pack_b(self, entries: &[u32], packed: &mut [u32]) {
-        let (ring, s) = (self.ring, self.ring.simd);
+        let ring = self.ring;
+        let s = self.ring.simd;
         for (entries, packed) in entries.chunks_exact(S::LANES).zip(packed.chunks_exact_mut(S::LANES)) {
-            let (entries, sign) = (s.load(entries), s.splat(1 << 15));
+            let entries = s.load(entries);
+            let sign = s.splat(1 << 15);
             let high = s.mul_low(ring.centre(ring.mul(entries, self.radix)), s.splat(1 << 16));
             // Adding and then toggling the sign bit cuts a centred residue down to 16 bits.
             s.store(s.xor(s.add(ring.centre(entries), sign), s.xor(high, sign)), packed);
@@ -102,7 +187,9 @@ impl<S: Simd> Scheme for Bytes<S> {
 
     #[inline(always)]
     fn tile<const ROWS: usize>(self, a: &PackedRows<ROWS>, b: &[u32], mut c: BlockMut<u32>) {
-        let (ring, s, vectors) = (self.ring, self.ring.simd, ALIGN / S::LANES);
+        let ring = self.ring;
+        let s = self.ring.simd;
+        let vectors = ALIGN / S::LANES;
         let mut sums = [[s.splat(self.offset); 2]; ROWS];
         for (step, b) in (0..STEPS).zip(b.chunks_exact(ALIGN)) {
             for (sums, a) in sums.iter_mut().zip(a) {
@@ -136,11 +223,19 @@ impl<S: Simd> Scheme for Centred<S> {
     type Word = u32;
     type Simd = S;
     const TILE_COLS: usize = S::LANES;
-    const STRASSEN_SIZE: usize = 380;
     const TERM_WORDS: usize = S::LANES;
+
+    fn of_sizes(cutoffs: BySizeOfModulus) -> usize {
+        cutoffs.to_31_bits
+    }
+
+    fn residues(words: Buffer<u32>) -> Residues {
+        Residues::Narrow(words)
+    }
 
     narrow_row_operations!();
 
+    /// The sums never overflow, since they are folded. This many terms suit the caches.
     fn max_terms(self) -> usize {
         512
     }
@@ -161,7 +256,8 @@ impl<S: Simd> Scheme for Centred<S> {
 
     #[inline(always)]
     fn tile<const ROWS: usize>(self, a: &PackedRows<ROWS>, b: &[u32], mut c: BlockMut<u32>) {
-        let (ring, s) = (self.ring, self.ring.simd);
+        let ring = self.ring;
+        let s = self.ring.simd;
         let b: &[S::Vector] = bytemuck::cast_slice(b);
         let steps = b.len().min(STEPS);
         let mut sums = [self.sums.start(); ROWS];
@@ -212,8 +308,15 @@ impl<S: Simd> Scheme for Limbs<S> {
     type Word = u64;
     type Simd = S;
     const TILE_COLS: usize = S::LANES / 2;
-    const STRASSEN_SIZE: usize = 250;
     const TERM_WORDS: usize = S::LANES;
+
+    fn of_sizes(cutoffs: BySizeOfModulus) -> usize {
+        cutoffs.wide
+    }
+
+    fn residues(words: Buffer<u64>) -> Residues {
+        Residues::Wide(words)
+    }
 
     #[inline(always)]
     fn simd(self) -> S {
@@ -242,7 +345,9 @@ impl<S: Simd> Scheme for Limbs<S> {
 
     #[inline(always)]
     fn tile<const ROWS: usize>(self, a: &PackedRows<ROWS>, b: &[u32], mut c: BlockMut<u64>) {
-        let (s, modulus, b): (_, _, &[S::Vector]) = (self.simd, self.modulus, bytemuck::cast_slice(b));
+        let s = self.simd;
+        let modulus = self.modulus;
+        let b: &[S::Vector] = bytemuck::cast_slice(b);
         let zero = s.mul_wide(s.splat(0), s.splat(0));
         let mut passes = [[zero; ROWS]; 3];
         for (limb, pass) in passes[..self.limbs].iter_mut().enumerate() {

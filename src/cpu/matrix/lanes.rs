@@ -1,15 +1,18 @@
 //! Many small matrices modulo a narrow prime: one in each lane, by Crout's method, sharing their inversions.
+//!
+//! Crout's method finishes one column of L and one row of U in each step, each entry by a single inner product that is
+//! reduced once. A *set* is one matrix for each lane. The pivots of a step, in all lanes of all sets, take one inversion.
 
 use crate::arith::{Buffer, Modulus};
 use crate::cpu::narrow::{Accumulator, Montgomery, Narrow};
 use crate::cpu::simd::{MAX_LANES, Simd};
 
-/// Above this order, one matrix at a time is faster.
+/// The room for a line of a matrix on the stack.
 pub const MAX_ORDER: usize = 96;
 const MAX_SETS: usize = 16;
 
-/// Working memory for factoring a batch: several sets of one matrix per lane.
-pub struct Batch<S: Simd> {
+/// Working memory for factoring several sets at once.
+pub struct LaneStack<S: Simd> {
     sums: Accumulator<S>,
     units: Units<S>,
     /// Cancels the divisions by R that multiplying the pivots brings.
@@ -21,13 +24,14 @@ pub struct Batch<S: Simd> {
     swaps: Vec<u32>,
 }
 
-impl<S: Simd> Batch<S> {
+impl<S: Simd> LaneStack<S> {
     pub fn new(ring: Narrow<S>, modulus: Modulus, order: usize) -> Self {
         let matrices = Self::capacity(order);
-        let (cells, swaps) = (Buffer::scratch(matrices * order * Self::stride(order)), vec![0; matrices * order]);
+        let cells = Buffer::scratch(matrices * order * Self::stride(order));
+        let swaps = vec![0; matrices * order];
         let radix = if ring.m == 2 { 1 } else { modulus.reduce(1 << 32) };
-        let (units, first_product) =
-            (Units { montgomery: Montgomery::new(ring), modulus, radix }, modulus.pow(radix, order as u64) as u32);
+        let units = Units { montgomery: Montgomery::new(ring), modulus, radix };
+        let first_product = modulus.pow(radix, order as u64) as u32;
         Self { sums: Accumulator::new(ring), units, first_product, order, cells, swaps }
     }
 
@@ -36,7 +40,7 @@ impl<S: Simd> Batch<S> {
         order.next_multiple_of(S::LANES) + 1
     }
 
-    /// Matrices per batch: as many as stay in the first-level cache, and at least a vector of them.
+    /// Matrices at once: as many as stay in the first-level cache, and at least a vector of them.
     pub fn capacity(order: usize) -> usize {
         (8192 / (order * Self::stride(order) * S::LANES)).clamp(1, MAX_SETS) * S::LANES
     }
@@ -44,8 +48,13 @@ impl<S: Simd> Batch<S> {
     /// Factors up to `capacity` matrices.
     #[inline(always)]
     pub fn factor(&mut self, entries: &[u32], determinants: &mut [u32]) {
-        let (n, stride, sums, units) = (self.order, Self::stride(self.order), self.sums, self.units);
-        let (ring, s, sets) = (sums.ring, sums.ring.simd, determinants.len().div_ceil(S::LANES));
+        let n = self.order;
+        let stride = Self::stride(self.order);
+        let sums = self.sums;
+        let units = self.units;
+        let ring = sums.ring;
+        let s = ring.simd;
+        let sets = determinants.len().div_ceil(S::LANES);
         let cells: &mut [S::Vector] = bytemuck::cast_slice_mut(&mut self.cells[..sets * S::LANES * n * stride]);
         for (set, entries) in cells.chunks_exact_mut(n * stride).zip(entries.chunks(S::LANES * n * n)) {
             // A vector may run on past the end of a row, or of the stack; missing matrices are zero.
@@ -60,26 +69,30 @@ impl<S: Simd> Batch<S> {
             }
         }
 
-        let [mut products, mut pivots, mut scratch] = [[s.splat(self.first_product); MAX_SETS]; 3];
+        // For each set: the signed product of its pivots so far, and the pivots of this step.
+        let mut products = [s.splat(self.first_product); MAX_SETS];
+        let mut pivots = products;
+        let mut scratch = products;
+        // The finished part of the column or row whose inner products with the others are being taken.
         let mut fixed = [s.splat(0); MAX_ORDER];
         for step in 0..n {
-            let (diagonal, fixed) = (step * stride + step, &mut fixed[..step]);
+            let diagonal = step * stride + step;
+            let fixed = &mut fixed[..step];
             for (set, matrix) in cells.chunks_exact_mut(n * stride).enumerate() {
                 if step > 0 {
-                    fixed.iter_mut().enumerate().for_each(|(k, upper)| *upper = matrix[k * stride + step]);
-                    reduce_line(sums, matrix, fixed, Line { first: diagonal, count: n - step, gap: stride, along: 1 });
+                    for (k, upper) in fixed.iter_mut().enumerate() {
+                        *upper = matrix[k * stride + step];
+                    }
+                    let column = Line { first: diagonal, count: n - step, gap: stride, along: 1 };
+                    reduce_line(sums, matrix, fixed, column);
                 }
                 let swaps = &mut self.swaps[set * S::LANES * n..][..S::LANES * n];
                 pivots[set] = exchange_rows(ring, matrix, n, step, swaps, &mut products[set]);
                 products[set] = units.mul(products[set], matrix[diagonal]);
                 if step > 0 {
                     fixed.copy_from_slice(&matrix[step * stride..][..step]);
-                    reduce_line(
-                        sums,
-                        matrix,
-                        fixed,
-                        Line { first: diagonal + 1, count: n - step - 1, gap: 1, along: stride },
-                    );
+                    let row = Line { first: diagonal + 1, count: n - step - 1, gap: 1, along: stride };
+                    reduce_line(sums, matrix, fixed, row);
                 }
                 for upper in &mut matrix[diagonal + 1..step * stride + n] {
                     *upper = ring.centre(*upper);
@@ -100,10 +113,13 @@ impl<S: Simd> Batch<S> {
         }
     }
 
-    /// Copies out the factors of the last batch.
+    /// Copies out the factors of the matrices that were factored last.
     #[inline(always)]
     pub fn write_factors(&self, lu: &mut [u32], swaps: &mut [u32]) {
-        let (n, stride, ring, s) = (self.order, Self::stride(self.order), self.sums.ring, self.sums.ring.simd);
+        let n = self.order;
+        let stride = Self::stride(self.order);
+        let ring = self.sums.ring;
+        let s = ring.simd;
         let cells: &[S::Vector] = bytemuck::cast_slice(&self.cells);
         for (set, matrices) in cells.chunks_exact(n * stride).zip(lu.chunks_mut(S::LANES * n * n)) {
             for (row, cells) in set.chunks_exact(stride).enumerate() {
@@ -139,6 +155,7 @@ fn reduce_line<S: Simd>(sums: Accumulator<S>, matrix: &mut [S::Vector], fixed: &
 struct Line {
     first: usize,
     count: usize,
+    /// The distance between its own entries.
     gap: usize,
     /// The distance between neighbours in the other direction.
     along: usize,
@@ -240,7 +257,9 @@ impl<S: Simd> Units<S> {
             *lane = self.modulus.mul(inverse, self.radix) as u32;
         }
         for (&before, value) in before.iter().zip(&mut *values).skip(1).rev() {
-            (*value, product) = (self.mul(product, before), self.mul(product, *value));
+            let inverse = self.mul(product, before);
+            product = self.mul(product, *value);
+            *value = inverse;
         }
         values[0] = product;
     }

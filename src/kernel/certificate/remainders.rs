@@ -2,14 +2,21 @@
 
 use super::{TASK_ENTRIES, every};
 use crate::arith::Word;
+use rayon::prelude::*;
 
 #[derive(Clone, Copy)]
-pub struct Ring(pub u64);
+pub struct Remainders {
+    pub modulus: u64,
+}
 
-impl Ring {
+impl Remainders {
+    pub fn by(modulus: u64) -> Self {
+        Self { modulus }
+    }
+
     #[inline]
     fn reduce(self, x: u128) -> u64 {
-        u64::try_from(x).map_or_else(|_| (x % u128::from(self.0)) as u64, |x| x % self.0)
+        u64::try_from(x).map_or_else(|_| (x % u128::from(self.modulus)) as u64, |x| x % self.modulus)
     }
 
     /// a b + c, for any words.
@@ -31,19 +38,36 @@ impl Ring {
     /// a b + c d, for factors up to the modulus.
     #[inline]
     pub fn two_products(self, a: u64, b: u64, c: u64, d: u64) -> u64 {
-        if self.0 <= 1 << 31 { (a * b + c * d) % self.0 } else { self.mul_add(a, b, self.mul(c, d)) }
+        if self.modulus <= 1 << 31 { (a * b + c * d) % self.modulus } else { self.mul_add(a, b, self.mul(c, d)) }
     }
 
     pub fn neg(self, a: u64) -> u64 {
-        (self.0 - a) % self.0
+        (self.modulus - a) % self.modulus
     }
 
     /// Whether all words are residues.
     pub fn contains<W: Word>(self, words: &[W]) -> bool {
         every(words.len().div_ceil(TASK_ENTRIES), TASK_ENTRIES, |piece| {
             let piece = &words[piece * TASK_ENTRIES..words.len().min((piece + 1) * TASK_ENTRIES)];
-            piece.iter().fold(W::zeroed(), |largest, &word| largest.max(word)).into() < self.0
+            piece.iter().fold(W::zeroed(), |largest, &word| largest.max(word)).into() < self.modulus
         })
+    }
+
+    /// Like [`Self::dot`], but shared between threads if it is long.
+    #[inline]
+    pub fn long_dot<W: Word>(self, a: &[W], b: &[W]) -> u64 {
+        if a.len().min(b.len()) <= TASK_ENTRIES {
+            return self.dot(a, b);
+        }
+        let pieces = a.par_chunks(TASK_ENTRIES).zip(b.par_chunks(TASK_ENTRIES));
+        pieces.map(|(a, b)| self.dot(a, b)).reduce(|| 0, |x, y| self.add(x, y))
+    }
+
+    /// The coefficient of degree `k` in a b, which must have one, from b's coefficients in reverse order.
+    #[inline]
+    pub fn coefficient<W: Word>(self, a: &[W], reversed_b: &[W], k: usize) -> u64 {
+        let first = (k + 1).saturating_sub(reversed_b.len());
+        self.long_dot(&a[first..], &reversed_b[reversed_b.len() - 1 + first - k..])
     }
 
     /// The inner product of fewer than 2^32 arbitrary words.

@@ -5,6 +5,7 @@
 
 use crate::arith::Word;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 #[derive(Clone, Copy)]
 pub struct Block<'a, W> {
@@ -54,12 +55,25 @@ impl<'a, W: Word> Block<'a, W> {
         (Self { cols: at, ..self }, Self { first: self.first.wrapping_add(at), cols: self.cols - at, ..self })
     }
 
+    #[inline(always)]
+    pub fn rows_from(self, first: usize) -> Self {
+        let (_, rest) = self.split_rows(first);
+        rest
+    }
+
+    #[inline(always)]
+    pub fn columns(self, cols: Range<usize>) -> Self {
+        let (up_to_end, _) = self.split_cols(cols.end);
+        let (_, wanted) = up_to_end.split_cols(cols.start);
+        wanted
+    }
+
     /// Top left, top right, bottom left, bottom right.
     pub fn quadrants(self) -> [Self; 4] {
-        let (rows, cols) = (self.rows() / 2, self.cols() / 2);
-        let (top, bottom) = self.split_rows(rows);
-        let ((first, second), (third, fourth)) = (top.split_cols(cols), bottom.split_cols(cols));
-        [first, second, third, fourth]
+        let (top, bottom) = self.split_rows(self.rows / 2);
+        let (top_left, top_right) = top.split_cols(self.cols / 2);
+        let (bottom_left, bottom_right) = bottom.split_cols(self.cols / 2);
+        [top_left, top_right, bottom_left, bottom_right]
     }
 }
 
@@ -109,7 +123,23 @@ impl<'a, W: Word> BlockMut<'a, W> {
         (Self(left), Self(right))
     }
 
+    #[inline(always)]
+    pub fn rows_from(self, first: usize) -> Self {
+        Self(self.0.rows_from(first))
+    }
+
+    #[inline(always)]
+    pub fn columns(self, cols: Range<usize>) -> Self {
+        Self(self.0.columns(cols))
+    }
+
     pub fn quadrants(self) -> [Self; 4] {
         self.0.quadrants().map(Self)
+    }
+
+    pub fn clear(&mut self) {
+        for row in 0..self.rows() {
+            bytemuck::fill_zeroes(self.row(row));
+        }
     }
 }
