@@ -30,7 +30,9 @@ impl Simd for Avx2 {
         fn mul_low(a: Vector, b: Vector) -> Vector { _mm256_mullo_epi32(a, b) }
         fn dot_halves(a: Vector, b: Vector) -> Vector { _mm256_madd_epi16(a, b) }
         fn interleave(a: Vector, b: Vector) -> [Vector; 2] {
-            let (low, high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+            // These work within each 128-bit half, so the halves are put in order afterwards.
+            let low = _mm256_unpacklo_epi32(a, b);
+            let high = _mm256_unpackhi_epi32(a, b);
             [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)]
         }
         fn mul_wide(a: Vector, b: Vector) -> Wide {

@@ -31,6 +31,8 @@ mod avx512;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+#[cfg(test)]
+mod tests;
 
 pub use crate::arith::Level;
 pub use portable::Portable;

@@ -21,7 +21,8 @@ impl Simd for Neon {
         fn mul_low(a: Vector, b: Vector) -> Vector { [vmulq_u32(a[0], b[0]), vmulq_u32(a[1], b[1])] }
         fn dot_halves(a: Vector, b: Vector) -> Vector {
             let half = |a, b| {
-                let (a, b) = (vreinterpretq_s16_u32(a), vreinterpretq_s16_u32(b));
+                let a = vreinterpretq_s16_u32(a);
+                let b = vreinterpretq_s16_u32(b);
                 vreinterpretq_u32_s32(vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b)))
             };
             [half(a[0], b[0]), half(a[1], b[1])]
