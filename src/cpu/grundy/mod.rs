@@ -1,8 +1,37 @@
 //! Grundy tables of heap games.
 //!
-//! Heaps go in blocks. First, in parallel, each finds the least value that its *far* options lack: those that lie
-//! wholly before the block. Then, in order, each adds its few *near* options, and searches on if they have that value.
+//! A heap's value is the least number that none of its options has (the mex). An option that splits the heap has the
+//! XOR of its two parts' values, so heap n has about n/2 options for each splitting take. Marking each of them in a
+//! table costs a scattered store. Comparing a whole vector of them with one candidate value costs far less, and most
+//! candidates are met early. So a few options are marked, and the values left unmarked are searched for.
+//!
+//! # Method
+//!
+//! Heaps go in *blocks*, which are cut into *groups* of eight. An option of a heap is *far* if it involves only heaps
+//! before the block, and is otherwise *near*; [`Table::splits`] draws the exact line. Each block has two phases.
+//!
+//! 1. For all groups, in parallel: mark some options of each heap ([`marks`]), and then find the least value that is
+//!    neither marked nor that of a far split ([`search`]). This is the heap's *candidate*.
+//! 2. For each heap, in order: compare its few near options with the candidate. If none has that value, it is the
+//!    heap's value. Otherwise mark all near options, and search on from the candidate.
+//!
+//! # Why it is exact
+//!
+//! Two invariants hold for a heap's row of marks when it is searched.
+//!
+//! - Every marked value is that of a true option.
+//! - Every far option is either marked or among the splits that the search compares. The search skips a value only
+//!   if it would make the heap [common](crate::kernel::Sparsity), and then each far split to it has a rare part, and
+//!   all of those are marked.
+//!
+//! So each value below the candidate belongs to an option, and no far option has the candidate itself. The second phase
+//! extends both statements to the near options, which makes the result the mex. How many witnesses are marked, and
+//! which heaps count as rare, changes only the time.
+//!
+//! Values are stored in 8 bits, so that a vector compares as many as possible. When one does not fit, the table is
+//! built again in 16 bits, and then in 32.
 
+mod marks;
 mod search;
 mod table;
 
@@ -12,16 +41,20 @@ use rayon::prelude::*;
 use std::cell::Cell;
 use table::{GROUP, ROW_PADDING, Table, Value};
 
-/// Before this heap, a block is too little work to share out.
+/// Before this heap, a block is too little work to share among threads.
 const FIRST_SHARED_HEAP: usize = 1 << 13;
+/// A game without splits is shared among threads only if it has this many takes.
+const MIN_SHARED_TAKES: usize = 512;
+const HEAPS_PER_THREAD: usize = 128;
+/// A longer block has more near options, and the threads cannot share those.
 const MAX_BLOCK: usize = 1024;
 
 thread_local! {
-    /// The rows that a thread marks in. They are sparse, and stay in its own cache.
-    static MARKS: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    /// The rows that a thread marks in. Only their beginnings are touched, and these stay in the thread's own cache.
+    static SCRATCH_ROWS: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
-/// The new values, found by up to `threads` threads.
+/// The values of the heaps after the known ones, found by up to `threads` threads.
 pub fn extend<S: Simd>(simd: S, request: &Grundy, threads: usize) -> Vec<u32> {
     let mut found = Vec::with_capacity(request.len - request.known.len());
     extend_while_fitting::<S, u8>(simd, request, threads, &mut found);
@@ -30,67 +63,105 @@ pub fn extend<S: Simd>(simd: S, request: &Grundy, threads: usize) -> Vec<u32> {
     found
 }
 
-/// What the far options of `GROUP` consecutive heaps show.
-struct Group {
-    /// For each heap, a byte for each value that an option is known to have.
-    seen: Vec<u8>,
-    /// For each heap, the least value that no far option has.
-    missing: [usize; GROUP],
-    spare_tiles: usize,
-}
-
+/// Appends to `found` until the table is complete, or until it has appended a value that does not fit in `V`.
 fn extend_while_fitting<S: Simd, V: Value>(simd: S, request: &Grundy, threads: usize, found: &mut Vec<u32>) {
     if request.known.len() + found.len() == request.len {
         return;
     }
     let Some(mut table) = Table::<V>::new(request, found) else { return };
-    let has_far_work = !request.rules.leave_two.is_empty() || request.rules.leave_one.len() >= 512;
+    let has_far_work = !request.rules.leave_two.is_empty() || request.rules.leave_one.len() >= MIN_SHARED_TAKES;
     let mut groups: Vec<Group> = Vec::new();
     while table.known < request.len {
-        let shared = threads > 1 && has_far_work && table.known >= FIRST_SHARED_HEAP;
-        let block = if shared { (128 * threads).min(MAX_BLOCK) } else { GROUP }.min(request.len - table.known);
-        let empty = || Group { seen: Vec::new(), missing: [0; GROUP], spare_tiles: 0 };
-        groups.resize_with(block.div_ceil(GROUP), empty);
-        let (start, bound, row_len) = (table.known, table.bound, table.bound + ROW_PADDING);
-        let survey = |(index, group): (usize, &mut Group)| {
-            let first = start + index * GROUP;
-            let mut marks = MARKS.take();
-            group.seen.resize(GROUP * row_len, 0);
-            vectorized!(simd, {
-                table.mark_far(start, first, &mut marks);
-                let rows = marks.chunks_exact_mut(table.row_len()).zip(group.seen.chunks_exact_mut(row_len));
-                for (((row, kept), missing), heap) in rows.zip(&mut group.missing).zip(first..request.len) {
-                    *missing = table.least_missing(start, heap, row, 0, &mut group.spare_tiles);
-                    kept[..bound].copy_from_slice(&row[..bound]);
-                }
-            });
-            MARKS.set(marks);
+        let is_shared = threads > 1 && has_far_work && table.known >= FIRST_SHARED_HEAP;
+        let longest = if is_shared { (HEAPS_PER_THREAD * threads).min(MAX_BLOCK) } else { GROUP };
+        let block = Block { start: table.known, len: longest.min(request.len - table.known), bound: table.bound };
+        groups.resize_with(block.len.div_ceil(GROUP), Group::default);
+
+        let find_candidates = |index: usize, group: &mut Group| {
+            group.find_candidates(simd, &table, block, block.start + index * GROUP);
         };
-        if shared {
-            groups.par_iter_mut().enumerate().with_max_len(1).for_each(survey);
+        if is_shared {
+            groups.par_iter_mut().enumerate().with_max_len(1).for_each(|(index, group)| find_candidates(index, group));
         } else {
-            groups.iter_mut().enumerate().for_each(survey);
+            for (index, group) in groups.iter_mut().enumerate() {
+                find_candidates(index, group);
+            }
         }
 
-        let fits = vectorized!(simd, 'block: {
-            // A larger bound outdates the marks of the heaps after it.
-            while table.known < start + block && table.bound == bound {
-                let (heap, lane) = (table.known, (table.known - start) % GROUP);
-                let group = &mut groups[(heap - start) / GROUP];
-                let (row, mut value) = (&mut group.seen[lane * row_len..][..row_len], group.missing[lane]);
-                if value < bound && table.near_has(start, heap, row, value) {
-                    value = table.least_missing(start, heap, row, value, &mut group.spare_tiles);
-                }
-                found.push(value as u32);
-                if !table.push(value as u32) {
-                    break 'block false;
-                }
-            }
-            true
-        });
-        if !fits {
+        let all_fit = vectorized!(simd, finish_in_order(&mut table, block, &mut groups, found));
+        if !all_fit {
             return;
         }
-        table.retune(groups.iter_mut().map(|group| std::mem::take(&mut group.spare_tiles)).sum(), block);
+        let spare_tiles = groups.iter_mut().map(|group| std::mem::take(&mut group.spare_tiles)).sum();
+        table.retune(spare_tiles, block.len);
     }
+}
+
+/// Consecutive heaps whose far options are examined at the same time.
+#[derive(Clone, Copy)]
+struct Block {
+    start: usize,
+    len: usize,
+    /// The table's bound on the values when the block began.
+    bound: usize,
+}
+
+impl Block {
+    /// Bytes from one heap's marks to the next one's in a [`Group`].
+    #[inline(always)]
+    fn row_len(self) -> usize {
+        self.bound + ROW_PADDING
+    }
+}
+
+/// What the first phase finds for `GROUP` consecutive heaps.
+#[derive(Default)]
+struct Group {
+    /// A row for each heap, with a 1 for each value that one of its options is known to have.
+    marks: Vec<u8>,
+    /// For each heap, the least value that is neither marked nor that of a far option.
+    candidates: [usize; GROUP],
+    /// Tiles that were searched for values which more marks might have ruled out.
+    spare_tiles: usize,
+}
+
+impl Group {
+    /// The first phase, for the group that begins with heap `first`.
+    #[inline(always)]
+    fn find_candidates<S: Simd, V: Value>(&mut self, simd: S, table: &Table<V>, block: Block, first: usize) {
+        let mut scratch = SCRATCH_ROWS.take();
+        self.marks.resize(GROUP * block.row_len(), 0);
+        vectorized!(simd, {
+            table.mark_far(block.start, first, &mut scratch);
+            let rows = scratch.chunks_exact_mut(table.row_len()).zip(self.marks.chunks_exact_mut(block.row_len()));
+            let heaps = first..block.start + block.len;
+            for (((row, kept_row), candidate), heap) in rows.zip(&mut self.candidates).zip(heaps) {
+                *candidate = table.least_missing(block.start, heap, row, 0, &mut self.spare_tiles);
+                kept_row[..block.bound].copy_from_slice(&row[..block.bound]);
+            }
+        });
+        SCRATCH_ROWS.set(scratch);
+    }
+}
+
+/// The second phase. Returns whether every value that it found fits in `V`.
+///
+/// It stops early when a value raises the bound, since the rows of the remaining heaps are then too short.
+#[inline(always)]
+fn finish_in_order<V: Value>(table: &mut Table<V>, block: Block, groups: &mut [Group], found: &mut Vec<u32>) -> bool {
+    while table.known < block.start + block.len && table.bound == block.bound {
+        let heap = table.known;
+        let group = &mut groups[(heap - block.start) / GROUP];
+        let lane = (heap - block.start) % GROUP;
+        let row = &mut group.marks[lane * block.row_len()..][..block.row_len()];
+        let mut value = group.candidates[lane];
+        if value < block.bound && table.mark_near_if_any_has(block.start, heap, row, value) {
+            value = table.least_missing(block.start, heap, row, value, &mut group.spare_tiles);
+        }
+        found.push(value as u32);
+        if !table.push(value as u32) {
+            return false;
+        }
+    }
+    true
 }

@@ -1,17 +1,21 @@
-//! A table under construction, and the marking of its heaps' options.
+//! A table under construction, and the division of a heap's options into near and far ones.
 //!
 //! `start` is always the first heap of the current block. A split is named by its smaller part.
 
-use super::search::TILE;
 use crate::arith::Word;
 use crate::kernel::{Grundy, Rules, Sparsity};
 use std::ops::{BitXor, Range};
 
-/// Heaps that mark their options together: the other parts of their splits are then neighbours.
+/// Heaps that mark their options together. For one part of a split, their other parts are neighbours in the table.
 pub const GROUP: usize = 8;
-
+/// Splits that a search compares between looks at the outcome. A take with fewer far splits has them all marked.
+pub const TILE: usize = 256;
 /// Bytes after a row of marks, which a search may read.
 pub const ROW_PADDING: usize = 64;
+/// The most witnesses that have the same value.
+const WITNESSES_PER_VALUE: u32 = 64;
+/// Marks that cost about as much as searching one tile.
+const MARKS_PER_TILE: usize = 120;
 
 /// A type that holds Grundy values. The narrower, the more of them a vector compares.
 pub trait Value: Word + BitXor<Output = Self> {
@@ -24,22 +28,33 @@ impl<W: Word + BitXor<Output = W>> Value for W {}
 
 pub struct Table<'a, V> {
     pub rules: &'a Rules,
+    /// The value of each known heap, and then zeros up to a whole group past the table's end.
     pub values: Vec<V>,
-    /// The heaps that can be a smaller part, last first, so that splits are two runs in the same direction.
+    /// The values of the heaps that can be a smaller part, last first. The two parts of consecutive splits are then two
+    /// runs in the same direction, one here and one in `values`.
     pub reversed: Vec<V>,
+    /// How many heaps have their value.
     pub known: usize,
-    /// A power of two above every value, and so above every option.
+    /// A power of two above every value, and so above every XOR of two values.
     pub bound: usize,
     pub sparsity: Option<Sparsity>,
-    rare: Vec<(u32, V)>,
-    /// Smaller parts whose splits are marked one by one, and how many of them are in use.
-    witnesses: Vec<(u32, V)>,
-    marks: usize,
+    /// Every known heap from 1 on that `sparsity` calls rare, ascending.
+    pub rare: Vec<Part<V>>,
+    /// Smaller parts whose splits are worth marking before a search, best first.
+    witnesses: Vec<Part<V>>,
+    witnesses_in_use: usize,
 }
 
-/// The splits that one take allows a heap.
+/// A known heap, as one part of a split.
+#[derive(Clone, Copy)]
+pub struct Part<V> {
+    pub heap: u32,
+    pub value: V,
+}
+
+/// The splits that one take allows a heap, as ranges of the smaller part.
 pub struct Splits {
-    /// The two parts' sum.
+    /// The sum of the two parts.
     pub rest: usize,
     pub near: Range<usize>,
     /// Empty for all heaps of a group, or for none.
@@ -47,213 +62,126 @@ pub struct Splits {
 }
 
 impl<'a, V: Value> Table<'a, V> {
-    /// `None` if a value does not fit.
+    /// The table of the request's known values followed by `found`. `None` if one of them does not fit in `V`.
     pub fn new(request: &'a Grundy, found: &[u32]) -> Option<Self> {
         let known = || request.known.iter().chain(found).copied();
         if known().any(|value| V::truncate(value.into()).index() != value as usize) {
             return None;
         }
+        let smaller_parts = if request.rules.leave_two.is_empty() { 0 } else { request.len / 2 + 1 };
         let mut table = Self {
             rules: &request.rules,
             values: vec![V::zeroed(); request.len + GROUP],
-            reversed: vec![V::zeroed(); if request.rules.leave_two.is_empty() { 0 } else { request.len / 2 + 1 }],
+            reversed: vec![V::zeroed(); smaller_parts],
             known: 0,
             bound: 1,
             sparsity: request.sparsity(),
             rare: Vec::new(),
             witnesses: Vec::new(),
-            marks: 0,
+            witnesses_in_use: 0,
         };
-        known().for_each(|value| _ = table.push(value));
+        for value in known() {
+            table.push(value);
+        }
         table.choose_witnesses();
         Some(table)
     }
 
-    /// Takes heaps value by value in turn. Splits at random would find the same few options over and over.
+    /// Takes the first heap of each value, then the second of each value, and so on. Parts chosen at random would mark
+    /// the same few options over and over. Rare heaps are left out, since they are all marked anyway.
+    ///
+    /// A witness is below half of what any take leaves of a new heap, so it is always the strictly smaller part.
     fn choose_witnesses(&mut self) {
-        let Some(&take) = self.rules.leave_two.last() else { return };
-        let (mut occurrences, turns) = (vec![0u32; self.bound], 64);
+        let Some(&largest_take) = self.rules.leave_two.last() else { return };
+        let end = self.known.saturating_sub(largest_take as usize) / 2;
+        let mut occurrences = vec![0u32; self.bound];
         let mut ranked = Vec::new();
-        for (heap, &value) in self.values[..self.known.saturating_sub(take as usize) / 2].iter().enumerate().skip(GROUP)
-        {
+        for (heap, &value) in self.values[..end].iter().enumerate().skip(GROUP) {
             let rank = &mut occurrences[value.index()];
-            if *rank < turns && self.sparsity.is_none_or(|sparsity| sparsity.is_common(heap, value.index() as u32)) {
-                ranked.push((*rank, heap as u32, value));
+            if *rank < WITNESSES_PER_VALUE && !self.is_rare(heap, value.index() as u32) {
+                ranked.push((*rank, Part { heap: heap as u32, value }));
                 *rank += 1;
             }
         }
-        ranked.sort_by_key(|&(rank, ..)| rank);
-        self.witnesses = ranked.into_iter().map(|(_, heap, value)| (heap, value)).collect();
-        self.marks = self.witnesses.len().min(self.bound);
+        ranked.sort_by_key(|&(rank, _)| rank);
+        self.witnesses = ranked.into_iter().map(|(_, witness)| witness).collect();
+        self.witnesses_in_use = self.witnesses.len().min(self.bound);
     }
 
-    /// Appends the next heap's value, if it fits.
+    #[inline(always)]
+    pub fn witnesses(&self) -> &[Part<V>] {
+        &self.witnesses[..self.witnesses_in_use]
+    }
+
+    /// Uses more witnesses or fewer, so that marking them costs about as much as the `spare_tiles` that were searched
+    /// for the last so many `heaps`.
+    pub fn retune(&mut self, spare_tiles: usize, heaps: usize) {
+        let in_use = self.witnesses_in_use;
+        let step = in_use / 16 + 1;
+        self.witnesses_in_use = if spare_tiles * MARKS_PER_TILE > in_use * heaps {
+            self.witnesses.len().min(in_use + step)
+        } else {
+            in_use.saturating_sub(step)
+        };
+    }
+
+    #[inline(always)]
+    fn is_rare(&self, heap: usize, value: u32) -> bool {
+        self.sparsity.is_some_and(|sparsity| !sparsity.is_common(heap, value))
+    }
+
+    /// Appends the next heap's value. Returns whether it fits in `V`; if not, the table is of no further use.
     #[inline(always)]
     pub fn push(&mut self, value: u32) -> bool {
-        let (heap, stored) = (self.known, V::truncate(value.into()));
+        let heap = self.known;
+        let stored = V::truncate(value.into());
         self.values[heap] = stored;
         if let Some(mirrored) = self.reversed.len().checked_sub(heap + 1) {
             self.reversed[mirrored] = stored;
         }
-        if heap > 0 && self.sparsity.is_some_and(|sparsity| !sparsity.is_common(heap, value)) {
-            self.rare.push((heap as u32, stored));
+        if heap > 0 && self.is_rare(heap, value) {
+            self.rare.push(Part { heap: heap as u32, value: stored });
         }
         self.known += 1;
         self.bound = self.bound.max((value as usize + 1).next_power_of_two());
         stored.index() == value as usize
     }
 
-    /// Moves `marks` towards where marking and searching cost about the same, given the tiles that a block wasted.
-    pub fn retune(&mut self, tiles: usize, heaps: usize) {
-        const MARKS_PER_TILE: usize = 120;
-        let more = tiles * MARKS_PER_TILE > self.marks * heaps;
-        let step = self.marks / 16 + 1;
-        self.marks = if more { self.witnesses.len().min(self.marks + step) } else { self.marks.saturating_sub(step) };
-    }
-
-    /// Bytes from one heap's marks to the next one's. Room for every narrow value spares the bounds checks.
+    /// Bytes from one heap's marks to the next one's, while a group is being marked. Rows with room for every value of
+    /// 8 or 16 bits need no bounds checks.
     #[inline(always)]
     pub fn row_len(&self) -> usize {
-        ROW_PADDING + if size_of::<V>() < 4 { 1 << (8 * size_of::<V>()) } else { self.bound }
+        let values = if size_of::<V>() < 4 { 1 << (8 * size_of::<V>()) } else { self.bound };
+        values + ROW_PADDING
     }
 
-    /// The take must be less than the heap.
-    #[inline(always)]
-    pub fn splits(&self, start: usize, heap: usize, take: usize) -> Splits {
-        let rest = heap - take;
-        let end = (rest - usize::from(self.rules.unequal)) / 2 + 1;
-        let least_rest = rest.saturating_sub((heap - start) % GROUP);
-        let first_far = GROUP.max((least_rest + GROUP).saturating_sub(start));
-        let first_far = if least_rest <= 2 * (first_far + 1) { end } else { first_far };
-        Splits { rest, near: 1..first_far, far: first_far..end }
-    }
-
+    /// The splitting takes that are less than `heap`, ascending.
     #[inline(always)]
     pub fn splitting_takes(&self, heap: usize) -> impl Iterator<Item = usize> {
         self.rules.leave_two.iter().map(|&take| take as usize).take_while(move |&take| take < heap)
     }
 
-    /// The takes to one heap that are far for the whole group from `first`, as a range of `leave_one`.
+    /// The splits of `heap` after a take, which must be less than the heap.
+    ///
+    /// The far splits begin at the same smaller part for a whole group. That part is large enough for the larger part
+    /// to lie before the block even in the group's last heap. It is also at least `GROUP`, so that the larger part of
+    /// a far split is below what the take leaves of the group's first heap.
     #[inline(always)]
-    fn far_takes(&self, start: usize, first: usize) -> Range<usize> {
-        let below = |limit: usize| self.rules.leave_one.partition_point(|&take| (take as usize) < limit);
-        let end = below(first);
-        below(first + GROUP - start).min(end)..end
+    pub fn splits(&self, start: usize, heap: usize, take: usize) -> Splits {
+        let rest = heap - take;
+        let end = (rest - usize::from(self.rules.unequal)) / 2 + 1;
+        let rest_of_first = rest.saturating_sub((heap - start) % GROUP);
+        let least_far = GROUP.max((rest_of_first + GROUP).saturating_sub(start));
+        let group_has_far_splits = rest_of_first > 2 * (least_far + 1);
+        let first_far = if group_has_far_splits { least_far } else { end };
+        Splits { rest, near: 1..first_far, far: first_far..end }
     }
 
-    /// Marks, for the group from heap `first`: far moves to one heap, far splits with a rare part, and some others.
+    /// The takes that leave one heap before the block, for the whole group from `first`, as indices into `leave_one`.
     #[inline(always)]
-    pub fn mark_far(&self, start: usize, first: usize, seen: &mut Vec<u8>) {
-        let row_len = self.row_len();
-        seen.resize(seen.len().max(GROUP * row_len), 0);
-        let (seen, values) = (&mut seen[..GROUP * row_len], self.values.as_slice());
-        seen.chunks_exact_mut(row_len).for_each(|row| row[..self.bound].fill(0));
-        self.mark_witnesses(start, first, seen);
-        for &take in &self.rules.leave_one[self.far_takes(start, first)] {
-            mark_group(seen, row_len, &values[first - take as usize..][..GROUP], V::zeroed());
-        }
-        for take in self.splitting_takes(first) {
-            let Splits { rest, far, .. } = self.splits(start, first, take);
-            // Fewer than a tile are all marked later.
-            if far.len() + GROUP < TILE {
-                continue;
-            }
-
-            // A rare part from `rest` on has a near one beside it.
-            let from = |heap: usize| self.rare.partition_point(|&(rare, _)| (rare as usize) < heap);
-            let halves = if self.rules.unequal {
-                from(rest.div_ceil(2))..from((rest + GROUP).div_ceil(2))
-            } else {
-                from(rest)..from(rest)
-            };
-            for run in [from(far.start)..halves.start, halves.end..from(rest)] {
-                for &(rare, value) in &self.rare[run] {
-                    mark_group(seen, row_len, &values[rest - rare as usize..][..GROUP], value);
-                }
-            }
-            for &(rare, value) in &self.rare[halves] {
-                for lane in (0..GROUP).filter(|lane| rest + lane != 2 * rare as usize) {
-                    seen[lane * row_len + (values[rest + lane - rare as usize] ^ value).index()] = 1;
-                }
-            }
-        }
-    }
-
-    /// Marks the splits of the least take in empty rows. A larger take makes the same splits of a larger heap.
-    #[inline(always)]
-    fn mark_witnesses(&self, start: usize, first: usize, seen: &mut [u8]) {
-        let (row_len, values) = (self.row_len(), self.values.as_slice());
-        let Some(least) = self.splitting_takes(first).next() else { return };
-        let Splits { rest, far, .. } = self.splits(start, first, least);
-        if far.len() < TILE {
-            return;
-        }
-        for &(witness, value) in
-            self.witnesses[..self.marks].iter().filter(|(witness, _)| *witness as usize >= far.start)
-        {
-            mark_group(seen, row_len, &values[rest - witness as usize..][..GROUP], value);
-        }
-        for lane in (1..GROUP).rev() {
-            let (earlier, row) = seen.split_at_mut(lane * row_len);
-            for take in self.splitting_takes(least + lane + 1).skip(1) {
-                for (mark, other) in row[..self.bound].iter_mut().zip(&earlier[(lane + least - take) * row_len..]) {
-                    *mark |= other;
-                }
-            }
-        }
-    }
-
-    /// Whether a near option has this value. If so, all near options have been marked.
-    #[inline(always)]
-    pub fn near_has(&self, start: usize, heap: usize, row: &mut [u8], value: usize) -> bool {
-        let far = self.far_takes(start, heap - (heap - start) % GROUP);
-        let takes = self.rules.leave_one[..far.start].iter().chain(&self.rules.leave_one[far.end..]);
-        let unsplit =
-            takes.take_while(|&&take| (take as usize) < heap).map(|&take| self.values[heap - take as usize].index());
-        let unsplit = unsplit.chain(self.rules.leave_none.binary_search(&(heap as u32)).ok().map(|_| 0));
-        // This is the part that threads cannot share, and comparing is much faster than marking.
-        let mut least = V::truncate(unsplit.clone().all(|option| option != value).into());
-        for take in self.splitting_takes(heap) {
-            let Splits { rest, near, .. } = self.splits(start, heap, take);
-            let (smaller, larger) =
-                (&self.reversed[self.reversed.len() - near.end..], &self.values[rest + 1 - near.end..rest]);
-            for (&smaller, &larger) in smaller.iter().zip(larger) {
-                least = least.min(smaller ^ larger ^ V::truncate(value as u64));
-            }
-        }
-        if least != V::zeroed() {
-            return false;
-        }
-        unsplit.for_each(|option| row[option] = 1);
-        for take in self.splitting_takes(heap) {
-            let splits = self.splits(start, heap, take);
-            self.mark_splits(splits.rest, splits.near, row);
-        }
-        true
-    }
-
-    #[inline(always)]
-    pub fn mark_splits(&self, rest: usize, parts: Range<usize>, row: &mut [u8]) {
-        if parts.is_empty() {
-            return;
-        }
-        let larger = &self.values[rest + 1 - parts.end..=rest - parts.start];
-        for (&smaller, &larger) in self.values[parts].iter().zip(larger.iter().rev()) {
-            row[(smaller ^ larger).index()] = 1;
-        }
-    }
-}
-
-/// Works on whole machine words: taking lanes out of a vector would cost more than the stores.
-#[inline(always)]
-fn mark_group<V: Value>(seen: &mut [u8], row_len: usize, others: &[V], value: V) {
-    let (bits, per_word) = (8 * size_of::<V>(), 8 / size_of::<V>());
-    let repeated = value.into() * (u64::MAX / V::truncate(u64::MAX).into());
-    for (word, others) in others[..GROUP].chunks_exact(per_word).enumerate() {
-        let options = bytemuck::pod_read_unaligned::<u64>(bytemuck::cast_slice(others)) ^ repeated;
-        for place in 0..per_word {
-            let lane = word * per_word + if cfg!(target_endian = "little") { place } else { per_word - 1 - place };
-            seen[lane * row_len + V::truncate(options >> (place * bits)).index()] = 1;
-        }
+    pub fn far_takes(&self, start: usize, first: usize) -> Range<usize> {
+        let takes_below = |limit: usize| self.rules.leave_one.partition_point(|&take| (take as usize) < limit);
+        let end = takes_below(first);
+        takes_below(first + GROUP - start).min(end)..end
     }
 }
