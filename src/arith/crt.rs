@@ -1,6 +1,8 @@
 //! Between big integers and their residues.
 
-use super::{Modulus, PrimePower, Residues};
+use super::modulus::Modulus;
+use super::primes::PrimePower;
+use super::residues::Residues;
 use crate::error::{Error, ErrorKind, Result, excerpt};
 use dashu_base::{Sign, UnsignedAbs};
 use dashu_int::{IBig, UBig};
@@ -15,7 +17,8 @@ pub fn residue(value: &IBig, modulus: Modulus) -> u64 {
 }
 
 pub fn cannot_invert(denominator: impl std::fmt::Display, modulus: Modulus) -> Error {
-    let (denominator, modulus) = (excerpt(&denominator.to_string()), modulus.get());
+    let denominator = excerpt(&denominator.to_string());
+    let modulus = modulus.get();
     Error::new(ErrorKind::Undefined, format!("cannot invert the denominator {denominator} modulo {modulus}"))
 }
 
@@ -41,13 +44,16 @@ pub fn join_prime_powers(modulus: Modulus, powers: &[PrimePower], parts: &[Resid
 }
 
 /// Rebuilds integers from their residues by pairwise coprime moduli, along a product tree.
+///
+/// With P the product of the moduli, the integer is the sum of (r w mod m) P/m over each modulus m and its residue r,
+/// where the *weight* w is the inverse of P/m modulo m. Each node of the tree forms that sum for its own moduli.
 pub struct Crt {
     product: UBig,
     node: Node,
 }
 
 enum Node {
-    /// `weight` inverts the product of all other moduli.
+    /// The modulus at `index` in the list.
     Leaf {
         index: usize,
         modulus: Modulus,
@@ -64,15 +70,18 @@ impl Crt {
         tree
     }
 
+    /// The tree without its weights, for moduli that begin at `index` in the list.
     fn products(moduli: &[Modulus], index: usize) -> Self {
         if let [modulus] = *moduli {
             return Self { product: modulus.get().into(), node: Node::Leaf { index, modulus, weight: 0 } };
         }
         let (left, right) = moduli.split_at(moduli.len() / 2);
-        let halves = [Self::products(left, index), Self::products(right, index + left.len())];
-        Self { product: &halves[0].product * &halves[1].product, node: Node::Pair(Box::new(halves)) }
+        let right = Self::products(right, index + left.len());
+        let left = Self::products(left, index);
+        Self { product: &left.product * &right.product, node: Node::Pair(Box::new([left, right])) }
     }
 
+    /// `others` is congruent to the product of the moduli outside this node.
     fn set_weights(&mut self, others: UBig) {
         let others = others % &self.product;
         match &mut self.node {

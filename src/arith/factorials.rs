@@ -1,6 +1,7 @@
 //! Factorials modulo a prime power, with the prime taken out, so that they can be divided by.
 
-use super::{Modulus, PrimePower};
+use super::modulus::Modulus;
+use super::primes::PrimePower;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{PoisonError, RwLock};
 
@@ -10,15 +11,22 @@ const MAX_DENSE_LEN: u64 = 1 << 22;
 
 /// Tables that grow as they are asked, and that threads share.
 ///
-/// They hold F(x), the product of the numbers up to x that the prime does not divide.
+/// They hold F(x), the product of the numbers up to x that the prime p does not divide. The other factors of
+/// n! are p, 2p and so on, whose product is a power of p times floor(n/p)!. So without its factors p, n! is the product
+/// of F(floor(n/p^i)) for all i.
 pub struct Factorials {
     ring: PrimePower,
     /// F and its inverse at every x.
-    dense: RwLock<Vec<[u64; 2]>>,
+    dense: RwLock<Vec<DenseEntry>>,
     /// F at every `STRIDE`-th x.
     sparse: RwLock<Vec<u64>>,
-    /// Questions that the dense table could not answer.
+    /// Lookups that the dense table could not answer.
     misses: AtomicU64,
+}
+
+struct DenseEntry {
+    product: u64,
+    inverse: u64,
 }
 
 impl Factorials {
@@ -26,7 +34,12 @@ impl Factorials {
     pub const MAX_FACTORS: u64 = 1 << 32;
 
     pub fn new(ring: PrimePower) -> Self {
-        Self { ring, dense: vec![[1, 1]].into(), sparse: vec![1].into(), misses: 0.into() }
+        Self {
+            ring,
+            dense: vec![DenseEntry { product: 1, inverse: 1 }].into(),
+            sparse: vec![1].into(),
+            misses: 0.into(),
+        }
     }
 
     /// The exponent of the prime in n!, by Legendre's formula.
@@ -41,52 +54,64 @@ impl Factorials {
 
     /// n! without its factors of the prime, or the inverse of that. `None` if it takes too many factors.
     pub fn unit(&self, n: u64, inverted: bool) -> Option<u64> {
-        let (modulus, period) = (self.ring.modulus, self.ring.modulus.get());
+        let modulus = self.ring.modulus;
+        let period = modulus.get();
         // By Gauss's form of Wilson's theorem a whole period multiplies to -1, except modulo 8, 16, 32 and so on.
-        let flips = !period.is_multiple_of(8);
-        self.quotients(n).try_fold(1, |product, x| {
-            let (laps, rest) = if x < period { (0, x) } else { (x / period, x % period) };
-            let product = modulus.mul(product, self.coprime_product(rest, inverted)?);
-            Some(if flips && laps % 2 == 1 { modulus.neg(product) } else { product })
-        })
+        let period_negates = !period.is_multiple_of(8);
+        let mut product = 1;
+        for x in self.quotients(n) {
+            let (periods, rest) = if x < period { (0, x) } else { (x / period, x % period) };
+            product = modulus.mul(product, self.coprime_product(rest, inverted)?);
+            if period_negates && periods % 2 == 1 {
+                product = modulus.neg(product);
+            }
+        }
+        Some(product)
     }
 
+    /// n, floor(n/p), floor(n/p^2) and so on, down to the first that is below p.
     fn quotients(&self, n: u64) -> impl Iterator<Item = u64> {
         let prime = self.ring.prime;
         std::iter::successors(Some(n), move |&x| (x >= prime).then(|| x / prime))
     }
 
+    /// F(x) or its inverse, for x below the modulus.
     fn coprime_product(&self, x: u64, inverted: bool) -> Option<u64> {
-        if let Some(pair) = self.dense.read().unwrap_or_else(PoisonError::into_inner).get(x as usize) {
-            return Some(pair[usize::from(inverted)]);
+        if let Some(entry) = self.dense.read().unwrap_or_else(PoisonError::into_inner).get(x as usize) {
+            return Some(if inverted { entry.inverse } else { entry.product });
         }
         // A miss costs about as much as 32 entries, so the table never costs much more than the misses did.
         if x < MAX_DENSE_LEN && x <= 32 * self.misses.fetch_add(1, Ordering::Relaxed) {
             self.grow_dense((x + 1).next_power_of_two() as usize);
             return self.coprime_product(x, inverted);
         }
-        let product =
-            (x <= Self::MAX_FACTORS).then(|| self.continued(self.milestone(x / STRIDE), x - x % STRIDE, x))?;
+        if x > Self::MAX_FACTORS {
+            return None;
+        }
+        let product = self.continued(self.sparse_entry(x / STRIDE), x - x % STRIDE, x);
         if inverted { self.ring.modulus.inverse(product) } else { Some(product) }
     }
 
+    /// Takes one inversion: the products go up to the last, and the inverses come down from it.
     fn grow_dense(&self, len: usize) {
-        let (modulus, mut dense) = (self.ring.modulus, self.dense.write().unwrap_or_else(PoisonError::into_inner));
-        let (known, prime) = (dense.len(), self.ring.prime);
+        let PrimePower { prime, modulus } = self.ring;
+        let mut dense = self.dense.write().unwrap_or_else(PoisonError::into_inner);
+        let known = dense.len();
         let factor = |x: usize| if x as u64 >= prime && (x as u64).is_multiple_of(prime) { 1 } else { x as u64 };
-        let mut product = dense[known - 1][0];
+        let mut product = dense[known - 1].product;
         dense.extend((known..len).map(|x| {
             product = modulus.mul(product, factor(x));
-            [product, 0]
+            DenseEntry { product, inverse: 0 }
         }));
         let mut inverse = modulus.inverse(product).expect("it is a product of units");
         for x in (known..len).rev() {
-            dense[x][1] = inverse;
+            dense[x].inverse = inverse;
             inverse = modulus.mul(inverse, factor(x));
         }
     }
 
-    fn milestone(&self, index: u64) -> u64 {
+    /// F(`index` `STRIDE`).
+    fn sparse_entry(&self, index: u64) -> u64 {
         if let Some(&product) = self.sparse.read().unwrap_or_else(PoisonError::into_inner).get(index as usize) {
             return product;
         }
@@ -98,7 +123,7 @@ impl Factorials {
         sparse[index as usize]
     }
 
-    /// F(to), from F(from).
+    /// F(`to`), given the `product` F(`from`).
     fn continued(&self, mut product: u64, mut from: u64, to: u64) -> u64 {
         while from < to {
             let multiple = (from + 1).next_multiple_of(self.ring.prime);

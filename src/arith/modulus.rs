@@ -50,18 +50,22 @@ impl Modulus {
     #[inline]
     pub fn reduce_double(self, x: u128) -> u64 {
         let shift = self.value.leading_zeros() % 64;
-        let (divisor, x) = (self.value << shift, x << shift);
+        let divisor = self.value << shift;
+        let x = x << shift;
+        // The quotient's estimate is off by at most 1 either way, and the two corrections below cover both.
         let estimate = (u128::from(self.reciprocal) * (x >> 64)).wrapping_add(x);
         let quotient = ((estimate >> 64) as u64).wrapping_add(1);
         let rest = (x as u64).wrapping_sub(quotient.wrapping_mul(divisor));
         let rest = std::hint::select_unpredictable(rest > estimate as u64, rest.wrapping_add(divisor), rest);
-        (if rest >= divisor { rest - divisor } else { rest }) >> shift
+        let rest = if rest >= divisor { rest - divisor } else { rest };
+        rest >> shift
     }
 
     /// Reduces any word. Barrett's quotient is short by at most 1.
     #[inline]
     pub fn reduce(self, x: u64) -> u64 {
-        let rest = x - ((u128::from(x) * u128::from(self.word_reciprocal)) >> 64) as u64 * self.value;
+        let quotient = ((u128::from(x) * u128::from(self.word_reciprocal)) >> 64) as u64;
+        let rest = x - quotient * self.value;
         rest.min(rest.wrapping_sub(self.value))
     }
 
@@ -95,7 +99,9 @@ impl Modulus {
         let m = u128::from(self.value);
         let scaled = ((u128::from(factor) << 64) / m) as u64;
         move |x| {
-            let rest = u128::from(x) * u128::from(factor) - ((u128::from(x) * u128::from(scaled)) >> 64) * m;
+            // This is short of floor(x factor / m) by at most 1.
+            let quotient = (u128::from(x) * u128::from(scaled)) >> 64;
+            let rest = u128::from(x) * u128::from(factor) - quotient * m;
             std::hint::select_unpredictable(rest >= m, (rest as u64).wrapping_sub(self.value), rest as u64)
         }
     }
@@ -126,27 +132,34 @@ impl Modulus {
 
     pub fn inverse(self, a: u64) -> Option<u64> {
         // Extended Euclid. The cofactors alternate in sign, so their magnitudes, at most the modulus, suffice.
-        let (mut larger, mut smaller) = (self.value, a);
-        let (mut cofactor, mut next, mut negative) = (0, 1, true);
+        // Throughout, `larger` is congruent to a times `cofactor` with its sign, and `smaller` likewise with `next`.
+        let mut larger = self.value;
+        let mut smaller = a;
+        let mut cofactor = 0;
+        let mut next = 1;
+        let mut is_negative = true;
         while smaller != 0 {
             let quotient = larger / smaller;
             (larger, smaller) = (smaller, larger % smaller);
-            (cofactor, next, negative) = (next, cofactor + quotient * next, !negative);
+            (cofactor, next) = (next, cofactor + quotient * next);
+            is_negative = !is_negative;
         }
-        (larger == 1).then(|| if negative { self.neg(cofactor) } else { cofactor })
+        (larger == 1).then(|| if is_negative { self.neg(cofactor) } else { cofactor })
     }
 
     /// Replaces each value by its inverse, with one inversion in all. `None` if one of them is no unit.
     pub fn invert_all(self, values: &mut [u64]) -> Option<()> {
         let mut product = self.one();
-        let mut before = Vec::with_capacity(values.len());
+        let mut products_before = Vec::with_capacity(values.len());
         for &value in values.iter() {
-            before.push(product);
+            products_before.push(product);
             product = self.mul(product, value);
         }
         let mut inverse = self.inverse(product)?;
-        for (value, before) in values.iter_mut().zip(before).rev() {
-            (*value, inverse) = (self.mul(inverse, before), self.mul(inverse, *value));
+        // `inverse` is that of the product up to and including the current value.
+        for (value, product_before) in values.iter_mut().zip(products_before).rev() {
+            let original = std::mem::replace(value, self.mul(inverse, product_before));
+            inverse = self.mul(inverse, original);
         }
         Some(())
     }
@@ -168,7 +181,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let near_powers = (1..64).flat_map(|bits| [(1u64 << bits) - 1, 1 << bits, (1 << bits) + 1]);
         for m in near_powers.chain([998_244_353, u64::MAX - 58, u64::MAX]) {
-            let (modulus, wide) = (Modulus::new(m), u128::from(m));
+            let modulus = Modulus::new(m);
+            let wide = u128::from(m);
             let samples: Vec<u64> = (0..20).map(|_| random.u64(..m)).chain([0, m / 2, m - 1]).collect();
             for &a in &samples {
                 for &b in &samples {

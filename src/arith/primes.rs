@@ -1,6 +1,6 @@
 //! Factoring moduli, and choosing primes.
 
-use super::Modulus;
+use super::modulus::Modulus;
 use num_prime::nt_funcs::{factorize64, is_prime64};
 use std::cell::RefCell;
 
@@ -75,23 +75,29 @@ pub fn root_of_unity(prime: Modulus) -> u64 {
 /// Those that are 1 mod 2^`adicity` come first, in descending order. `None` when the range runs out.
 pub fn primes_for_bits(bits: u64, adicity: u32, spare: usize, accept: impl Fn(u64) -> bool) -> Option<Vec<u64>> {
     let adicity = adicity.clamp(1, 29);
+    // The numbers c 2^level + 1. Below the first level c is odd, since the even ones have been tried.
     let candidates = (1..=adicity).rev().flat_map(|level| {
         let cofactors = (1u64 << (29 - level)..1 << (30 - level)).rev();
         cofactors.filter(move |cofactor| level == adicity || cofactor % 2 == 1).map(move |c| (c << level) + 1)
     });
     let mut supply = candidates.filter(|&candidate| is_prime64(candidate) && accept(candidate));
     let mut primes = Vec::new();
-    // In sixteenths of a bit, rounded down, so that the count is a proof.
+    // A lower bound on the product's logarithm, in sixteenths of a bit.
     let mut covered = 0;
     while covered <= bits * 16 {
         let prime = supply.next()?;
-        covered += u64::from(u128::from(prime >> 22).pow(16).ilog2()) + 22 * 16;
+        covered += log_in_sixteenths(prime);
         primes.push(prime);
     }
     for _ in 0..spare {
         primes.push(supply.next()?);
     }
     Some(primes)
+}
+
+/// At most 16 log2(`prime`), for a prime of 30 bits. The sixteenth power of its top 8 bits fits in 128.
+fn log_in_sixteenths(prime: u64) -> u64 {
+    u64::from(u128::from(prime >> 22).pow(16).ilog2()) + 22 * 16
 }
 
 #[cfg(test)]

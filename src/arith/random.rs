@@ -10,7 +10,8 @@ impl SplitMix64 {
     /// The output at `index`, counting from 0.
     #[inline]
     pub fn at(self, index: usize) -> u64 {
-        let state = self.0.wrapping_add(INCREMENT.wrapping_mul(index as u64 + 1));
+        let Self(seed) = self;
+        let state = seed.wrapping_add(INCREMENT.wrapping_mul(index as u64 + 1));
         // Keeps loops over this scalar: vectors without a 64-bit multiplication are three times slower.
         let state = std::hint::black_box(state);
         let mixed = (state ^ (state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);

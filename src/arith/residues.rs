@@ -1,6 +1,7 @@
 //! Arrays of residues, stored as narrowly as their modulus allows.
 
-use super::{Buffer, Modulus, Word};
+use super::buffer::{Buffer, Word};
+use super::modulus::Modulus;
 use rayon::prelude::*;
 use std::ops::Range;
 

@@ -1,4 +1,9 @@
-//! Fractions known by their power of one prime and a few digits after it, so that division needs no big integers.
+//! Fractions as p-adic numbers of limited precision, so that division needs no big integers.
+//!
+//! An [`Adic`] stands for the set of all fractions p^valuation (unit + p^digits t), where the denominator of t is prime
+//! to p. Each operation gives a set that holds the true result, whichever members its operands were. A product keeps
+//! the lesser number of digits; a sum loses those that cancel. So the answer is either right or known to be undecided,
+//! and the caller can try again with more digits.
 
 use super::number::Number;
 use crate::arith::{Factorials, Modulus, PrimePower, residue};
@@ -6,10 +11,12 @@ use dashu_base::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 use std::sync::{Mutex, PoisonError};
 
-/// A valuation above this is only known to be at least this. Sums of two do not overflow.
+/// A valuation above this is only known to be at least this, as that of 0 is. Sums of two do not overflow.
 const HUGE: i128 = 1 << 100;
 /// The most factors of a binomial coefficient that are multiplied one by one.
 const MAX_FACTORS: u64 = 1 << 26;
+/// Up to this k, C(n, k) for a large n takes its k factors one by one, which is quicker than reaching n!.
+const FEW_FACTORS: u64 = 4096;
 
 /// p^`valuation` times a unit, of which so many base-p `digits` are known. With none, it is any multiple of that power.
 #[derive(Clone, Copy, Debug)]
@@ -34,8 +41,16 @@ pub struct Precision {
     modulus: Modulus,
     totient: Modulus,
     factorials: Factorials,
-    /// The last C(n, k) that took its factors one by one, since the next is often C(n, k + 1).
-    running: Mutex<Option<(UBig, u64, Adic)>>,
+    /// Kept because C(n, k) is often followed by C(n, k + 1), which then takes one more factor.
+    last_falling: Mutex<Option<FallingProduct>>,
+}
+
+/// `top` (`top` - 1) .. with `count` factors.
+#[derive(Clone)]
+struct FallingProduct {
+    top: UBig,
+    count: u64,
+    value: Adic,
 }
 
 impl Adic {
@@ -45,8 +60,12 @@ impl Adic {
         Self { valuation: valuation.min(HUGE), unit: 0, digits: 0 }
     }
 
+    /// Keeps the valuation within `HUGE`. Lowering it only widens the set, but it cannot be raised.
     fn checked(self) -> Option<Self> {
-        if self.valuation > HUGE { Some(Self::multiple_of(HUGE)) } else { (self.valuation >= -HUGE).then_some(self) }
+        if self.valuation > HUGE {
+            return Some(Self::multiple_of(HUGE));
+        }
+        (self.valuation >= -HUGE).then_some(self)
     }
 }
 
@@ -60,19 +79,25 @@ impl Precision {
             modulus: ring.modulus,
             totient: Modulus::new(ring.totient()),
             factorials: Factorials::new(ring),
-            running: Mutex::default(),
+            last_falling: Mutex::default(),
         }
     }
 
+    fn digits(&self) -> u32 {
+        self.powers.len() as u32 - 1
+    }
+
+    /// A number whose unit is known to the full precision.
     fn full(&self, valuation: i128, unit: u64) -> Adic {
-        Adic { valuation, unit, digits: self.powers.len() as u32 - 1 }
+        Adic { valuation, unit, digits: self.digits() }
     }
 
     /// Splits a word that is not 0 into the exponent of the prime, and the rest.
     fn split(&self, mut word: u64) -> (u32, u64) {
         let mut exponent = 0;
         while word >= self.prime && word.is_multiple_of(self.prime) {
-            (word, exponent) = (word / self.prime, exponent + 1);
+            word /= self.prime;
+            exponent += 1;
         }
         (exponent, word)
     }
@@ -108,19 +133,18 @@ impl Precision {
         Adic { unit: self.modulus.neg(a.unit), ..a }
     }
 
+    /// With p^`low.valuation` taken out, the sum is `low.unit` + p^gap `high.unit`, and is known as far as both are.
     pub fn add(&self, a: Adic, b: Adic) -> Adic {
         let (low, high) = if a.valuation <= b.valuation { (a, b) } else { (b, a) };
         let gap = high.valuation - low.valuation;
         let digits = i128::from(low.digits).min(gap + i128::from(high.digits)) as u32;
         let shifted = if gap < digits.into() { self.modulus.mul(high.unit, self.powers[gap as usize]) } else { 0 };
-        let (sum, known) = (self.modulus.add(low.unit, shifted), self.powers[digits as usize]);
-        match if sum < known { sum } else { sum % known } {
-            0 => Adic::multiple_of(low.valuation + i128::from(digits)),
-            sum => {
-                let (lost, unit) = self.split(sum);
-                Adic { valuation: low.valuation + i128::from(lost), unit, digits: digits - lost }
-            }
+        let sum = remainder(self.modulus.add(low.unit, shifted), self.powers[digits as usize]);
+        if sum == 0 {
+            return Adic::multiple_of(low.valuation + i128::from(digits));
         }
+        let (cancelled, unit) = self.split(sum);
+        Adic { valuation: low.valuation + i128::from(cancelled), unit, digits: digits - cancelled }
     }
 
     pub fn multiply(&self, a: Adic, b: Adic) -> Option<Adic> {
@@ -128,57 +152,80 @@ impl Precision {
         Adic { valuation: a.valuation + b.valuation, unit, digits: a.digits.min(b.digits) }.checked()
     }
 
-    /// With no digits known, the divisor may be 0.
     pub fn divide(&self, a: Adic, b: Adic) -> Option<Adic> {
-        let unit = self.modulus.inverse(b.unit).filter(|_| b.digits > 0)?;
-        self.multiply(a, Adic { valuation: -b.valuation, unit, digits: b.digits })
+        if b.digits == 0 {
+            // The divisor may be 0.
+            return None;
+        }
+        let inverse = Adic { valuation: -b.valuation, unit: self.modulus.inverse(b.unit)?, digits: b.digits };
+        self.multiply(a, inverse)
     }
 
     pub fn power(&self, base: Adic, exponent: &IBig) -> Option<Adic> {
-        let negative = *exponent < IBig::ZERO;
         if exponent.is_zero() {
             return Some(self.small(1));
-        } else if negative && base.digits == 0 {
+        }
+        let is_negative = *exponent < IBig::ZERO;
+        if is_negative && base.digits == 0 {
             return None;
         }
-        let times = i128::try_from(exponent).unwrap_or(if negative { -2 * HUGE } else { 2 * HUGE });
+        let beyond_huge = if is_negative { -2 * HUGE } else { 2 * HUGE };
+        let valuation = base.valuation.saturating_mul(i128::try_from(exponent).unwrap_or(beyond_huge));
+        // By Euler's theorem, the power of a unit depends only on the exponent modulo the totient.
         let unit = self.modulus.pow(base.unit, residue(exponent, self.totient));
-        Adic { valuation: base.valuation.saturating_mul(times), unit, digits: base.digits }.checked()
+        Adic { valuation, unit, digits: base.digits }.checked()
     }
 
-    /// When `lazy`, a multiple of p^digits is not worked out further at a high cost.
-    pub fn factorial(&self, n: &UBig, lazy: bool) -> Option<Adic> {
+    /// With `skips_costly_units`, a large factorial that is 0 to this precision gets only its valuation.
+    pub fn factorial(&self, n: &UBig, skips_costly_units: bool) -> Option<Adic> {
         let Ok(n) = u64::try_from(n) else {
+            // The first term of Legendre's formula is a lower bound on the valuation.
             return Some(Adic::multiple_of(i128::try_from(n / self.prime).unwrap_or(HUGE)));
         };
         let valuation = self.factorials.valuation(n);
-        if lazy && valuation >= self.powers.len() as u64 - 1 && !self.factorials.is_cheap(n) {
+        if skips_costly_units && valuation >= self.digits().into() && !self.factorials.is_cheap(n) {
             return Some(Adic::multiple_of(valuation.into()));
         }
         Some(self.full(valuation.into(), self.factorials.unit(n, false)?))
     }
 
-    /// k is at most half of n.
+    /// C(n, k), where k is at most half of n.
     pub fn binomial(&self, n: &UBig, k: &UBig) -> Option<Adic> {
-        let (k, table) = (u64::try_from(k).ok()?, &self.factorials);
-        let by_factorials = u64::try_from(n).ok().filter(|&n| table.is_cheap(n) || k > 4096).and_then(|n| {
-            let units = [table.unit(n, false)?, table.unit(k, true)?, table.unit(n - k, true)?];
-            let valuation = table.valuation(n) - table.valuation(k) - table.valuation(n - k);
-            Some(self.full(valuation.into(), self.modulus.product(units)))
-        });
-        by_factorials.or_else(|| self.divide(self.falling(n, k)?, self.factorial(&k.into(), false)?))
+        let k = u64::try_from(k).ok()?;
+        if let Ok(n) = u64::try_from(n)
+            && (self.factorials.is_cheap(n) || k > FEW_FACTORS)
+            && let Some(binomial) = self.binomial_by_factorials(n, k)
+        {
+            return Some(binomial);
+        }
+        self.divide(self.falling(n, k)?, self.factorial(&k.into(), false)?)
     }
 
-    /// n (n - 1) .. with `count` factors.
-    fn falling(&self, n: &UBig, count: u64) -> Option<Adic> {
-        let last = self.running.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let last = last.filter(|(top, done, _)| top == n && done.abs_diff(count) < count);
-        let (done, from) = last.map_or((0, self.small(1)), |(_, done, product)| (done, product));
-        let mut steps = (count <= MAX_FACTORS).then_some(done.min(count)..done.max(count))?;
-        let change = steps.try_fold(Adic::ONE, |product, step| self.multiply(product, self.natural(n - step)))?;
-        let product = if done <= count { self.multiply(from, change) } else { self.divide(from, change) }?;
-        *self.running.lock().unwrap_or_else(PoisonError::into_inner) = Some((n.clone(), count, product));
-        Some(product)
+    fn binomial_by_factorials(&self, n: u64, k: u64) -> Option<Adic> {
+        let table = &self.factorials;
+        let units = [table.unit(n, false)?, table.unit(k, true)?, table.unit(n - k, true)?];
+        let valuation = table.valuation(n) - table.valuation(k) - table.valuation(n - k);
+        Some(self.full(valuation.into(), self.modulus.product(units)))
+    }
+
+    /// `top` (`top` - 1) .. with `count` factors. It goes on from the last such product where that takes fewer.
+    fn falling(&self, top: &UBig, count: u64) -> Option<Adic> {
+        if count > MAX_FACTORS {
+            return None;
+        }
+        let last = self.last_falling.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let (known_count, known) = match last {
+            Some(last) if last.top == *top && last.count.abs_diff(count) < count => (last.count, last.value),
+            _ => (0, self.small(1)),
+        };
+        let mut change = Adic::ONE;
+        for step in known_count.min(count)..known_count.max(count) {
+            change = self.multiply(change, self.natural(top - step))?;
+        }
+        let value = if known_count <= count { self.multiply(known, change)? } else { self.divide(known, change)? };
+        let product = FallingProduct { top: top.clone(), count, value };
+        *self.last_falling.lock().unwrap_or_else(PoisonError::into_inner) = Some(product);
+        Some(value)
     }
 
     /// Modulo p^`exponent`, which is at most the precision.
@@ -190,9 +237,14 @@ impl Precision {
         } else if a.valuation + i128::from(a.digits) < exponent.into() {
             Reduced::Unknown
         } else {
-            let (value, wanted) =
-                (self.modulus.mul(a.unit, self.powers[a.valuation as usize]), self.powers[exponent as usize]);
-            Reduced::Residue(if value < wanted { value } else { value % wanted })
+            let value = self.modulus.mul(a.unit, self.powers[a.valuation as usize]);
+            Reduced::Residue(remainder(value, self.powers[exponent as usize]))
         }
     }
+}
+
+/// `value % divisor`, without the division in the usual case that the value is already less.
+#[inline]
+fn remainder(value: u64, divisor: u64) -> u64 {
+    if value < divisor { value } else { value % divisor }
 }

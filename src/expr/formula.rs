@@ -1,12 +1,14 @@
 //! A compiled formula, whose value modulo any number is found without big integers where possible.
 //!
 //! For each prime of the modulus the formula is evaluated to as many digits as the answer needs. If cancellation
-//! leaves too few, it is evaluated again to more, and in the end exactly.
+//! leaves too few, it is evaluated again to more, and in the end exactly. No attempt can give a wrong residue, since
+//! each [`Adic`] knows how many of its digits are right. The Chinese remainder theorem joins the primes' residues.
 
 use super::adic::{Adic, Precision, Reduced};
-use super::number::{Operator, division_by_zero};
-use super::{Expr, Names, Number, tree};
-use crate::arith::{MAX_EXACT_BITS, Modulus, cannot_invert, factorize, idempotent, reduce_fraction};
+use super::number::{Number, Operator, division_by_zero};
+use super::parser::Names;
+use super::tree::{self, Expr};
+use crate::arith::{MAX_EXACT_BITS, Modulus, cannot_invert, factorize, idempotent, reduce_fraction, residue};
 use crate::error::{Error, ErrorKind, Result};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,28 +16,32 @@ use std::sync::{Arc, Mutex, PoisonError};
 const KEPT_MODULI: usize = 8;
 /// Entries up to this size are computed exactly to see that they are integers.
 const CHECKED_BITS: u64 = 256;
+/// Modulo 1 nothing of a value matters, but it must have one. Working modulo this prime finds a division by zero.
+const PRIME_FOR_MODULUS_ONE: u64 = 65521;
 
 pub struct Formula {
     pub expr: Expr,
     may_divide: bool,
-    reducers: Mutex<Vec<Arc<Reducer>>>,
+    /// For the latest moduli, newest first.
+    tables: Mutex<Vec<Arc<ModulusTables>>>,
 }
 
 /// A formula's values modulo one number.
 pub struct Evaluator<'a> {
     formula: &'a Formula,
-    reducer: Arc<Reducer>,
+    tables: Arc<ModulusTables>,
 }
 
-struct Reducer {
+/// The primes of a modulus, with the factorials that evaluation has needed so far.
+struct ModulusTables {
     modulus: Modulus,
     primes: Vec<Prime>,
 }
 
 struct Prime {
-    /// How often it divides the modulus.
+    /// How often the prime divides the modulus.
     exponent: u32,
-    /// 1 modulo its power, and 0 modulo those of the others.
+    /// 1 modulo this prime's power, and 0 modulo those of the other primes.
     idempotent: u64,
     /// By ascending number of digits.
     precisions: Vec<Precision>,
@@ -44,18 +50,19 @@ struct Prime {
 impl Formula {
     pub fn parse(text: &str, names: &Names) -> Result<Self> {
         let expr = Expr::parse(text, names)?;
-        Ok(Self { may_divide: expr.may_divide(), expr, reducers: Mutex::default() })
+        Ok(Self { may_divide: expr.may_divide(), expr, tables: Mutex::default() })
     }
 
     /// All evaluators for one modulus share their tables of factorials.
     pub fn modulo(&self, modulus: Modulus) -> Evaluator<'_> {
-        let mut reducers = self.reducers.lock().unwrap_or_else(PoisonError::into_inner);
-        let reducer = reducers.iter().find(|reducer| reducer.modulus == modulus).cloned().unwrap_or_else(|| {
-            reducers.truncate(KEPT_MODULI - 1);
-            reducers.insert(0, Reducer::new(modulus).into());
-            reducers[0].clone()
-        });
-        Evaluator { formula: self, reducer }
+        let mut kept = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(tables) = kept.iter().find(|tables| tables.modulus == modulus) {
+            return Evaluator { formula: self, tables: tables.clone() };
+        }
+        let tables = Arc::new(ModulusTables::new(modulus));
+        kept.truncate(KEPT_MODULI - 1);
+        kept.insert(0, tables.clone());
+        Evaluator { formula: self, tables }
     }
 }
 
@@ -65,66 +72,80 @@ impl std::fmt::Debug for Formula {
     }
 }
 
-impl Reducer {
+impl ModulusTables {
     fn new(modulus: Modulus) -> Self {
-        let prime = |prime: u64, exponent: u32, idempotent| {
-            let most = u64::MAX.ilog(prime);
-            let more = |&digits: &u32| (digits < most).then(|| most.min(2 * digits));
-            let precisions =
-                std::iter::successors(Some(exponent.max(1)), more).map(|digits| Precision::new(prime, digits));
-            Prime { exponent, idempotent, precisions: precisions.collect() }
-        };
-        let mut primes: Vec<Prime> = factorize(modulus)
-            .iter()
-            .map(|power| prime(power.prime, power.modulus.get().ilog(power.prime), idempotent(modulus, power.modulus)))
-            .collect();
+        let mut primes = Vec::new();
+        for power in factorize(modulus) {
+            let exponent = power.modulus.get().ilog(power.prime);
+            primes.push(Prime::new(power.prime, exponent, idempotent(modulus, power.modulus)));
+        }
         if primes.is_empty() {
-            // Modulo 1 nothing of the value matters, but it must have one.
-            primes.push(prime(65521, 0, 0));
+            primes.push(Prime::new(PRIME_FOR_MODULUS_ONE, 0, 0));
         }
         Self { modulus, primes }
+    }
+}
+
+impl Prime {
+    /// The precisions begin with the digits that the answer needs, and double up to the most that fit in a word.
+    fn new(prime: u64, exponent: u32, idempotent: u64) -> Self {
+        let most_digits = u64::MAX.ilog(prime);
+        let mut digits = exponent.max(1);
+        let mut precisions = vec![Precision::new(prime, digits)];
+        while digits < most_digits {
+            digits = most_digits.min(2 * digits);
+            precisions.push(Precision::new(prime, digits));
+        }
+        Self { exponent, idempotent, precisions }
     }
 }
 
 impl Evaluator<'_> {
     /// The exact value, reduced.
     pub fn residue(&self, values: &[Number]) -> Result<u64> {
-        let (modulus, mut total) = (self.reducer.modulus, 0);
-        for prime in &self.reducer.primes {
-            let Some(part) = self.modulo_prime(prime, values)? else {
-                let exact = self.formula.expr.exact(values).map_err(|error| match error.kind() {
-                    ErrorKind::Limit => error.at("residues do not decide it"),
-                    _ => error,
-                });
-                return reduce_fraction(&exact?.into_fraction(), modulus);
-            };
+        let modulus = self.tables.modulus;
+        let mut total = 0;
+        for prime in &self.tables.primes {
+            let Some(part) = self.modulo_prime_power(prime, values)? else { return self.reduce_exact_value(values) };
             total = modulus.add(total, modulus.mul(prime.idempotent, part));
         }
         Ok(total)
     }
 
-    /// The same for a value that has to be an integer. Of a huge one, only its residue is asked for.
+    /// The residue of a value that has to be an integer. That is checked only if the value is short.
     pub fn integer_residue(&self, values: &[Number]) -> Result<u64> {
-        let may_divide = self.formula.may_divide || !values.iter().all(Number::is_integer);
-        match may_divide.then(|| self.formula.expr.within(values, CHECKED_BITS)) {
-            Some(Ok(value)) => Ok(crate::arith::residue(&value.into_integer()?, self.reducer.modulus)),
-            _ => self.residue(values),
+        let may_be_fraction = self.formula.may_divide || !values.iter().all(Number::is_integer);
+        if may_be_fraction && let Ok(value) = self.formula.expr.within(values, CHECKED_BITS) {
+            return Ok(residue(&value.into_integer()?, self.tables.modulus));
+        }
+        self.residue(values)
+    }
+
+    fn reduce_exact_value(&self, values: &[Number]) -> Result<u64> {
+        match self.formula.expr.exact(values) {
+            Ok(value) => reduce_fraction(&value.into_fraction(), self.tables.modulus),
+            Err(error) if error.kind() == ErrorKind::Limit => Err(error.at("residues do not decide it")),
+            Err(error) => Err(error),
         }
     }
 
-    fn modulo_prime(&self, prime: &Prime, values: &[Number]) -> Result<Option<u64>> {
-        let attempts = [(&prime.precisions[0], true)].into_iter().chain(prime.precisions.iter().map(|it| (it, false)));
-        for (precision, lazy) in attempts {
-            let attempt = Attempt { precision, lazy, values };
+    /// `None` if no precision that fits in a word decides the residue.
+    fn modulo_prime_power(&self, prime: &Prime, values: &[Number]) -> Result<Option<u64>> {
+        let quick = Attempt { precision: &prime.precisions[0], skips_costly_units: true, values };
+        let thorough =
+            prime.precisions.iter().map(|precision| Attempt { precision, skips_costly_units: false, values });
+        for attempt in [quick].into_iter().chain(thorough) {
             let value = match attempt.evaluate(&self.formula.expr) {
-                Ok(value) => attempt.adic(value),
+                Ok(value) => attempt.to_adic(value),
                 Err(Failure::Imprecise) => continue,
                 Err(Failure::Error(error)) => return Err(error),
             };
-            match precision.reduce(value, prime.exponent) {
-                _ if prime.exponent == 0 => return Ok(Some(0)),
+            if prime.exponent == 0 {
+                return Ok(Some(0));
+            }
+            match attempt.precision.reduce(value, prime.exponent) {
                 Reduced::Residue(residue) => return Ok(Some(residue)),
-                Reduced::NotInvertible => return Err(cannot_invert("of the value", self.reducer.modulus)),
+                Reduced::NotInvertible => return Err(cannot_invert("of the value", self.tables.modulus)),
                 Reduced::Unknown => {}
             }
         }
@@ -133,6 +154,7 @@ impl Evaluator<'_> {
 }
 
 enum Failure {
+    /// The attempt's digits do not determine the value, though more might.
     Imprecise,
     Error(Error),
 }
@@ -143,90 +165,119 @@ impl From<Error> for Failure {
     }
 }
 
-/// Values stay exact while they are small, so that a true 0 is known as one.
+/// The value of a part of the formula. It stays exact while it is small, so that a true 0 is known as one.
 #[derive(Clone, Copy)]
-enum Partial {
+enum Intermediate {
     Small(i64),
     Adic(Adic),
 }
 
+/// One evaluation of a formula, for one prime and at one precision.
 struct Attempt<'a> {
     precision: &'a Precision,
-    lazy: bool,
+    /// See [`Precision::factorial`].
+    skips_costly_units: bool,
+    /// The values of the formula's names.
     values: &'a [Number],
 }
 
 impl Attempt<'_> {
-    fn adic(&self, value: Partial) -> Adic {
+    fn to_adic(&self, value: Intermediate) -> Adic {
         match value {
-            Partial::Small(small) => self.precision.small(small),
-            Partial::Adic(adic) => adic,
+            Intermediate::Small(small) => self.precision.small(small),
+            Intermediate::Adic(adic) => adic,
         }
     }
 
-    fn lift(&self, number: Number) -> Result<Partial, Failure> {
-        if let Number::Small(small) = number { Ok(Partial::Small(small)) } else { known(self.precision.number(number)) }
+    fn approximate(&self, number: Number) -> Result<Intermediate, Failure> {
+        match number {
+            Number::Small(small) => Ok(Intermediate::Small(small)),
+            big => decided(self.precision.number(big)),
+        }
     }
 
-    fn evaluate(&self, expr: &Expr) -> Result<Partial, Failure> {
-        use Operator::{Add, Divide, Multiply, Subtract};
-        let (precision, exact) = (self.precision, |part: &Expr| part.exact(self.values));
+    /// Exponents, conditions and the operands of `!`, `C` and `abs` are evaluated exactly: residues do not decide
+    /// those.
+    fn evaluate(&self, expr: &Expr) -> Result<Intermediate, Failure> {
+        let exact = |part: &Expr| part.exact(self.values);
         match expr {
-            Expr::Constant(_) | Expr::Name(_) | Expr::Abs(_) => self.lift(exact(expr)?),
-            Expr::Negate(operand) => self.apply(Partial::Small(0), Subtract, self.evaluate(operand)?),
-            Expr::If(parts) => self.evaluate(&parts[if exact(&parts[0])? == Number::ZERO { 2 } else { 1 }]),
+            Expr::Constant(_) | Expr::Name(_) | Expr::Abs(_) => self.approximate(exact(expr)?),
+            Expr::Negate(operand) => self.apply(Intermediate::Small(0), Operator::Subtract, self.evaluate(operand)?),
+            Expr::If(parts) => {
+                let [condition, then, otherwise] = &**parts;
+                self.evaluate(if exact(condition)? == Number::ZERO { otherwise } else { then })
+            }
             Expr::Factorial(operand) => match exact(operand)? {
-                small @ Number::Small(..=20) => self.lift(small.factorial(MAX_EXACT_BITS)?),
-                n => known(precision.factorial(&n.factorial_operand()?, self.lazy)),
+                small @ Number::Small(..=20) => self.approximate(small.factorial(MAX_EXACT_BITS)?),
+                n => decided(self.precision.factorial(&n.factorial_operand()?, self.skips_costly_units)),
             },
-            Expr::Binomial(parts) => match exact(&parts[0])?.binomial_operands(exact(&parts[1])?)? {
-                Some((n, k)) => known(precision.binomial(&n, &k)),
-                None => Ok(Partial::Small(0)),
-            },
-            Expr::Power(parts) => {
-                let (base, exponent) = (self.evaluate(&parts[0])?, exact(&parts[1])?);
-                if let Partial::Small(base) = base {
-                    if let Some(small) = Number::Small(base).small_power(&exponent) {
-                        return Ok(Partial::Small(small));
-                    } else if (-1..=1).contains(&base) {
-                        return self.lift(Number::Small(base).power(exponent, MAX_EXACT_BITS)?);
-                    }
+            Expr::Binomial(parts) => {
+                let [n, k] = &**parts;
+                match exact(n)?.binomial_operands(exact(k)?)? {
+                    Some((n, k)) => decided(self.precision.binomial(&n, &k)),
+                    None => Ok(Intermediate::Small(0)),
                 }
-                let exponent = exponent.into_integer().map_err(|error| error.at("the exponent"))?;
-                known(precision.power(self.adic(base), &exponent))
             }
-            Expr::Chain(first, links) => {
-                // Residues do not determine the other operators, so everything up to the last of those is exact.
-                let needs_exact =
-                    |(operator, _): &(Operator, Expr)| !matches!(operator, Add | Subtract | Multiply | Divide);
-                let (early, late) = links.split_at(links.iter().rposition(needs_exact).map_or(0, |last| last + 1));
-                let start = match early {
-                    [] => self.evaluate(first)?,
-                    _ => self.lift(tree::chain(first, early, self.values, MAX_EXACT_BITS)?)?,
-                };
-                late.iter()
-                    .try_fold(start, |total, (operator, operand)| self.apply(total, *operator, self.evaluate(operand)?))
+            Expr::Power(parts) => {
+                let [base, exponent] = &**parts;
+                self.power(self.evaluate(base)?, exact(exponent)?)
             }
+            Expr::Chain(first, links) => self.chain(first, links),
         }
     }
 
-    fn apply(&self, a: Partial, operator: Operator, b: Partial) -> Result<Partial, Failure> {
-        if let (Partial::Small(a), Partial::Small(b)) = (a, b)
+    #[inline]
+    fn power(&self, base: Intermediate, exponent: Number) -> Result<Intermediate, Failure> {
+        if let Intermediate::Small(base) = base {
+            if let Some(small) = Number::Small(base).small_power(&exponent) {
+                return Ok(Intermediate::Small(small));
+            }
+            if (-1..=1).contains(&base) {
+                return self.approximate(Number::Small(base).power(exponent, MAX_EXACT_BITS)?);
+            }
+        }
+        let exponent = exponent.into_integer().map_err(|error| error.at("the exponent"))?;
+        decided(self.precision.power(self.to_adic(base), &exponent))
+    }
+
+    /// Residues decide only `+`, `-`, `*` and `/`, so everything up to the last other operator is evaluated exactly.
+    #[inline]
+    fn chain(&self, first: &Expr, links: &[(Operator, Expr)]) -> Result<Intermediate, Failure> {
+        use Operator::{Add, Divide, Multiply, Subtract};
+        let last_exact =
+            links.iter().rposition(|(operator, _)| !matches!(operator, Add | Subtract | Multiply | Divide));
+        let (exact_links, adic_links) = links.split_at(last_exact.map_or(0, |last| last + 1));
+        let mut total = if exact_links.is_empty() {
+            self.evaluate(first)?
+        } else {
+            self.approximate(tree::chain(first, exact_links, self.values, MAX_EXACT_BITS)?)?
+        };
+        for (operator, operand) in adic_links {
+            total = self.apply(total, *operator, self.evaluate(operand)?)?;
+        }
+        Ok(total)
+    }
+
+    /// The operator is `+`, `-`, `*` or `/`.
+    fn apply(&self, a: Intermediate, operator: Operator, b: Intermediate) -> Result<Intermediate, Failure> {
+        if let (Intermediate::Small(a), Intermediate::Small(b)) = (a, b)
             && let Some(small) = operator.on_small(a, b)
         {
-            return Ok(Partial::Small(small));
+            return Ok(Intermediate::Small(small));
         }
-        let (precision, x, y) = (self.precision, self.adic(a), self.adic(b));
-        known(match operator {
+        let precision = self.precision;
+        let x = self.to_adic(a);
+        let y = self.to_adic(b);
+        decided(match operator {
             Operator::Add => Some(precision.add(x, y)),
             Operator::Subtract => Some(precision.add(x, precision.negate(y))),
             Operator::Multiply => precision.multiply(x, y),
-            _ if matches!(b, Partial::Small(0)) => return Err(division_by_zero().into()),
+            _ if matches!(b, Intermediate::Small(0)) => return Err(division_by_zero().into()),
             _ => precision.divide(x, y),
         })
     }
 }
 
-fn known(value: Option<Adic>) -> Result<Partial, Failure> {
-    value.map(Partial::Adic).ok_or(Failure::Imprecise)
+fn decided(value: Option<Adic>) -> Result<Intermediate, Failure> {
+    value.map(Intermediate::Adic).ok_or(Failure::Imprecise)
 }

@@ -26,11 +26,30 @@ pub enum Operator {
     Divide,
     FloorDivide,
     Remainder,
-    /// Whether it holds when the left side is less, equal and greater.
-    Compare([bool; 3]),
+    Compare(Comparison),
     Gcd,
     Min,
     Max,
+}
+
+/// Whether a comparison holds when its left side is less than, equal to, and greater than its right side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Comparison([bool; 3]);
+
+impl Comparison {
+    pub const EQUAL: Self = Self([false, true, false]);
+    pub const UNEQUAL: Self = Self([true, false, true]);
+    pub const AT_MOST: Self = Self([true, true, false]);
+    pub const AT_LEAST: Self = Self([false, true, true]);
+    pub const LESS: Self = Self([true, false, false]);
+    pub const GREATER: Self = Self([false, false, true]);
+
+    /// 1 if it holds for sides in this order, and otherwise 0.
+    #[inline]
+    fn value(self, ordering: Ordering) -> i64 {
+        let Self(holds) = self;
+        holds[(ordering as i8 + 1) as usize].into()
+    }
 }
 
 impl Operator {
@@ -44,7 +63,7 @@ impl Operator {
             Self::Divide => (a.checked_rem(b)? == 0).then(|| a / b),
             Self::FloorDivide => (b > 0).then(|| a.div_euclid(b)),
             Self::Remainder => (b > 0).then(|| a.rem_euclid(b)),
-            Self::Compare(holds) => Some(holds[(a.cmp(&b) as i8 + 1) as usize].into()),
+            Self::Compare(comparison) => Some(comparison.value(a.cmp(&b))),
             Self::Gcd if a == 0 && b == 0 => Some(0),
             Self::Gcd => a.unsigned_abs().gcd(b.unsigned_abs()).try_into().ok(),
             Self::Min => Some(a.min(b)),
@@ -57,11 +76,17 @@ pub fn division_by_zero() -> Error {
     Error::new(ErrorKind::Undefined, "division by zero")
 }
 
+/// Refuses a number of about so many bits, if that is more than `max_bits`.
 fn admit(bits: f64, max_bits: u64) -> Result<()> {
     if bits <= max_bits as f64 {
         return Ok(());
     }
     Err(Error::limit(format!("an exact number would have more than {max_bits} bits")))
+}
+
+/// Refuses a greatest common divisor of numbers this long. Reducing a fraction takes one.
+fn admit_gcd(bits: u64, max_bits: u64) -> Result<()> {
+    admit(bits as f64, max_bits.min(MAX_FRACTION_BITS))
 }
 
 impl Number {
@@ -91,7 +116,8 @@ impl Number {
     pub fn natural(&self) -> Option<u64> {
         match self {
             Self::Small(small) => (*small).try_into().ok(),
-            Self::Big(fraction) => self.is_integer().then(|| fraction.numerator().try_into().ok())?,
+            Self::Big(fraction) if self.is_integer() => fraction.numerator().try_into().ok(),
+            Self::Big(_) => None,
         }
     }
 
@@ -118,37 +144,37 @@ impl Number {
         if matches!(operator, Divide | FloorDivide | Remainder) && other == Self::ZERO {
             return Err(division_by_zero());
         }
-        let (whole, sizes) = (self.is_integer() && other.is_integer(), [self.bits(), other.bits()]);
+        let shorter = self.bits().min(other.bits());
+        let longer = self.bits().max(other.bits());
         if operator == Multiply {
-            admit((sizes[0] + sizes[1]) as f64 - 1.0, max_bits)?;
+            admit((shorter + longer) as f64 - 1.0, max_bits)?;
         }
-        let admit_gcd = |bits: u64| admit(bits as f64, max_bits.min(MAX_FRACTION_BITS));
-        if !whole {
-            admit_gcd(sizes[0].max(sizes[1]))?;
+        if !self.is_integer() || !other.is_integer() {
+            admit_gcd(longer, max_bits)?;
         }
         Ok(match operator {
-            Compare(holds) => Self::Small(holds[(self.cmp(&other) as i8 + 1) as usize].into()),
+            Compare(comparison) => Self::Small(comparison.value(self.cmp(&other))),
             Min => self.min(other),
             Max => self.max(other),
             Gcd => {
-                admit_gcd(sizes[0].min(sizes[1]))?;
+                admit_gcd(shorter, max_bits)?;
                 IBig::from(self.into_integer()?.gcd(other.into_integer()?)).into()
             }
             Add => (self.into_fraction() + other.into_fraction()).into(),
             Subtract => (self.into_fraction() - other.into_fraction()).into(),
             Multiply => (self.into_fraction() * other.into_fraction()).into(),
             Divide | FloorDivide | Remainder => {
-                let ((a, b), (c, d)) = (self.into_fraction().into_parts(), other.into_fraction().into_parts());
-                let (top, bottom) = (a * &d, c * &b);
-                let (mut quotient, mut rest) = dashu_base::DivRem::div_rem(&top, &bottom);
-                if !rest.is_zero() && rest.sign() != bottom.sign() {
-                    (quotient, rest) = (quotient - 1, rest + &bottom);
-                }
+                // Over the common denominator b d, the operands a/b and c/d are the integers a d and c b.
+                let (a, b) = self.into_fraction().into_parts();
+                let (c, d) = other.into_fraction().into_parts();
+                let dividend = a * &d;
+                let divisor = c * &b;
+                let (quotient, rest) = floor_div_rem(&dividend, &divisor);
                 match operator {
                     Remainder => RBig::from_parts(rest, b * d).into(),
                     Divide if !rest.is_zero() => {
-                        admit_gcd(sizes[0].min(sizes[1]))?;
-                        RBig::from_parts_signed(top, bottom).into()
+                        admit_gcd(shorter, max_bits)?;
+                        RBig::from_parts_signed(dividend, divisor).into()
                     }
                     _ => quotient.into(),
                 }
@@ -176,7 +202,8 @@ impl Number {
             return Ok(Self::Small(small));
         }
         let exponent = exponent.into_integer().map_err(|error| error.at("the exponent"))?;
-        let (inverted, exponent) = (exponent < IBig::ZERO, exponent.unsigned_abs());
+        let inverted = exponent < IBig::ZERO;
+        let exponent = exponent.unsigned_abs();
         match self {
             Self::Small(0) if inverted => return Err(division_by_zero()),
             Self::Small(unit @ -1..=1) => return Ok(Self::Small(if exponent.bit(0) { unit } else { unit * unit })),
@@ -189,9 +216,8 @@ impl Number {
     }
 
     pub fn factorial_operand(self) -> Result<UBig> {
-        let refusal = |shown: String| Error::invalid(format!("{} has no factorial", excerpt(&shown)));
         if !self.is_integer() || self < Self::ZERO {
-            return Err(refusal(self.to_string()));
+            return Err(Error::invalid(format!("{} has no factorial", excerpt(&self.to_string()))));
         }
         Ok(self.into_integer()?.unsigned_abs())
     }
@@ -201,27 +227,36 @@ impl Number {
             return Ok(Self::Small((1..=n).product()));
         }
         let n = u64::try_from(self.factorial_operand()?).unwrap_or(u64::MAX);
+        // By Stirling's formula, n! is at least (n/e)^n.
         admit(n as f64 * (n as f64 / std::f64::consts::E).log2(), max_bits)?;
         Ok(IBig::from(rising_product(0, n)).into())
     }
 
     /// n and the lesser of k and n - k; `None` where C(n, k) is 0.
     pub fn binomial_operands(self, k: Self) -> Result<Option<(UBig, UBig)>> {
-        let (n, k) = (self.into_integer()?, k.into_integer()?);
-        let (Ok(rest), Ok(k)) = (UBig::try_from(&n - &k), UBig::try_from(k)) else { return Ok(None) };
+        let n = self.into_integer()?;
+        let k = k.into_integer()?;
+        let Ok(rest) = UBig::try_from(&n - &k) else { return Ok(None) };
+        let Ok(k) = UBig::try_from(k) else { return Ok(None) };
         Ok(Some((n.unsigned_abs(), k.min(rest))))
     }
 
     pub fn binomial(self, k: Self, max_bits: u64) -> Result<Self> {
         let Some((n, k)) = self.binomial_operands(k)? else { return Ok(Self::ZERO) };
-        // The product on top is what has to fit.
         let k = u64::try_from(k).unwrap_or(u64::MAX);
+        // The product of the k factors in the numerator is what has to fit.
         admit(k as f64 * n.bit_len() as f64, max_bits)?;
         Ok(IBig::from(falling_product(&n, k) / rising_product(0, k)).into())
     }
 }
 
-/// n (n - 1) .. with `count` factors, by halves.
+/// The quotient rounded down, and the remainder, which has the divisor's sign.
+fn floor_div_rem(dividend: &IBig, divisor: &IBig) -> (IBig, IBig) {
+    let (quotient, rest) = dashu_base::DivRem::div_rem(dividend, divisor);
+    if !rest.is_zero() && rest.sign() != divisor.sign() { (quotient - 1, rest + divisor) } else { (quotient, rest) }
+}
+
+/// n (n - 1) .. with `count` factors. It goes by halves, so that the long multiplications are balanced.
 fn falling_product(n: &UBig, count: u64) -> UBig {
     if count <= 16 {
         return (0..count).map(|step| n - step).product();

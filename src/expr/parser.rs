@@ -1,6 +1,14 @@
 //! Reads expressions by recursive descent. Ranges, templates and layouts use the same cursor around them.
+//!
+//! ```text
+//! expression = sum [comparison sum]
+//! sum        = product {("+" | "-") product}
+//! product    = signed {("*" | "/" | "//" | "%") signed}
+//! signed     = "-" signed | ["+"] atom {"!"} [("^" | "**") signed]
+//! atom       = literal | function "(" expression {"," expression} ")" | ["$"] (name | "(" expression ")")
+//! ```
 
-use super::number::{Number, Operator};
+use super::number::{Comparison, Number, Operator};
 use super::tree::Expr;
 use crate::arith::MAX_EXACT_BITS;
 use crate::error::{Error, Result, excerpt};
@@ -16,12 +24,12 @@ const MAX_EXPONENT: i64 = 10_000;
 
 /// Longer spellings come before their beginnings.
 const COMPARISONS: [(&str, Operator); 6] = [
-    ("==", Operator::Compare([false, true, false])),
-    ("!=", Operator::Compare([true, false, true])),
-    ("<=", Operator::Compare([true, true, false])),
-    (">=", Operator::Compare([false, true, true])),
-    ("<", Operator::Compare([true, false, false])),
-    (">", Operator::Compare([false, false, true])),
+    ("==", Operator::Compare(Comparison::EQUAL)),
+    ("!=", Operator::Compare(Comparison::UNEQUAL)),
+    ("<=", Operator::Compare(Comparison::AT_MOST)),
+    (">=", Operator::Compare(Comparison::AT_LEAST)),
+    ("<", Operator::Compare(Comparison::LESS)),
+    (">", Operator::Compare(Comparison::GREATER)),
 ];
 const SUMS: [(&str, Operator); 2] = [("+", Operator::Add), ("-", Operator::Subtract)];
 const PRODUCTS: [(&str, Operator); 4] =
@@ -32,7 +40,7 @@ const FUNCTIONS: [&str; 6] = ["C", "gcd", "abs", "min", "max", "if"];
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     names: Vec<String>,
-    /// How many of them a `$` can see, if not all.
+    /// How many of the first names a `$` can see, if not all.
     marked: Option<usize>,
     /// A bit for each slot that an expression has used, shared with the clones.
     used: Option<Arc<AtomicU64>>,
@@ -62,14 +70,17 @@ impl Names {
         self.used.as_ref().is_some_and(|used| used.load(Ordering::Relaxed) >> slot & 1 == 1)
     }
 
+    /// Finds a name, and notes that it is used.
     fn slot(&self, name: &str) -> Result<usize> {
-        let (Some(slot), Some(used)) = (self.names.iter().rposition(|known| known == name), &self.used) else {
-            return Err(match self.names.is_empty() {
-                true => Error::invalid(format!("unknown name `{}`; give it a range in `for`", excerpt(name))),
-                false => Error::unknown("name", name, self.names.iter().map(String::as_str)),
-            });
+        if self.names.is_empty() {
+            return Err(Error::invalid(format!("unknown name `{}`; give it a range in `for`", excerpt(name))));
+        }
+        let Some(slot) = self.names.iter().rposition(|known| known == name) else {
+            return Err(Error::unknown("name", name, self.names.iter().map(String::as_str)));
         };
-        used.fetch_or(1 << slot, Ordering::Relaxed);
+        if let Some(used) = &self.used {
+            used.fetch_or(1 << slot, Ordering::Relaxed);
+        }
         Ok(slot)
     }
 }
@@ -77,6 +88,7 @@ impl Names {
 #[derive(Clone)]
 pub struct Parser<'a> {
     text: &'a str,
+    /// How many bytes have been read.
     at: usize,
     depth: usize,
 }
@@ -97,6 +109,7 @@ impl<'a> Parser<'a> {
         Ok(Self::over(text))
     }
 
+    /// Like `new`, for text of any length.
     pub(super) fn over(text: &'a str) -> Self {
         Self { text, at: 0, depth: 0 }
     }
@@ -126,9 +139,11 @@ impl<'a> Parser<'a> {
         self.rest().starts_with(symbol)
     }
 
+    /// Takes the symbol if it comes next, after any spaces.
     pub fn eat(&mut self, symbol: &str) -> bool {
-        let after = self.rest().strip_prefix(symbol);
-        after.inspect(|after| self.at = self.text.len() - after.len()).is_some()
+        let Some(after) = self.rest().strip_prefix(symbol) else { return false };
+        self.at = self.text.len() - after.len();
+        true
     }
 
     pub fn expect(&mut self, symbol: &str) -> Result<()> {
@@ -157,7 +172,9 @@ impl<'a> Parser<'a> {
             return Err(self.here(Error::limit(format!("it nests more than {MAX_DEPTH} deep"))));
         }
         self.depth += 1;
-        read(self).inspect(|_| self.depth -= 1)
+        let inner = read(self)?;
+        self.depth -= 1;
+        Ok(inner)
     }
 
     fn operator(&mut self, table: &[(&str, Operator)]) -> Option<Operator> {
@@ -165,18 +182,27 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expression(&mut self, names: &Names) -> Result<Expr> {
-        let sum = |parser: &mut Self| parser.chain(&SUMS, |parser| parser.chain(&PRODUCTS, |it| it.signed(names)));
-        let left = sum(self)?;
+        let left = self.sum(names)?;
         let Some(comparison) = self.operator(&COMPARISONS) else { return Ok(left) };
-        let right = sum(self)?;
+        let right = self.sum(names)?;
         if self.clone().operator(&COMPARISONS).is_some() {
             return Err(self.here(Error::invalid("comparisons do not chain; for a<b<c write (a<b)*(b<c)")));
         }
         Ok(Expr::Chain(left.into(), vec![(comparison, right)]))
     }
 
+    fn sum(&mut self, names: &Names) -> Result<Expr> {
+        self.chain(&SUMS, |parser| parser.product(names))
+    }
+
+    fn product(&mut self, names: &Names) -> Result<Expr> {
+        self.chain(&PRODUCTS, |parser| parser.signed(names))
+    }
+
+    /// Operands with operators from the table between them.
     fn chain(&mut self, table: &[(&str, Operator)], operand: impl Fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
-        let (first, mut links) = (operand(self)?, Vec::new());
+        let first = operand(self)?;
+        let mut links = Vec::new();
         while let Some(operator) = self.operator(table) {
             links.push((operator, operand(self)?));
         }
@@ -199,7 +225,9 @@ impl<'a> Parser<'a> {
     }
 
     fn factorials(&mut self, operand: Expr) -> Result<Expr> {
-        if self.sees("!=") && !self.sees("!==") || !self.eat("!") {
+        // `3!=6` compares 3 with 6, and `3!==6` compares 3! with it.
+        let sees_inequality = self.sees("!=") && !self.sees("!==");
+        if sees_inequality || !self.eat("!") {
             return Ok(operand);
         }
         self.nested(|parser| parser.factorials(Expr::Factorial(operand.into())))
@@ -232,7 +260,8 @@ impl<'a> Parser<'a> {
     pub(super) fn name_or_group(&mut self, names: &Names) -> Result<Expr> {
         if self.eat("(") {
             let inner = self.expression(names)?;
-            return self.expect(")").map(|()| inner);
+            self.expect(")")?;
+            return Ok(inner);
         }
         let start = self.clone();
         let name = self.name().ok_or_else(|| self.expected("a number, a name or `(`"))?;
@@ -245,28 +274,41 @@ impl<'a> Parser<'a> {
         while self.eat(",") {
             arguments.push(self.expression(names)?);
         }
-        self.expect(")").map(|()| arguments)
+        self.expect(")")?;
+        Ok(arguments)
     }
 
     /// As in `12`, `0.25` or `1e9`.
     fn literal(&mut self) -> Result<Number> {
         let whole = self.run(|letter| letter.is_ascii_digit());
-        // The mark is taken only if digits follow, since `1..9` is a range.
-        let mut digits_after = |mark: &str| {
-            let after =
-                self.unread().get(mark.len()..).filter(|_| self.unread()[..mark.len()].eq_ignore_ascii_case(mark))?;
-            let len = after.bytes().take_while(u8::is_ascii_digit).count();
-            (len > 0).then(|| &after[..len]).inspect(|_| self.at += mark.len() + len)
-        };
-        let decimals = digits_after(".").unwrap_or("");
-        let signed =
-            [("e", 1), ("e+", 1), ("e-", -1)].into_iter().find_map(|(mark, sign)| Some((digits_after(mark)?, sign)));
-        let (exponent, sign) = signed.unwrap_or(("0", 1));
-        let exponent = exponent.parse::<i64>().ok().filter(|&power| power <= MAX_EXPONENT);
-        let exponent = sign * exponent.ok_or_else(|| Error::limit(format!("the exponent is beyond {MAX_EXPONENT}")))?;
+        let decimals = self.digits_after(".").unwrap_or("");
+        let exponent = self.decimal_exponent()?;
         let digits: IBig = [whole, decimals].concat().parse().expect("they are digits");
         let scale = Number::Small(10).power(Number::Small(exponent - decimals.len() as i64), MAX_EXACT_BITS)?;
         Number::from(digits).apply(Operator::Multiply, scale, MAX_EXACT_BITS)
+    }
+
+    /// The power of ten that ends a literal, as in `1e-3`; 0 if there is none.
+    fn decimal_exponent(&mut self) -> Result<i64> {
+        for (mark, sign) in [("e", 1), ("e+", 1), ("e-", -1)] {
+            let Some(digits) = self.digits_after(mark) else { continue };
+            return match digits.parse::<i64>() {
+                Ok(power @ ..=MAX_EXPONENT) => Ok(sign * power),
+                _ => Err(Error::limit(format!("the exponent is beyond {MAX_EXPONENT}"))),
+            };
+        }
+        Ok(0)
+    }
+
+    /// Takes a mark, in either case, and the digits right after it. Without digits it takes nothing: `1..9` is a range.
+    fn digits_after(&mut self, mark: &str) -> Option<&'a str> {
+        let (found, after) = self.unread().split_at_checked(mark.len())?;
+        let len = after.bytes().take_while(u8::is_ascii_digit).count();
+        if len == 0 || !found.eq_ignore_ascii_case(mark) {
+            return None;
+        }
+        self.at += mark.len() + len;
+        Some(&after[..len])
     }
 
     /// Passes over text that is not an expression, up to the next `$`.
@@ -278,6 +320,7 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// The expression for a function applied to these arguments.
 fn call(function: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
     fn exactly<const N: usize>(function: &str, arguments: Vec<Expr>) -> Result<Box<[Expr; N]>> {
         let refusal = |given: Vec<Expr>| Error::invalid(format!("{function} takes {N} arguments, not {}", given.len()));
@@ -298,5 +341,6 @@ fn call(function: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
     if arguments.len() < 2 {
         return Err(Error::invalid(format!("{function} takes two or more arguments")));
     }
-    Ok(Expr::Chain(arguments.remove(0).into(), arguments.into_iter().map(|operand| (operator, operand)).collect()))
+    let first = arguments.remove(0);
+    Ok(Expr::Chain(first.into(), arguments.into_iter().map(|operand| (operator, operand)).collect()))
 }

@@ -1,7 +1,9 @@
 //! Nested ranges, as in `n=1..9 k=0..n:2 p=2,3,5`.
 
+use super::number::Number;
 use super::number::Operator::{Add, FloorDivide, Subtract};
-use super::{Expr, Names, Number, Parser};
+use super::parser::{Names, Parser};
+use super::tree::Expr;
 use crate::arith::MAX_EXACT_BITS;
 use crate::error::{Error, Result, excerpt};
 
@@ -10,9 +12,15 @@ const MAX_CELLS: u64 = 1 << 32;
 /// The most lists that those cells may be arranged in.
 const MAX_LISTS: u64 = 1 << 24;
 const MAX_RANGES: usize = 16;
+/// Each value of a range is held by a cell, so it must be small beside one.
+const MAX_VALUE_BITS: u64 = 1 << 12;
 
+/// A *cell* is one choice of a value for each name.
 #[derive(Debug, Default)]
-pub struct Ranges(Vec<Range>);
+pub struct Ranges {
+    /// Outermost first. Each may use the names of those before it.
+    ranges: Vec<Range>,
+}
 
 #[derive(Debug)]
 struct Range {
@@ -20,16 +28,18 @@ struct Range {
     items: Vec<Item>,
 }
 
+/// What stands between a range's commas.
 #[derive(Debug)]
-struct Item {
-    first: Expr,
-    /// The last value and the step.
-    more: Option<(Expr, Expr)>,
+enum Item {
+    Single(Expr),
+    Span { first: Expr, last: Expr, step: Expr },
 }
 
 /// The values that one name takes, once those before it are fixed.
 #[derive(Clone, Debug)]
-pub struct Axis(Vec<Progression>);
+pub struct Axis {
+    runs: Vec<Progression>,
+}
 
 #[derive(Clone, Debug)]
 struct Progression {
@@ -44,11 +54,11 @@ pub struct Outline(pub Vec<Vec<Axis>>);
 
 impl Axis {
     pub fn len(&self) -> u64 {
-        self.0.iter().map(|run| run.count).sum()
+        self.runs.iter().map(|run| run.count).sum()
     }
 
     pub fn values(&self) -> impl Iterator<Item = Number> {
-        self.0.iter().flat_map(|run| {
+        self.runs.iter().flat_map(|run| {
             // Values lie between the two ends, which were admitted.
             let next = |value: &Number| value.clone().apply(Add, run.step.clone(), u64::MAX).ok();
             std::iter::successors(Some(run.first.clone()), next).take(run.count as usize)
@@ -58,23 +68,22 @@ impl Axis {
 
 impl Outline {
     pub fn cells(&self) -> u64 {
-        self.0.last().map_or(1, |axes| axes.iter().map(Axis::len).sum())
+        let Self(levels) = self;
+        levels.last().map_or(1, |axes| axes.iter().map(Axis::len).sum())
     }
 }
 
 impl Ranges {
     /// Adds the names that it defines to `names`.
     pub fn parse(text: &str, names: &mut Names) -> Result<Self> {
-        let (mut parser, mut ranges) = (Parser::new(text)?, Vec::<Range>::new());
-        let starts_range = |parser: &Parser| {
-            let mut ahead = parser.clone();
-            ahead.name().is_some() && ahead.sees("=") && !ahead.sees("==")
-        };
+        let mut parser = Parser::new(text)?;
+        let mut ranges: Vec<Range> = Vec::new();
         while ranges.is_empty() || !parser.at_end() {
             if !starts_range(&parser) {
                 return Err(parser.expected("a range such as n=1..9"));
             }
-            let (start, name) = (parser.clone(), parser.name().expect("a range starts here"));
+            let start = parser.clone();
+            let name = parser.name().expect("a range starts here");
             if ranges.iter().any(|range| range.name == name) {
                 return Err(start.here(Error::invalid(format!("`{}` has two ranges", excerpt(name)))));
             }
@@ -89,20 +98,20 @@ impl Ranges {
             names.push(name)?;
             ranges.push(Range { name: name.into(), items });
         }
-        Ok(Self(ranges))
+        Ok(Self { ranges })
     }
 
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.0.iter().map(|range| range.name.as_str())
+        self.ranges.iter().map(|range| range.name.as_str())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.ranges.is_empty()
     }
 
     /// Puts a cell, as in `n=3 k=2`, in front of an error. Its values are the last of `values`.
     pub fn at_cell(&self, values: &[Number], error: Error) -> Error {
-        place(&self.0, values, error)
+        place(&self.ranges, values, error)
     }
 
     /// Visits the cells in order. Their values go after those of the outer names, which are in `values`.
@@ -111,15 +120,21 @@ impl Ranges {
         values: &mut Vec<Number>,
         visit: &mut impl FnMut(&mut Vec<Number>) -> Result<()>,
     ) -> Result<()> {
-        self.walk(0, self.0.len(), values, &mut |_, _| Ok(()), visit)
+        self.walk(0, self.ranges.len(), values, &mut |_, _| Ok(()), visit)
     }
 
     /// Finds how the cells are arranged, without visiting each. `admit` may refuse so many cells and lists.
     pub fn outline(&self, values: &mut Vec<Number>, admit: impl Fn(u64, u64) -> Result<()>) -> Result<Outline> {
-        let mut levels = vec![Vec::new(); self.0.len()];
-        let (mut cells, mut lists) = (0, 0);
+        let mut levels = vec![Vec::new(); self.ranges.len()];
+        let mut cells = 0;
+        let mut lists = 0;
         let mut enter = |level: usize, axis: &Axis| {
-            *(if level + 1 == self.0.len() { &mut cells } else { &mut lists }) += axis.len();
+            let is_innermost = level + 1 == self.ranges.len();
+            if is_innermost {
+                cells += axis.len();
+            } else {
+                lists += axis.len();
+            }
             levels[level].push(axis.clone());
             admit(cells, lists)?;
             if cells > MAX_CELLS || lists > MAX_LISTS {
@@ -127,7 +142,7 @@ impl Ranges {
             }
             Ok(())
         };
-        self.walk(0, self.0.len().saturating_sub(1), values, &mut enter, &mut |_| Ok(()))?;
+        self.walk(0, self.ranges.len().saturating_sub(1), values, &mut enter, &mut |_| Ok(()))?;
         Ok(Outline(levels))
     }
 
@@ -140,12 +155,15 @@ impl Ranges {
         enter: &mut impl FnMut(usize, &Axis) -> Result<()>,
         visit: &mut impl FnMut(&mut Vec<Number>) -> Result<()>,
     ) -> Result<()> {
-        let Some(range) = self.0.get(level) else { return visit(values) };
+        let Some(range) = self.ranges.get(level) else { return visit(values) };
         let at_range =
-            |error: Error| place(&self.0[..level], values, error.at(format_args!("the range of {}", range.name)));
+            |error: Error| place(&self.ranges[..level], values, error.at(format_args!("the range of {}", range.name)));
         let axis = range.axis(values).map_err(at_range)?;
         enter(level, &axis)?;
-        for value in axis.values().take_while(|_| level < depth) {
+        if level >= depth {
+            return Ok(());
+        }
+        for value in axis.values() {
             values.push(value);
             let outcome = self.walk(level + 1, depth, values, enter, visit);
             values.pop();
@@ -155,6 +173,13 @@ impl Ranges {
     }
 }
 
+/// Whether a name and a single `=` come next.
+fn starts_range(parser: &Parser) -> bool {
+    let mut ahead = parser.clone();
+    ahead.name().is_some() && ahead.sees("=") && !ahead.sees("==")
+}
+
+/// Puts the names of these ranges, with the last of `values`, in front of an error.
 fn place(ranges: &[Range], values: &[Number], error: Error) -> Error {
     let own = ranges.iter().zip(&values[values.len() - ranges.len()..]);
     let cell: Vec<String> =
@@ -164,7 +189,8 @@ fn place(ranges: &[Range], values: &[Number], error: Error) -> Error {
 
 impl Range {
     fn axis(&self, values: &[Number]) -> Result<Axis> {
-        self.items.iter().map(|item| item.progression(values)).collect::<Result<_>>().map(Axis)
+        let runs = self.items.iter().map(|item| item.progression(values)).collect::<Result<_>>()?;
+        Ok(Axis { runs })
     }
 }
 
@@ -172,35 +198,46 @@ impl Item {
     fn parse(parser: &mut Parser, names: &Names) -> Result<Self> {
         let first = parser.expression(names)?;
         if !parser.eat("..") {
-            return Ok(Self { first, more: None });
+            return Ok(Self::Single(first));
         }
         let last = parser.expression(names)?;
         let step = if parser.eat(":") { parser.expression(names)? } else { Expr::Constant(Number::ONE) };
-        Ok(Self { first, more: Some((last, step)) })
+        Ok(Self::Span { first, last, step })
     }
 
     fn progression(&self, values: &[Number]) -> Result<Progression> {
-        /// Each value of a range is held by a cell, so it must be small beside one.
-        const MAX_VALUE_BITS: u64 = 1 << 12;
-        let bound = |expr: &Expr| match expr.exact(values)? {
-            value if value.bits() > MAX_VALUE_BITS => {
-                Err(Error::limit(format!("a value has over {MAX_VALUE_BITS} bits")))
-            }
-            value => Ok(value),
-        };
-        let first = bound(&self.first)?;
-        let Some((last, step)) = &self.more else { return Ok(Progression { first, step: Number::ONE, count: 1 }) };
-        let (last, step) = (bound(last)?, bound(step)?);
+        match self {
+            Self::Single(value) => Ok(Progression { first: short_value(value, values)?, step: Number::ONE, count: 1 }),
+            Self::Span { first, last, step } => Progression::between(
+                short_value(first, values)?,
+                short_value(last, values)?,
+                short_value(step, values)?,
+            ),
+        }
+    }
+}
+
+fn short_value(expr: &Expr, values: &[Number]) -> Result<Number> {
+    let value = expr.exact(values)?;
+    if value.bits() > MAX_VALUE_BITS {
+        return Err(Error::limit(format!("a value has over {MAX_VALUE_BITS} bits")));
+    }
+    Ok(value)
+}
+
+impl Progression {
+    /// The values from `first` on that do not pass `last`.
+    fn between(first: Number, last: Number, step: Number) -> Result<Self> {
         if step == Number::ZERO {
             return Err(Error::invalid("the step is 0"));
         }
-        let steps =
-            last.apply(Subtract, first.clone(), MAX_EXACT_BITS)?.apply(FloorDivide, step.clone(), MAX_EXACT_BITS)?;
+        let distance = last.apply(Subtract, first.clone(), MAX_EXACT_BITS)?;
+        let steps = distance.apply(FloorDivide, step.clone(), MAX_EXACT_BITS)?;
         let count = match steps.natural() {
             Some(steps @ ..MAX_CELLS) => steps + 1,
             _ if steps < Number::ZERO => 0,
             _ => return Err(Error::limit("it has more than 2^32 values, too many for memory")),
         };
-        Ok(Progression { first, step, count })
+        Ok(Self { first, step, count })
     }
 }

@@ -1,6 +1,8 @@
 //! Text in which `$n` and `$(n-1)` stand for numbers, and `$$` for a dollar sign.
 
-use super::{Expr, Names, Number, Parser};
+use super::number::Number;
+use super::parser::{Names, Parser};
+use super::tree::Expr;
 use crate::error::Result;
 use std::fmt::Write;
 
@@ -12,7 +14,9 @@ pub struct Template {
 
 impl Template {
     pub fn parse(text: &str, names: &Names) -> Result<Self> {
-        let (mut parser, mut pieces, mut plain) = (Parser::over(text), Vec::new(), String::new());
+        let mut parser = Parser::over(text);
+        let mut pieces = Vec::new();
+        let mut plain = String::new();
         loop {
             plain += parser.until_dollar();
             if !parser.eat("$") {

@@ -78,7 +78,8 @@ fn random_expression(random: &mut Rng, depth: u32) -> String {
             _ => random.u8(..15).to_string(),
         };
     }
-    let (a, b) = (random_expression(random, depth - 1), random_expression(random, depth / 2));
+    let a = random_expression(random, depth - 1);
+    let b = random_expression(random, depth / 2);
     match random.usize(..12) {
         0 | 1 => format!("({a})^({})", random.i32(-9..60)),
         2 => format!("({a}+{b}-{a})"),
@@ -90,12 +91,16 @@ fn random_expression(random: &mut Rng, depth: u32) -> String {
 fn residues_are_the_exact_values_reduced() {
     let mut random = Rng::with_seed(1);
     let moduli = [1, 2, 4, 7, 8, 72, 343, 1_000_000_000, 998_244_353, 1 << 63, u64::MAX].map(Modulus::new);
+    let mut compared = 0;
     for _ in 0..3000 {
         let text = random_expression(&mut random, 3);
         let formula = Formula::parse(&text, &Names::default()).unwrap();
         let exact = formula.expr.exact(&[]).map(Number::into_fraction);
-        for modulus in moduli.into_iter().filter(|_| !matches!(&exact, Err(error) if error.kind() == ErrorKind::Limit))
-        {
+        if exact.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit) {
+            continue;
+        }
+        compared += usize::from(exact.is_ok());
+        for modulus in moduli {
             let expected = exact.clone().and_then(|exact| reduce_fraction(&exact, modulus));
             let found = formula.modulo(modulus).residue(&[]);
             assert_eq!(
@@ -105,6 +110,7 @@ fn residues_are_the_exact_values_reduced() {
             );
         }
     }
+    assert!(compared > 2000, "only {compared} expressions had a value");
 }
 
 #[test]
@@ -112,11 +118,14 @@ fn shared_tables_agree_with_running_products_in_any_order() {
     let mut names = Names::default();
     names.push("n").unwrap();
     for (text, m) in [("n!", 1_000_003), ("n!", u64::MAX - 58), ("C(2^70,n)*n!", 1_000_003)] {
-        let (formula, modulus) = (Formula::parse(text, &names).unwrap(), Modulus::new(m));
+        let formula = Formula::parse(text, &names).unwrap();
+        let modulus = Modulus::new(m);
         let factor =
             |n: u64| if text == "n!" { n } else { (((1u128 << 70) + 1 - u128::from(n)) % u128::from(m)) as u64 };
         let mut products = vec![1];
-        (1..3000).for_each(|n| products.push(modulus.mul(products[n as usize - 1], factor(n))));
+        for n in 1..3000 {
+            products.push(modulus.mul(products[n as usize - 1], factor(n)));
+        }
         for n in (0..3000).map(|step| step * 1777 % 3000) {
             assert_eq!(formula.modulo(modulus).residue(&[Number::Small(n)]), Ok(products[n as usize]), "{text} at {n}");
         }
@@ -124,7 +133,8 @@ fn shared_tables_agree_with_running_products_in_any_order() {
 }
 
 fn cells(text: &str) -> Result<String> {
-    let (ranges, mut cells) = (Ranges::parse(text, &mut Names::default())?, Vec::new());
+    let ranges = Ranges::parse(text, &mut Names::default())?;
+    let mut cells = Vec::new();
     let admit = |cells, lists| if cells + lists > 1000 { Err(crate::Error::limit("too many")) } else { Ok(()) };
     let outline = ranges.outline(&mut Vec::new(), admit)?;
     ranges.for_each(&mut Vec::new(), &mut |values| {
@@ -154,7 +164,8 @@ fn ranges_nest_step_and_list() {
 
 #[test]
 fn templates_replace_only_their_marks() {
-    let (mut names, mut text) = (Names::default(), String::new());
+    let mut names = Names::default();
+    let mut text = String::new();
     names.push("n").unwrap();
     Template::parse("a:$n,$(n*(n-1))$n $$n $5 $", &names).unwrap().render(&[Number::Small(3)], &mut text).unwrap();
     assert_eq!(text, "a:3,63 $n $5 $");
@@ -163,7 +174,8 @@ fn templates_replace_only_their_marks() {
 #[test]
 fn mutated_text_is_read_or_refused() {
     let seeds = ["n=1..9 k=0..n:2 p=2,3,5", "if(3>2,C(20,10)/11,gcd(4,6)!)-2^-3%5", "x$(1+2)y$$", "1.5e3//max(1,2)"];
-    let (mut refused, mut read) = (0, 0);
+    let mut refused = 0;
+    let mut read = 0;
     for text in crate::testing::mutations(&seeds, 20_000) {
         let text = String::from_utf8_lossy(&text);
         let _ = Template::parse(&text, &Names::default());
@@ -172,7 +184,11 @@ fn mutated_text_is_read_or_refused() {
             let expected = reduce_fraction(&value.clone().into_fraction(), Modulus::new(360));
             assert_eq!(reduced(&text, 360).ok(), expected.ok(), "{text}");
         }
-        *(if value.is_err() && cells(&text).is_err() { &mut refused } else { &mut read }) += 1;
+        if value.is_err() && cells(&text).is_err() {
+            refused += 1;
+        } else {
+            read += 1;
+        }
     }
     assert!(refused > 1000 && read > 1000, "{refused} refused, {read} read");
 }

@@ -14,8 +14,11 @@ pub enum Expr {
     Factorial(Box<Expr>),
     /// Applied from the left. A long sum is thus not a deep tree.
     Chain(Box<Expr>, Vec<(Operator, Expr)>),
+    /// The base and the exponent.
     Power(Box<[Expr; 2]>),
+    /// n and k.
     Binomial(Box<[Expr; 2]>),
+    /// The condition, the value if it is not 0, and the value if it is.
     If(Box<[Expr; 3]>),
 }
 
@@ -46,7 +49,7 @@ impl Expr {
                 first.may_divide()
                     || links.iter().any(|(operator, operand)| *operator == Operator::Divide || operand.may_divide())
             }
-            // A constant has no sign.
+            // A constant exponent is never negative, since a minus sign is a node of its own.
             Self::Power(parts) => parts[0].may_divide() || !matches!(parts[1], Self::Constant(_)),
             Self::If(parts) => parts[1..].iter().any(Self::may_divide),
         }
@@ -62,11 +65,15 @@ impl Expr {
             Self::Chain(first, links) => chain(first, links, values, max_bits),
             Self::Power(parts) => value(&parts[0])?.power(value(&parts[1])?, max_bits),
             Self::Binomial(parts) => value(&parts[0])?.binomial(value(&parts[1])?, max_bits),
-            Self::If(parts) => value(&parts[if value(&parts[0])? == Number::ZERO { 2 } else { 1 }]),
+            Self::If(parts) => {
+                let [condition, then, otherwise] = &**parts;
+                value(if value(condition)? == Number::ZERO { otherwise } else { then })
+            }
         }
     }
 }
 
+/// The exact value of an [`Expr::Chain`], or of its beginning.
 #[inline]
 pub fn chain(first: &Expr, links: &[(Operator, Expr)], values: &[Number], max_bits: u64) -> Result<Number> {
     let mut total = first.within(values, max_bits)?;
