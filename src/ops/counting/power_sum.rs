@@ -1,6 +1,8 @@
 //! The sum over trees of (total weight)^k: k! times the coefficient of x^k when each weight w becomes e^(w x).
 //!
-//! That coefficient is read off ordinary determinants, so no pivot is ever a series.
+//! The matrix-tree theorem sums the products of the trees' weights, and the product of the e^(w x) is e^(total x). The
+//! coefficient is read off ordinary determinants, so no pivot is ever a series: with each series cut after x^k, the
+//! determinant is a polynomial in x with the same first k + 1 coefficients, and is interpolated from its values.
 
 use super::trees::Trees;
 use crate::arith::{Modulus, Residues, factorize, residue};
@@ -9,6 +11,7 @@ use crate::ops::exact::{Unknowns, bit_length};
 use crate::ops::{Context, det};
 use dashu_int::IBig;
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 
 const MAX_POWER: u64 = 10_000;
 const MAX_STEPS: f64 = 1e11;
@@ -28,20 +31,31 @@ pub async fn compute(context: &Context, mut trees: Trees, power: u64, modulus: O
         if PowerSum::works(&trees, power, modulus) {
             return Ok(PowerSum { context, trees: &trees, power, modulus }.compute().await?.get(0).into());
         }
-        trees.edges.iter_mut().for_each(|edge| edge.weight %= IBig::from(modulus.get()));
+        for edge in &mut trees.edges {
+            edge.weight %= IBig::from(modulus.get());
+        }
     }
+    exact(context, &trees, power).await
+}
+
+/// The sum over the integers, from its residues modulo enough primes.
+async fn exact(context: &Context, trees: &Trees, power: usize) -> Result<IBig> {
     let weight_bits = trees.edges.iter().map(|edge| bit_length(std::slice::from_ref(&edge.weight))).max().unwrap_or(0);
-    let bits =
-        count_bits(&trees) + power as u64 * (weight_bits + u64::from(trees.vertices.next_power_of_two().ilog2()));
-    let steps = (bits / 29 + 2) as f64 * (point_count(&trees, power) * power) as f64 * (trees.edges.len() + 2) as f64;
+    let total_weight_bits = weight_bits + u64::from(trees.vertices.next_power_of_two().ilog2());
+    let bits = count_bits(trees) + power as u64 * total_weight_bits;
+    let points = point_count(trees, power);
+    let primes = bits / 29 + 2;
+    let steps = primes as f64 * (points * power) as f64 * (trees.edges.len() + 2) as f64;
     if power > 1 && steps > MAX_STEPS {
-        let remedy = format!("give a `mod` whose prime factors are all above {}", point_count(&trees, power));
+        let remedy = format!("give a `mod` whose prime factors are all above {points}");
         return Err(Error::limit(format!("power: the exact sum would take more than 10^11 steps; {remedy}")));
     }
-    let input_len = if power == 1 { 4 } else { point_count(&trees, power) }.saturating_mul(trees.order().pow(2));
-    let unknowns = Unknowns { count: 1, bits, input_len: input_len.min(ROUND_ENTRIES), product_len: 0 };
-    let modulo = |modulus| PowerSum { context, trees: &trees, power, modulus }.compute();
-    Ok(unknowns.solve(context, |prime| PowerSum::works(&trees, power, prime), modulo).await?.remove(0))
+    // The first power takes two matrices whose entries are twice as long.
+    let matrices = if power == 1 { 4 } else { points };
+    let input_len = matrices.saturating_mul(trees.order().pow(2)).min(ROUND_ENTRIES);
+    let unknowns = Unknowns { count: 1, bits, input_len, product_len: 0 };
+    let modulo = |modulus| PowerSum { context, trees, power, modulus }.compute();
+    Ok(unknowns.solve(context, |prime| PowerSum::works(trees, power, prime), modulo).await?.remove(0))
 }
 
 /// There are fewer trees than 2 to this power: each vertex chooses an edge, or to be the root.
@@ -67,7 +81,15 @@ struct PowerSum<'a> {
     modulus: Modulus,
 }
 
+/// The sum of e^(w x) over the edges between two vertices, up to x^k.
+struct EdgeSeries {
+    from: usize,
+    to: usize,
+    coefficients: Vec<u64>,
+}
+
 impl PowerSum<'_> {
+    /// The first power needs the modulus's square to fit in a word. Others divide by every number up to the points.
     fn works(trees: &Trees, power: usize, modulus: Modulus) -> bool {
         if power == 1 {
             modulus.get() < 1 << 32
@@ -83,7 +105,8 @@ impl PowerSum<'_> {
 
     /// Modulo m^2, x = m has x^2 = 0, so the determinants at 0 and at m differ by m times the coefficient of x.
     async fn by_square(self) -> Result<u64> {
-        let (m, square) = (self.modulus.get(), Modulus::new(self.modulus.get().pow(2)));
+        let m = self.modulus.get();
+        let square = Modulus::new(m * m);
         let at = |x: u64| {
             let edges =
                 self.trees.edges.iter().map(|edge| (edge.from, edge.to, 1 + x * residue(&edge.weight, self.modulus)));
@@ -94,67 +117,85 @@ impl PowerSum<'_> {
         Ok(square.sub(values.get(1), values.get(0)) / m)
     }
 
+    /// The coefficient is a weighted sum of the determinants at x = 1, 2, ..
     async fn by_interpolation(self) -> Result<u64> {
-        let (modulus, order, points) = (self.modulus, self.trees.order(), point_count(self.trees, self.power));
+        let modulus = self.modulus;
+        let order = self.trees.order();
+        let points = point_count(self.trees, self.power);
         self.context.memory().admit(8.0 * (self.trees.edges.len() * self.power + 4 * points) as f64, "power")?;
-        let mut factorials = vec![1; points + 1];
-        (1..=points).for_each(|i| factorials[i] = modulus.mul(factorials[i - 1], i as u64));
-        let power_factorial = factorials[self.power];
-        modulus.invert_all(&mut factorials).expect("the modulus has no small prime");
-        let (series, weights) = (self.edge_series(&factorials), self.lagrange_weights(&factorials));
+        let inverse_factorials = self.inverse_factorials(points);
+        let series = self.edge_series(&inverse_factorials);
+        let weights = self.lagrange_weights(&inverse_factorials);
 
-        let (mut sum, per_round) = (0, (ROUND_ENTRIES / (order * order)).max(1));
+        let per_round = (ROUND_ENTRIES / (order * order)).max(1);
+        let mut coefficient = 0;
         for (round, weights) in weights.chunks(per_round).enumerate() {
-            self.context.next_round_does(round * per_round..round * per_round + weights.len(), points);
-            let at_point = |offset: usize| self.matrix_at(&series, (round * per_round + offset + 1) as u64);
+            let done = round * per_round;
+            self.context.next_round_does(done..done + weights.len(), points);
+            let at_point = |offset: usize| self.matrix_at(&series, (done + offset + 1) as u64);
             let matrices: Vec<Vec<u64>> = (0..weights.len()).into_par_iter().map(at_point).collect();
             let matrices = Residues::collect(modulus, matrices.into_iter().flatten());
-            let values = det::modular(self.context, modulus, weights.len(), order, matrices).await?;
-            sum = values
-                .iter()
-                .zip(weights)
-                .fold(sum, |sum, (value, &weight)| modulus.add(sum, modulus.mul(value, weight)));
-        }
-        Ok(modulus.mul(sum, power_factorial))
-    }
-
-    /// For each pair of ends, the sum of e^(w x) over its edges, up to x^k.
-    fn edge_series(self, inverse_factorials: &[u64]) -> Vec<((usize, usize), Vec<u64>)> {
-        let (modulus, mut series) = (self.modulus, std::collections::BTreeMap::new());
-        for edge in &self.trees.edges {
-            let (weight, mut term) = (residue(&edge.weight, modulus), 1);
-            let sums = series.entry((edge.from, edge.to)).or_insert_with(|| vec![0; self.power + 1]);
-            for (sum, &inverse) in sums.iter_mut().zip(inverse_factorials) {
-                (*sum, term) = (modulus.add(*sum, modulus.mul(term, inverse)), modulus.mul(term, weight));
+            let determinants = det::modular(self.context, modulus, weights.len(), order, matrices).await?;
+            for (determinant, &weight) in determinants.iter().zip(weights) {
+                coefficient = modulus.add(coefficient, modulus.mul(determinant, weight));
             }
         }
-        series.into_iter().collect()
+        let power_factorial = modulus.product(1..=self.power as u64);
+        Ok(modulus.mul(coefficient, power_factorial))
     }
 
-    fn matrix_at(self, series: &[((usize, usize), Vec<u64>)], x: u64) -> Vec<u64> {
+    /// From 1/0! to 1/`last`!.
+    fn inverse_factorials(self, last: usize) -> Vec<u64> {
+        let mut factorials = vec![1; last + 1];
+        for n in 1..=last {
+            factorials[n] = self.modulus.mul(factorials[n - 1], n as u64);
+        }
+        self.modulus.invert_all(&mut factorials).expect("the modulus has no small prime");
+        factorials
+    }
+
+    fn edge_series(self, inverse_factorials: &[u64]) -> Vec<EdgeSeries> {
+        let modulus = self.modulus;
+        let mut by_ends = BTreeMap::new();
+        for edge in &self.trees.edges {
+            let coefficients = by_ends.entry((edge.from, edge.to)).or_insert_with(|| vec![0; self.power + 1]);
+            let weight = residue(&edge.weight, modulus);
+            let mut weight_power = 1;
+            for (coefficient, &inverse) in coefficients.iter_mut().zip(inverse_factorials) {
+                *coefficient = modulus.add(*coefficient, modulus.mul(weight_power, inverse));
+                weight_power = modulus.mul(weight_power, weight);
+            }
+        }
+        by_ends.into_iter().map(|((from, to), coefficients)| EdgeSeries { from, to, coefficients }).collect()
+    }
+
+    fn matrix_at(self, series: &[EdgeSeries], x: u64) -> Vec<u64> {
         let modulus = self.modulus;
         let powers: Vec<u64> =
             std::iter::successors(Some(1), |&power| Some(modulus.mul(power, x))).take(self.power + 1).collect();
-        self.trees
-            .matrix(modulus, series.iter().map(|&((from, to), ref terms)| (from, to, modulus.dot(terms, &powers))))
+        let edges = series.iter().map(|edge| (edge.from, edge.to, modulus.dot(&edge.coefficients, &powers)));
+        self.trees.matrix(modulus, edges)
     }
 
-    /// The coefficient of x^k in each of Lagrange's polynomials for the points 1, 2, ..
+    /// The coefficient of x^k in each of Lagrange's polynomials for the points 1 to N.
+    ///
+    /// That of point i is the product of (j - x) over all other points j, divided by (-1)^(i-1) (i - 1)! (N - i)!.
     fn lagrange_weights(self, inverse_factorials: &[u64]) -> Vec<u64> {
-        let (modulus, points) = (self.modulus, inverse_factorials.len() - 1);
-        // The product of all (point - x), up to x^k.
-        let mut all = vec![0; self.power + 1];
-        all[0] = 1;
+        let modulus = self.modulus;
+        let points = inverse_factorials.len() - 1;
+        // The product of (j - x) over all points, up to x^k.
+        let mut product = vec![0; self.power + 1];
+        product[0] = 1;
         for point in 1..=points as u64 {
-            (1..all.len())
-                .rev()
-                .for_each(|degree| all[degree] = modulus.sub(modulus.mul(all[degree], point), all[degree - 1]));
-            all[0] = modulus.mul(all[0], point);
+            for degree in (1..product.len()).rev() {
+                product[degree] = modulus.sub(modulus.mul(product[degree], point), product[degree - 1]);
+            }
+            product[0] = modulus.mul(product[0], point);
         }
-        let inverse_of = |point: usize| modulus.inverse(point as u64).expect("the modulus has no small prime");
         let weight = |point: usize| {
-            let inverse = inverse_of(point);
-            let without_own = all.iter().fold(0, |lower, &term| modulus.mul(modulus.add(term, lower), inverse));
+            let inverse = modulus.inverse(point as u64).expect("the modulus has no small prime");
+            // Dividing by (i - x) makes each coefficient the product's plus the one before, over i.
+            let without_own = product.iter().fold(0, |lower, &term| modulus.mul(modulus.add(term, lower), inverse));
             let weight =
                 modulus.product([without_own, inverse_factorials[point - 1], inverse_factorials[points - point]]);
             if point.is_multiple_of(2) { modulus.neg(weight) } else { weight }

@@ -1,4 +1,7 @@
 //! How long a component lasts under Every-SG, where its winner delays and its loser hurries.
+//!
+//! A position's *steps* are the moves until it ends: one more than the most steps of an option with value 0 if there is
+//! such an option, and otherwise one more than the fewest steps of any option.
 
 use super::coins::offset_options;
 use super::game::Game;
@@ -8,11 +11,17 @@ use crate::error::Result;
 use crate::kernel::Rules;
 use crate::memory::MemoryLimit;
 
+/// The value and the steps of the empty position.
+const EMPTY: (u128, u32) = (0, 0);
+
 /// A position's steps, from the value and the steps of each of its options.
 pub fn steps_from(options: impl Iterator<Item = (u128, u32)>) -> u32 {
-    let (mut longest_win, mut shortest) = (None, None);
+    let mut longest_win = None;
+    let mut shortest = None;
     for (value, steps) in options {
-        longest_win = longest_win.max((value == 0).then_some(steps));
+        if value == 0 {
+            longest_win = longest_win.max(Some(steps));
+        }
         shortest = Some(shortest.map_or(steps, |shortest: u32| shortest.min(steps)));
     }
     longest_win.or(shortest).map_or(0, |steps| steps + 1)
@@ -20,63 +29,101 @@ pub fn steps_from(options: impl Iterator<Item = (u128, u32)>) -> u32 {
 
 /// The steps of each position of a game that cannot split.
 pub fn steps(game: &Game, solution: &Solution, positions: &[u64], memory: MemoryLimit) -> Result<Vec<u128>> {
-    let each = |steps: &dyn Fn(u128) -> u128| Ok(positions.iter().map(|&position| steps(position.into())).collect());
-    match *game {
-        Game::Nim => return each(&|heap| heap.min(1)),
-        Game::Coins(_) => return each(&|_| 1),
+    let each = |steps: &dyn Fn(u128) -> u128| positions.iter().map(|&position| steps(position.into())).collect();
+    Ok(match *game {
+        Game::Nim => each(&|heap| heap.min(1)),
+        Game::Coins(_) => each(&|_| 1),
+        // The winner moves to a multiple of the period, and from there each period takes two moves.
         Game::TakeAway(most) => {
             let period = u128::from(most) + 1;
-            return each(&|heap| 2 * (heap / period) + (heap % period).min(1));
+            each(&|heap| 2 * (heap / period) + (heap % period).min(1))
         }
-        _ => {}
-    }
-    let wanted = positions.iter().max().map_or(0, |&last| last.saturating_add(1)) as usize;
-    let rules = game.kernel_rules(wanted);
-    let mut table: Vec<u32> = Vec::new();
-    let mut trend = None;
-    while table.len() < wanted && trend.is_none() {
-        let len = wanted.min(2 * table.len() + 1024);
-        admit_table(memory, len)
-            .map_err(|error| error.reworded("positions: too large, and their steps follow no proved pattern"))?;
-        for position in table.len()..len {
-            let option = |other: u64| (solution.value(other), table[other as usize]);
-            table.push(match (&rules, game) {
-                (Some(rules), _) => {
-                    let emptied = rules.leave_none.binary_search(&(position as u32)).ok().map(|_| (0, 0));
-                    steps_from(Rules::rests(&rules.leave_one, position as u64).map(option).chain(emptied))
-                }
-                (None, Game::CoinOffsets(sets)) => {
-                    steps_from(offset_options(sets, position as u64).flatten().map(option))
-                }
-                (None, Game::Own(own)) => {
-                    let mut options = Vec::new();
-                    let mut visit = |parts: &[u64]| options.push(parts.first().map_or((0, 0), |&part| option(part)));
-                    for_each_option(own, position as u64, &mut visit)?;
-                    steps_from(options.into_iter())
-                }
-                _ => unreachable!("the other games split"),
-            });
+        _ => {
+            let len = positions.iter().max().map_or(0, |&last| last.saturating_add(1)) as usize;
+            let table = StepTable::new(game, solution, len, memory)?;
+            each(&|position| table.get(position))
         }
-        trend = rules.as_ref().and_then(|rules| find_trend(solution, &table, rules.largest_take()));
-    }
-    each(&|position| match trend.filter(|_| position >= table.len() as u128) {
-        Some((length, gain)) => {
-            let laps = (position - table.len() as u128) / length as u128 + 1;
-            u128::from(table[(position - laps * length as u128) as usize]) + laps * u128::from(gain)
-        }
-        None => table[position as usize].into(),
     })
 }
 
-/// A multiple of the period over which the last `window` steps all gain the same.
+struct StepTable {
+    steps: Vec<u32>,
+    /// How the steps go on past the table's end.
+    trend: Option<Trend>,
+}
+
+/// Every `length` positions, the steps rise by `gain`.
+#[derive(Clone, Copy)]
+struct Trend {
+    length: usize,
+    gain: u32,
+}
+
+impl StepTable {
+    /// Grows until it has `wanted` positions or proves a trend.
+    fn new(game: &Game, solution: &Solution, wanted: usize, memory: MemoryLimit) -> Result<Self> {
+        let rules = game.kernel_rules(wanted);
+        let mut steps = Vec::new();
+        let mut trend = None;
+        while steps.len() < wanted && trend.is_none() {
+            let len = wanted.min(2 * steps.len() + 1024);
+            admit_table(memory, len)
+                .map_err(|error| error.reworded("positions: too large, and their steps follow no proved pattern"))?;
+            while steps.len() < len {
+                steps.push(next_steps(game, rules.as_deref(), solution, &steps)?);
+            }
+            trend = rules.as_ref().and_then(|rules| find_trend(solution, &steps, rules.largest_take()));
+        }
+        Ok(Self { steps, trend })
+    }
+
+    fn get(&self, position: u128) -> u128 {
+        let len = self.steps.len() as u128;
+        match self.trend {
+            Some(Trend { length, gain }) if position >= len => {
+                let length = length as u128;
+                let laps = (position - len) / length + 1;
+                u128::from(self.steps[(position - laps * length) as usize]) + laps * u128::from(gain)
+            }
+            _ => self.steps[position as usize].into(),
+        }
+    }
+}
+
+/// The steps of the position that follows the `earlier` ones. `rules` are the game's, if the Grundy kernel plays it.
+#[inline]
+fn next_steps(game: &Game, rules: Option<&Rules>, solution: &Solution, earlier: &[u32]) -> Result<u32> {
+    let position = earlier.len() as u64;
+    let option = |other: u64| (solution.value(other), earlier[other as usize]);
+    if let Some(rules) = rules {
+        let may_be_emptied = rules.leave_none.binary_search(&(position as u32)).is_ok();
+        let to_one_heap = Rules::rests(&rules.leave_one, position).map(option);
+        return Ok(steps_from(to_one_heap.chain(may_be_emptied.then_some(EMPTY))));
+    }
+    match game {
+        Game::CoinOffsets(sets) => Ok(steps_from(offset_options(sets, position).flatten().map(option))),
+        Game::Own(own) => {
+            let mut options = Vec::new();
+            let mut visit = |parts: &[u64]| options.push(parts.first().map_or(EMPTY, |&part| option(part)));
+            for_each_option(own, position, &mut visit)?;
+            Ok(steps_from(options.into_iter()))
+        }
+        _ => unreachable!("the other games split"),
+    }
+}
+
+/// The least multiple of the values' period over which each of the last `window` positions gains the same steps.
 ///
-/// Steps depend only on that many heaps before, and adding a constant to those adds it to them; so it goes on.
-fn find_trend(solution: &Solution, steps: &[u32], window: usize) -> Option<(usize, u32)> {
+/// That proves a trend. A position's steps depend only on the values and steps of the `window` positions before it.
+/// The values repeat, and adding a constant to all those steps adds it to the position's own.
+fn find_trend(solution: &Solution, steps: &[u32], window: usize) -> Option<Trend> {
     let Solution::Table(_, Some(period)) = solution else { return None };
-    let (last, window) = (steps.len() - 1, window.max(1));
+    let last = steps.len() - 1;
+    let window = window.max(1);
     let longest = last.checked_sub(period.start + 2 * window)?;
     (period.length..=longest).step_by(period.length).find_map(|length| {
         let gain = steps[last].checked_sub(steps[last - length])?;
-        (0..window).all(|back| steps[last - back] == steps[last - back - length] + gain).then_some((length, gain))
+        let all_gain_alike = (0..window).all(|back| steps[last - back] == steps[last - back - length] + gain);
+        all_gain_alike.then_some(Trend { length, gain })
     })
 }

@@ -1,9 +1,9 @@
 //! Extends a long table in rounds, between which its period is sought, its progress shown and a checkpoint saved.
 
-use super::period;
-use super::solution::{Solution, admit_table};
-use crate::error::Result;
+use super::period::{self, Period};
+use crate::error::{Error, Result};
 use crate::kernel::{Grundy, Rules};
+use crate::memory::MemoryLimit;
 use crate::ops::Context;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,80 +14,122 @@ const ROUND_SECONDS: f64 = 4.0;
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 /// Shorter tables are quick to compute again, and a sweep has thousands of them.
 const SHORTEST_SAVED: usize = 1 << 12;
+/// For a table of this length, the estimate of progress takes the trouble to see whether the game is sparse.
+const LONG_TABLE: usize = 1 << 20;
+
+pub fn admit_table(memory: MemoryLimit, len: usize) -> Result<()> {
+    memory.admit(10.0 * len as f64, format_args!("a table of {len} values"))?;
+    if len > Grundy::MAX_LEN {
+        return Err(Error::limit(format!("a table has at most 2^30 values, not {len}")));
+    }
+    Ok(())
+}
 
 /// The saved state of one table.
 pub struct Checkpoint<'a> {
     context: &'a Context,
     key: u64,
-    saved: Instant,
+    last_saved: Instant,
 }
 
 impl<'a> Checkpoint<'a> {
     /// Replaces `values` by those that an earlier run found from the same `rules` and the same start.
     pub fn open(context: &'a Context, rules: impl FnOnce() -> String, values: &mut Vec<u32>, len: usize) -> Self {
         let mut key = 0;
-        if let Some((store, job)) = context.tables.as_ref().filter(|_| len > SHORTEST_SAVED) {
+        if len > SHORTEST_SAVED
+            && let Some((store, job)) = &context.tables
+        {
             let mut hash = Xxh3Default::new();
             hash.update(rules().as_bytes());
-            values.iter().for_each(|value| hash.update(&value.to_le_bytes()));
+            for value in values.iter() {
+                hash.update(&value.to_le_bytes());
+            }
             key = hash.digest();
             if let Some(saved) = store.load(*job, key) {
                 *values = saved;
                 values.truncate(len);
             }
         }
-        Self { context, key, saved: Instant::now() }
+        Self { context, key, last_saved: Instant::now() }
     }
 
+    /// Saves the values, unless they are few or the last save was a moment ago.
     pub fn update(&mut self, values: &[u32]) {
-        let is_due = values.len() > SHORTEST_SAVED && self.saved.elapsed() >= SAVE_INTERVAL;
-        if let Some((store, job)) = self.context.tables.as_ref().filter(|_| is_due) {
+        let is_due = values.len() > SHORTEST_SAVED && self.last_saved.elapsed() >= SAVE_INTERVAL;
+        if is_due && let Some((store, job)) = &self.context.tables {
             store.save(*job, self.key, values, self.context.has_unchecked_values());
-            self.saved = Instant::now();
+            self.last_saved = Instant::now();
         }
     }
+}
+
+/// A table, with the period that it proves if it does.
+pub struct Grown {
+    pub values: Vec<u32>,
+    pub period: Option<Period>,
 }
 
 /// Stops at `len` values, or soon after the period is proved or a value is above `largest_value`.
 pub async fn grow(
     context: &Context,
     rules: Arc<Rules>,
-    provable: bool,
+    seeks_period: bool,
     mut known: Vec<u32>,
     len: usize,
     largest_value: u32,
-) -> Result<Solution> {
+) -> Result<Grown> {
     // Where a search gives up depends on its steps, so those must depend on neither the clock nor a checkpoint.
     let is_search = largest_value < u32::MAX;
-    let Rules { leave_none, leave_one, leave_two, unequal } = &*rules;
-    let name = || serde_json::json!([leave_none, leave_one, leave_two, unequal]).to_string();
-    let mut checkpoint = (!is_search).then(|| Checkpoint::open(context, name, &mut known, len));
+    let mut checkpoint = (!is_search).then(|| Checkpoint::open(context, || checkpoint_name(&rules), &mut known, len));
     context.estimate(|| rules.nanoseconds(known.len()..len)).await;
 
-    let (mut values, mut largest, mut paced) = (Arc::new(known), 0, usize::MAX);
+    let mut values = Arc::new(known);
+    let mut largest_found = 0;
+    let mut paced_step = usize::MAX;
     loop {
-        let (done, period) = (values.len(), provable.then(|| period::prove(&rules, &values)).flatten());
-        if period.is_some() || done >= len || largest > largest_value {
-            return Ok(Solution::Table(Arc::unwrap_or_clone(values), period));
+        let done = values.len();
+        let period = if seeks_period { period::prove(&rules, &values) } else { None };
+        if period.is_some() || done >= len || largest_found > largest_value {
+            return Ok(Grown { values: Arc::unwrap_or_clone(values), period });
         }
-        checkpoint.iter_mut().for_each(|checkpoint| checkpoint.update(&values));
-        // Each round also makes a few passes over the whole table, so it cannot be very short.
-        let step = paced.clamp(done / 32, if done < 1 << 16 { done / 2 } else { done / 4 }).max(128);
+        if let Some(checkpoint) = &mut checkpoint {
+            checkpoint.update(&values);
+        }
+        let step = bounded_step(paced_step, done);
         let request = Grundy { rules: rules.clone(), known: values.clone(), len: len.min(done + step) };
         admit_table(context.memory(), request.len)?;
-        let is_long = len >= 1 << 20;
-        let is_linear = leave_two.is_empty() || is_long && request.sparsity().is_some();
-        let cost = |heaps: usize| if is_linear { heaps } else { heaps * heaps };
-        context.next_round_does(cost(done)..cost(request.len), cost(len));
+        announce_round(context, &request, len);
 
         let started = Instant::now();
         let found = context.run(request).await?;
         if !is_search {
-            paced = (step as f64 * ROUND_SECONDS / started.elapsed().as_secs_f64()) as usize;
+            paced_step = (step as f64 * ROUND_SECONDS / started.elapsed().as_secs_f64()) as usize;
         }
-        largest = found.iter().copied().fold(largest, u32::max);
+        largest_found = found.iter().copied().fold(largest_found, u32::max);
         let values = Arc::make_mut(&mut values);
         values.reserve_exact(found.len());
         values.extend_from_slice(&found);
     }
+}
+
+/// This text goes into the key of stored checkpoints, so it must not change.
+fn checkpoint_name(rules: &Rules) -> String {
+    let Rules { leave_none, leave_one, leave_two, unequal } = rules;
+    serde_json::json!([leave_none, leave_one, leave_two, unequal]).to_string()
+}
+
+/// The heaps that a round adds to the `done` ones.
+///
+/// Each round also makes a few passes over the whole table, so it cannot be very short. Nor can it be very long, or the
+/// table would go far past the proof of its period.
+fn bounded_step(paced_step: usize, done: usize) -> usize {
+    let longest = if done < 1 << 16 { done / 2 } else { done / 4 };
+    paced_step.clamp(done / 32, longest).max(128)
+}
+
+/// Tells the context what share of the work for `len` heaps the request is.
+fn announce_round(context: &Context, request: &Grundy, len: usize) {
+    let is_linear = request.rules.leave_two.is_empty() || len >= LONG_TABLE && request.sparsity().is_some();
+    let cost = |heaps: usize| if is_linear { heaps } else { heaps * heaps };
+    context.next_round_does(cost(request.known.len())..cost(request.len), cost(len));
 }

@@ -1,13 +1,14 @@
 //! A game's Grundy values: from a closed form, from a table, or from a table and its period.
 
 use super::game::Game;
-use super::growth::grow;
+pub use super::growth::admit_table;
+use super::growth::{Grown, grow};
 use super::period::Period;
 use super::{coins, hexadecimal, own};
 use crate::error::{Error, Result};
-use crate::kernel::Grundy;
-use crate::memory::MemoryLimit;
+use crate::kernel::Rules;
 use crate::ops::Context;
+use std::sync::Arc;
 
 pub enum Solution {
     Formula(Formula),
@@ -23,9 +24,11 @@ pub enum Formula {
     /// The position modulo one more than this.
     Cyclic(u64),
     One,
+    /// The position, except that 4k + 3 and 4k + 4 change places.
     Lasker,
     /// The numbers with an odd count of 1 bits, after so many zeros.
     Odious(u8),
+    /// The greatest power of two that divides the position plus 1.
     LowestBit,
 }
 
@@ -50,9 +53,11 @@ impl Formula {
             Self::Cyclic(most) => n % (u128::from(most) + 1),
             Self::One => 1,
             Self::Lasker => [n.saturating_sub(1), n, n, n + 1][(n % 4) as usize],
-            Self::Odious(zeros) => {
-                n.checked_sub(zeros.into()).map_or(0, |k| 2 * k + u128::from(1 - k.count_ones() % 2))
-            }
+            Self::Odious(zeros) => match n.checked_sub(zeros.into()) {
+                // The last bit makes the count odd.
+                Some(index) => 2 * index + u128::from(1 - index.count_ones() % 2),
+                None => 0,
+            },
             Self::LowestBit => 1 << n.trailing_ones(),
         }
     }
@@ -74,17 +79,12 @@ impl Solution {
         let len = len.try_into().unwrap_or(usize::MAX);
         if let Err(error) = admit_table(context.memory(), len) {
             let Game::Octal(rules) = game else { return Err(error) };
-            let largest = if rules.leave_two.is_empty() { u32::MAX } else { PERIOD_SEARCH_VALUE };
-            let horizon = len.min(PERIOD_SEARCH_LEN.max(4 * rules.largest_take()));
-            return match grow(context, rules.clone(), true, known, horizon, largest).await? {
-                Self::Table(values, None) => {
-                    Err(error.at(format_args!("the first {} heaps prove no period", values.len())))
-                }
-                periodic => Ok(periodic),
-            };
+            return Self::search_period(context, rules, known, len, error).await;
         }
         if let Some(rules) = game.kernel_rules(len) {
-            return grow(context, rules, matches!(game, Game::Octal(_)), known, len, u32::MAX).await;
+            let seeks_period = matches!(game, Game::Octal(_));
+            let Grown { values, period } = grow(context, rules, seeks_period, known, len, u32::MAX).await?;
+            return Ok(Self::Table(values, period));
         }
         if let Game::Own(rules) = game {
             return Ok(Self::Table(own::values(context, rules, known, len).await?, None));
@@ -104,6 +104,23 @@ impl Solution {
         Ok(Self::Table(values, None))
     }
 
+    /// For a table that is `too_long` to be computed, only a period can give the values.
+    async fn search_period(
+        context: &Context,
+        rules: &Arc<Rules>,
+        known: Vec<u32>,
+        len: usize,
+        too_long: Error,
+    ) -> Result<Self> {
+        let largest_value = if rules.leave_two.is_empty() { u32::MAX } else { PERIOD_SEARCH_VALUE };
+        let search_len = len.min(PERIOD_SEARCH_LEN.max(4 * rules.largest_take()));
+        let Grown { values, period } = grow(context, rules.clone(), true, known, search_len, largest_value).await?;
+        if period.is_none() {
+            return Err(too_long.at(format_args!("the first {} heaps prove no period", values.len())));
+        }
+        Ok(Self::Table(values, period))
+    }
+
     pub fn value(&self, position: u64) -> u128 {
         match self {
             Self::Formula(formula) => formula.value(position.into()),
@@ -112,14 +129,5 @@ impl Solution {
             }
             Self::Table(values, _) => values[position as usize].into(),
         }
-    }
-}
-
-pub fn admit_table(memory: MemoryLimit, len: usize) -> Result<()> {
-    memory.admit(10.0 * len as f64, format_args!("a table of {len} values"))?;
-    if len > Grundy::MAX_LEN {
-        Err(Error::limit(format!("a table has at most 2^30 values, not {len}")))
-    } else {
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod chain;
 mod colorings;
 mod group;
 mod named;
+mod totals;
 
 use super::graph::BASE;
 use super::{Args, Context, Field, Kind, Operation, Value};

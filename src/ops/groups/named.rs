@@ -8,6 +8,7 @@ use crate::ops::exact::admit_bits;
 use dashu_base::Gcd;
 use dashu_int::UBig;
 use num_prime::nt_funcs::factorize64;
+use std::collections::BTreeMap;
 
 /// The largest number whose partitions are gone through; it has 15.8 million.
 pub const MAX_PARTITIONED: u64 = 80;
@@ -19,7 +20,7 @@ pub enum Named {
     /// On at least 3 beads.
     Dihedral(u64),
     Symmetric(u64),
-    /// On at least 3 vertices.
+    /// The symmetric group on at least 3 vertices, acting on their pairs.
     Graph(u64),
 }
 
@@ -64,28 +65,11 @@ impl Named {
     }
 
     pub fn for_each_class(self, visit: &mut Visitor) -> Result<()> {
-        let mut normalized = |mut cycles: CycleType, count: u64| {
-            normalize(&mut cycles);
-            visit(&cycles, &count.into())
-        };
         match self {
-            Self::Torus(a, b) => {
-                // All cycles of a shift are as long as its order.
-                let (mut by_order, along_rows) = (std::collections::BTreeMap::new(), orders(b));
-                for (x, with_x) in orders(a) {
-                    along_rows
-                        .iter()
-                        .for_each(|&(y, with_y)| *by_order.entry(x / x.gcd(y) * y).or_insert(0) += with_x * with_y);
-                }
-                by_order.into_iter().try_for_each(|(order, count)| normalized(vec![(order, a * b / order)], count))
-            }
+            Self::Torus(rows, cols) => for_each_shift_class(rows, cols, visit),
             Self::Dihedral(n) => {
-                // A mirror through a bead, or between two.
-                let fixed: &[u64] = if n % 2 == 1 { &[1] } else { &[0, 2] };
-                fixed.iter().try_for_each(|&beads| {
-                    normalized(vec![(1, beads), (2, (n - beads) / 2)], n / fixed.len() as u64)
-                })?;
-                Self::Torus(1, n).for_each_class(visit)
+                for_each_mirror_class(n, visit)?;
+                for_each_shift_class(1, n, visit)
             }
             Self::Symmetric(n) => for_each_partition(n, visit),
             Self::Graph(n) => for_each_partition(n, &mut |cycles, count| {
@@ -98,27 +82,74 @@ impl Named {
     }
 }
 
-/// The orders of the elements of a cyclic group, and how many have each.
-fn orders(n: u64) -> Vec<(u64, u64)> {
-    factorize64(n).into_iter().filter(|&(prime, _)| prime > 1).fold(vec![(1, 1)], |so_far, (prime, exponent)| {
-        let powers = (0..=exponent as u32).map(|exponent| prime.pow(exponent));
-        powers
-            .flat_map(|power| {
-                so_far.iter().map(move |&(order, count)| (order * power, count * (power - power / prime)))
-            })
-            .collect()
-    })
+/// The shifts of a torus. All cycles of a shift are as long as its order: the least common multiple of its orders in
+/// the two directions.
+fn for_each_shift_class(rows: u64, cols: u64, visit: &mut Visitor) -> Result<()> {
+    let mut shifts_by_order = BTreeMap::new();
+    let orders_across = element_orders(cols);
+    for down in element_orders(rows) {
+        for across in &orders_across {
+            let order = down.order / down.order.gcd(across.order) * across.order;
+            *shifts_by_order.entry(order).or_insert(0u64) += down.elements * across.elements;
+        }
+    }
+    for (order, shifts) in shifts_by_order {
+        visit(&vec![(order, rows * cols / order)], &shifts.into())?;
+    }
+    Ok(())
+}
+
+/// The n mirrors of a necklace. With odd n each passes through one bead; otherwise half pass through none and half
+/// through two. The other beads swap in pairs.
+fn for_each_mirror_class(n: u64, visit: &mut Visitor) -> Result<()> {
+    let fixed_beads: &[u64] = if n % 2 == 1 { &[1] } else { &[0, 2] };
+    let mirrors = UBig::from(n / fixed_beads.len() as u64);
+    for &fixed in fixed_beads {
+        let mut cycles = vec![(1, fixed), (2, (n - fixed) / 2)];
+        normalize(&mut cycles);
+        visit(&cycles, &mirrors)?;
+    }
+    Ok(())
+}
+
+/// How many elements of a group have some order.
+struct OrderCount {
+    order: u64,
+    elements: u64,
+}
+
+/// In the cyclic group of order n, each divisor d is the order of phi(d) elements.
+fn element_orders(n: u64) -> Vec<OrderCount> {
+    let mut counts = vec![OrderCount { order: 1, elements: 1 }];
+    for (prime, exponent) in factorize64(n).into_iter().filter(|&(prime, _)| prime > 1) {
+        for without_prime in std::mem::take(&mut counts) {
+            for power in (0..=exponent as u32).map(|exponent| prime.pow(exponent)) {
+                let totient = power - power / prime;
+                counts.push(OrderCount {
+                    order: without_prime.order * power,
+                    elements: without_prime.elements * totient,
+                });
+            }
+        }
+    }
+    counts
 }
 
 /// The cycles that a permutation of vertices makes on their pairs, as lengths and counts.
+///
+/// The pairs within a cycle of length l make floor((l - 1) / 2) cycles of that length, and opposite vertices one more
+/// of half that length. The pairs between cycles of lengths l and m make gcd(l, m) cycles of length lcm(l, m).
 #[inline]
 pub fn for_pair_cycles(cycles: &CycleType, mut visit: impl FnMut(u64, u64)) {
     for (index, &(len, count)) in cycles.iter().enumerate() {
-        visit(len, count * ((len - 1) / 2) + len * (count * (count - 1) / 2));
+        let within_cycles = count * ((len - 1) / 2);
+        let between_equal_cycles = len * (count * (count - 1) / 2);
+        visit(len, within_cycles + between_equal_cycles);
         if len % 2 == 0 {
             visit(len / 2, count);
         }
         for &(other_len, other_count) in &cycles[..index] {
+            // Lengths are at most `MAX_PARTITIONED`, and arithmetic on bytes is quicker.
             let common = (len as u8).gcd(other_len as u8);
             visit(u64::from(len as u8 / common) * other_len, u64::from(common) * count * other_count);
         }
@@ -126,12 +157,15 @@ pub fn for_pair_cycles(cycles: &CycleType, mut visit: impl FnMut(u64, u64)) {
 }
 
 /// The cycle types of the symmetric group, with their class sizes.
+///
+/// A class has n! elements, divided by l^r r! for each length l that comes r times.
 pub fn for_each_partition(n: u64, visit: &mut Visitor) -> Result<()> {
     /// Adds lengths from `least` on that total `rest`. `count` is n! over the symmetries of the cycles so far.
     fn extend(cycles: &mut CycleType, least: u64, rest: u64, count: &UBig, visit: &mut Visitor) -> Result<()> {
         if rest == 0 {
             return visit(cycles, count);
         }
+        // A length above half of the rest leaves too little for another cycle, unless it leaves nothing.
         for len in (least..=rest / 2).chain([rest]) {
             let mut count = count.clone();
             for repeats in 1..=rest / len {
