@@ -8,8 +8,10 @@ use dashu_ratio::RBig;
 
 /// The largest power of ten in a number such as `1e100`.
 const MAX_EXPONENT: u64 = 10_000;
+/// The longest spelling of a modulus or a size. It keeps products of powers small.
+const MAX_SUM_LEN: usize = 100;
 
-/// The common case: a sign and up to 19 digits.
+/// The common case of up to 19 digits: whether a minus sign comes before them, and their value.
 #[inline]
 pub fn parse_short(token: &[u8]) -> Option<(bool, u64)> {
     let (negative, digits) = token.strip_prefix(b"-").map_or((false, token), |digits| (true, digits));
@@ -25,27 +27,39 @@ pub fn parse_short(token: &[u8]) -> Option<(bool, u64)> {
 /// It gives up near the end of the text, so a byte always follows the run.
 #[inline(always)]
 pub fn leading_word(text: &[u8]) -> Option<(u64, usize)> {
-    const ONES: u64 = u64::MAX / 255;
     const POWERS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
     let window: &[u8; 24] = text.first_chunk()?;
-    let group = |index: usize| {
-        let digits = u64::from_le_bytes(window.as_chunks().0[index]) ^ (ONES * u64::from(b'0'));
-        // A byte above 9 gets its top bit. Carries only reach bytes after the first such one.
-        let len = ((digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80)).trailing_zeros() / 8;
-        let digits = digits.unbounded_shl(64 - 8 * len);
-        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-        (fours.wrapping_mul(10_000 << 32 | 1) >> 32, len as usize)
-    };
-    let (mut value, mut len) = group(0);
+    let (groups, _) = window.as_chunks();
+    let (mut value, mut len) = leading_digits(groups[0]);
+    #[expect(clippy::needless_range_loop, reason = "a constant range is sure to be unrolled")]
     for index in 1..3 {
         if len < 8 * index {
             break;
         }
-        let (more, more_len) = group(index);
-        (value, len) = (value.wrapping_mul(POWERS[more_len]).wrapping_add(more), len + more_len);
+        let (more, more_len) = leading_digits(groups[index]);
+        // Only a run of more than 19 digits can wrap, and that is refused below.
+        value = value.wrapping_mul(POWERS[more_len]).wrapping_add(more);
+        len += more_len;
     }
     (1..=19).contains(&len).then_some((value, len))
+}
+
+/// The value and the length of the run of digits that starts these bytes, found in one word and without a branch.
+#[inline(always)]
+fn leading_digits(bytes: [u8; 8]) -> (u64, usize) {
+    const ONES: u64 = u64::MAX / 255;
+    // Each digit becomes its value, and any other byte something above 9.
+    let digits = u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'0'));
+    // Adding 0x76 gives a byte above 9 its top bit. Carries only reach bytes after the first such one.
+    let non_digits = (digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80);
+    let len = non_digits.trailing_zeros() / 8;
+    // The shift drops what follows the run, and pads it to eight digits with leading zeros.
+    let digits = digits.unbounded_shl(64 - 8 * len);
+    // Each multiplication joins neighbours, as 10, 100 or 10000 times the earlier one plus the later one.
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    let value = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
+    (value, len as usize)
 }
 
 fn lost_digits(text: &str) -> Error {
@@ -62,7 +76,8 @@ pub fn check_saved_digits(token: &[u8]) -> Result<()> {
     let Ok(exponent) = String::from_utf8_lossy(&token[at + 2..]).parse::<usize>() else { return Ok(()) };
     let is_inexact = text.parse::<f64>().is_ok_and(|value| value.abs() >= 2f64.powi(53));
     // C's %g turns to an exponent from 10^6 on, and drops the zeros that rounding leaves.
-    if is_inexact || exponent > decimals && (decimals >= 2 || exponent >= 6) { Err(lost_digits(&text)) } else { Ok(()) }
+    let looks_rounded = exponent > decimals && (decimals >= 2 || exponent >= 6);
+    if is_inexact || looks_rounded { Err(lost_digits(&text)) } else { Ok(()) }
 }
 
 /// A decimal of any size, with an optional point and exponent. `what` names the number that was expected.
@@ -83,12 +98,15 @@ fn parse_decimal(text: &str, what: &str) -> Result<RBig> {
     if exponent.unsigned_abs() > MAX_EXPONENT {
         return Err(Error::limit(format!("`{}` has an exponent beyond {MAX_EXPONENT}", excerpt(text))));
     }
-    let (digits, scale) = (digits.parse::<IBig>().map_err(|_| malformed())?, exponent - decimals.len() as i64);
+    let digits: IBig = digits.parse().map_err(|_| malformed())?;
+    let scale = exponent - decimals.len() as i64;
     let power = UBig::from(10u8).pow(scale.unsigned_abs() as usize);
     let magnitude = if scale >= 0 { RBig::from(digits * power) } else { RBig::from_parts(digits, power) };
     // Programs print large floats this way, with the last digits already rounded away.
-    let is_float = if unsigned == mantissa { decimals == "0" } else { decimals.len() >= 5 };
-    if is_float && (scale > 0 && unsigned.contains('+') || magnitude > RBig::from(1u64 << 53)) {
+    let has_exponent = unsigned != mantissa;
+    let looks_like_float = if has_exponent { decimals.len() >= 5 } else { decimals == "0" };
+    let stops_before_units = scale > 0 && unsigned.contains('+');
+    if looks_like_float && (stops_before_units || magnitude > RBig::from(1u64 << 53)) {
         return Err(lost_digits(text));
     }
     Ok(if trimmed.starts_with('-') { -magnitude } else { magnitude })
@@ -108,11 +126,21 @@ pub fn parse_integer(text: &str) -> Result<IBig> {
 pub fn parse_fraction(text: &str) -> Result<RBig> {
     let Some((numerator, denominator)) = text.split_once('/') else { return parse_decimal(text, "a number") };
     let part = |part| parse_decimal(part, "a number").map_err(|error| error.at(format_args!("in `{}`", excerpt(text))));
-    match (part(numerator)?, part(denominator)?) {
-        (_, denominator) if denominator.is_zero() => {
-            Err(Error::new(ErrorKind::Undefined, format!("`{}` is a division by zero", excerpt(text))))
-        }
-        (numerator, denominator) => Ok(numerator / denominator),
+    let numerator = part(numerator)?;
+    let denominator = part(denominator)?;
+    if denominator.is_zero() {
+        return Err(Error::new(ErrorKind::Undefined, format!("`{}` is a division by zero", excerpt(text))));
+    }
+    Ok(numerator / denominator)
+}
+
+/// An integer, or a small power of one, as in `2^61`.
+fn parse_power(text: &str) -> Result<IBig> {
+    let Some((base, exponent)) = text.split_once('^') else { return parse_integer(text) };
+    let base = parse_integer(base)?;
+    match u8::try_from(parse_integer(exponent)?) {
+        Ok(exponent) if base.bit_len() <= 64 => Ok(base.pow(exponent.into())),
+        _ => Err(Error::invalid("too large")),
     }
 }
 
@@ -121,12 +149,6 @@ fn parse_sum(text: &str) -> Result<IBig> {
     if let Some((false, value)) = parse_short(text.as_bytes()) {
         return Ok(value.into());
     }
-    let power = |factor: &str| -> Result<IBig> {
-        let Some((base, exponent)) = factor.split_once('^') else { return parse_integer(factor) };
-        let (base, exponent) = (parse_integer(base)?, parse_integer(exponent)?);
-        let exponent = u8::try_from(exponent).ok().filter(|_| base.bit_len() <= 64);
-        exponent.map(|exponent| base.pow(exponent.into())).ok_or_else(|| Error::invalid("too large"))
-    };
     let compact = text.replace("**", "^");
     let mut rest = compact.trim();
     let mut sum = IBig::ZERO;
@@ -135,7 +157,7 @@ fn parse_sum(text: &str) -> Result<IBig> {
         let is_operator = |&(at, _): &(usize, &str)| at > 0 && !rest[..at].ends_with(['e', 'E']);
         let end = rest.match_indices(['+', '-']).find(is_operator).map_or(rest.len(), |(at, _)| at);
         let term = rest[..end].strip_prefix(['+', '-']).unwrap_or(&rest[..end]);
-        let product = term.split('*').map(power).product::<Result<IBig>>()?;
+        let product = term.split('*').map(parse_power).product::<Result<IBig>>()?;
         sum += if rest.starts_with('-') { -product } else { product };
         rest = &rest[end..];
         if rest.is_empty() {
@@ -146,9 +168,14 @@ fn parse_sum(text: &str) -> Result<IBig> {
 
 /// A whole number from `least` to 2^64 - 1, in any spelling of [`parse_sum`].
 fn parse_word(text: &str, least: u64) -> Result<u64> {
-    let value = (text.len() <= 100).then(|| parse_sum(text).ok()).flatten().and_then(|value| u64::try_from(value).ok());
-    let invalid = || Error::invalid(format!("`{}` is not an integer from {least} to 2^64-1", excerpt(text)));
-    value.filter(|&value| value >= least).ok_or_else(invalid)
+    if text.len() <= MAX_SUM_LEN
+        && let Ok(sum) = parse_sum(text)
+        && let Ok(word) = u64::try_from(sum)
+        && word >= least
+    {
+        return Ok(word);
+    }
+    Err(Error::invalid(format!("`{}` is not an integer from {least} to 2^64-1", excerpt(text))))
 }
 
 pub fn parse_modulus(text: &str) -> Result<Modulus> {
@@ -187,12 +214,13 @@ mod tests {
     #[test]
     fn the_fast_reader_agrees_with_the_standard_one() {
         let mut random = fastrand::Rng::with_seed(1);
-        for (len, next) in
-            (0..=22).flat_map(|len| (0..=255u8).filter(|next| !next.is_ascii_digit()).map(move |next| (len, next)))
-        {
-            let digits: String = (0..len).map(|_| random.digit(10)).collect();
-            let text: Vec<u8> = digits.bytes().chain([next]).chain((0..24).map(|_| random.u8(..))).collect();
-            assert_eq!(leading_word(&text), digits.parse().ok().filter(|_| len <= 19).map(|value| (value, len)));
+        for len in 0..=22 {
+            for next in (0..=255u8).filter(|next| !next.is_ascii_digit()) {
+                let digits: String = (0..len).map(|_| random.digit(10)).collect();
+                let text: Vec<u8> = digits.bytes().chain([next]).chain((0..24).map(|_| random.u8(..))).collect();
+                let expected = (1..=19).contains(&len).then(|| (digits.parse().unwrap(), len));
+                assert_eq!(leading_word(&text), expected);
+            }
         }
     }
 

@@ -20,41 +20,53 @@ pub struct Style {
 
 impl Style {
     pub fn apply(&self, value: Value) -> Result<Value> {
-        let number = match (value, &self.words, self.decimals) {
-            (value, None, None) if self.width == 0 => return Ok(value),
-            (Value::Text(text), Some(words), _) => {
-                let renamed = ["first", "second"].iter().zip(words).find(|(name, _)| **name == text);
-                return Ok(Value::Text(renamed.map_or(text, |(_, word)| word.clone())));
-            }
-            (Value::Object(members), ..) => {
-                let styled = members.into_iter().map(|(key, member)| Ok((key, self.apply(member)?)));
-                return styled.collect::<Result<_>>().map(Value::Object);
-            }
-            (Value::Residue(..), _, Some(_)) => {
+        if self.words.is_none() && self.decimals.is_none() && self.width == 0 {
+            return Ok(value);
+        }
+        Ok(match (value, self.decimals) {
+            (Value::Residue(..), Some(_)) => {
                 return Err(Error::invalid("--decimal rounds exact answers; leave out `mod`"));
             }
-            (Value::Exact(integer), _, Some(decimals)) => rounded(integer.into(), decimals),
-            (Value::Fraction(fraction), _, Some(decimals)) => rounded(fraction, decimals),
-            (Value::Exact(integer), ..) => integer.to_string(),
-            (Value::Natural(word) | Value::Residue(_, word), ..) => word.to_string(),
-            (value @ (Value::Null | Value::Text(_) | Value::Fraction(_)), ..) => return Ok(value),
-            (list, ..) => {
-                return list.items().map(|item| self.apply(item.into_owned())).collect::<Result<_>>().map(Value::List);
+            (Value::Exact(integer), Some(decimals)) => self.padded(&rounded(integer.into(), decimals)),
+            (Value::Fraction(fraction), Some(decimals)) => self.padded(&rounded(fraction, decimals)),
+            (Value::Exact(integer), None) => self.padded(&integer.to_string()),
+            (Value::Natural(word) | Value::Residue(_, word), _) => self.padded(&word.to_string()),
+            (Value::Text(text), _) => Value::Text(self.renamed(text)),
+            (unchanged @ (Value::Null | Value::Fraction(_)), _) => unchanged,
+            (Value::Object(members), _) => {
+                let styled = members.into_iter().map(|(key, member)| Ok((key, self.apply(member)?)));
+                Value::Object(styled.collect::<Result<_>>()?)
             }
-        };
+            (list, _) => Value::List(list.items().map(|item| self.apply(item.into_owned())).collect::<Result<_>>()?),
+        })
+    }
+
+    fn renamed(&self, text: String) -> String {
+        match (&self.words, text.as_str()) {
+            (Some([first, _]), "first") => first.clone(),
+            (Some([_, second]), "second") => second.clone(),
+            _ => text,
+        }
+    }
+
+    /// The zeros go after the sign, which counts towards the width.
+    fn padded(&self, number: &str) -> Value {
         let (sign, digits) = number.split_at(usize::from(number.starts_with('-')));
-        Ok(Value::Text([sign, &"0".repeat(self.width.saturating_sub(number.len())), digits].concat()))
+        let zeros = "0".repeat(self.width.saturating_sub(number.len()));
+        Value::Text([sign, &zeros, digits].concat())
     }
 }
 
 /// Halves go away from zero, and what rounds to zero has no sign.
 fn rounded(fraction: RBig, decimals: usize) -> String {
     let (numerator, denominator) = fraction.into_parts();
-    let scaled =
-        ((&numerator).unsigned_abs() * UBig::from(10u8).pow(decimals) * 2u8 + &denominator) / (denominator * 2u8);
-    let sign = if numerator < IBig::ZERO && !scaled.is_zero() { "-" } else { "" };
-    let digits = scaled.to_string();
+    let scaled = (&numerator).unsigned_abs() * UBig::from(10u8).pow(decimals);
+    // floor(x + 1/2), for x = scaled / denominator.
+    let nearest = (scaled * 2u8 + &denominator) / (denominator * 2u8);
+    let sign = if numerator < IBig::ZERO && !nearest.is_zero() { "-" } else { "" };
+    let digits = nearest.to_string();
     let digits = "0".repeat((decimals + 1).saturating_sub(digits.len())) + &digits;
-    let (whole, rest) = digits.split_at(digits.len() - decimals);
-    [sign, whole, if decimals > 0 { "." } else { "" }, rest].concat()
+    let (whole, after_point) = digits.split_at(digits.len() - decimals);
+    let point = if decimals > 0 { "." } else { "" };
+    [sign, whole, point, after_point].concat()
 }

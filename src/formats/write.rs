@@ -41,29 +41,31 @@ pub(super) fn write_joined<W: Write, T>(
 
 pub fn write_json<W: Write>(out: &mut W, value: &Value) -> Result<()> {
     match value {
-        Value::Null => return out.write_all(b"null"),
-        Value::Natural(natural) => return write_word(out, *natural, *natural > LARGEST_BARE),
-        Value::Residue(modulus, residue) => return write_word(out, *residue, modulus.get() > LARGEST_BARE),
-        Value::Exact(integer) => return write!(out, "\"{integer}\""),
-        Value::Fraction(fraction) => return write!(out, "\"{fraction}\""),
-        Value::Text(text) => return write_string(out, text),
+        Value::Null => out.write_all(b"null"),
+        Value::Natural(natural) => write_word(out, *natural, *natural > LARGEST_BARE),
+        Value::Residue(modulus, residue) => write_word(out, *residue, modulus.get() > LARGEST_BARE),
+        Value::Exact(integer) => write!(out, "\"{integer}\""),
+        Value::Fraction(fraction) => write!(out, "\"{fraction}\""),
+        Value::Text(text) => write_string(out, text),
         Value::Object(members) => {
             out.write_all(b"{")?;
             write_joined(out, members, b",", |out, (key, member)| {
                 write!(out, "\"{key}\":")?;
                 write_json(out, member)
             })?;
-            return out.write_all(b"}");
+            out.write_all(b"}")
         }
         Value::Residues(modulus, Residues::Wide(words)) if modulus.get() > LARGEST_BARE && !words.is_empty() => {
             out.write_all(b"[\"")?;
             write_words(out, words, b"\",\"")?;
-            return out.write_all(b"\"]");
+            out.write_all(b"\"]")
         }
-        Value::Residues(..) | Value::Table(_) | Value::List(_) => out.write_all(b"[")?,
+        Value::Residues(..) | Value::Table(_) | Value::List(_) => {
+            out.write_all(b"[")?;
+            write_items(out, value, b",", write_json)?;
+            out.write_all(b"]")
+        }
     }
-    write_items(out, value, b",", write_json)?;
-    out.write_all(b"]")
 }
 
 /// The items of a list. Those that are not plain words go to `write`.
@@ -86,6 +88,7 @@ fn write_words<const N: usize>(out: &mut impl Write, words: &[impl Word], separa
     out.write_all(digits.format::<u64>(first.into()).as_bytes())?;
     rest.iter().try_for_each(|&word| {
         out.write_all(separator)?;
+        // Formatting 32 bits is quicker.
         match u32::try_from(word.into()) {
             Ok(short) => out.write_all(digits.format(short).as_bytes()),
             Err(_) => out.write_all(digits.format::<u64>(word.into()).as_bytes()),
@@ -110,13 +113,17 @@ pub fn write_plain<W: Write>(out: &mut W, value: &Value) -> Result<()> {
         Value::List(items) if is_nested(value) => {
             // A blank line parts items that take several lines.
             let is_block = |item: &Value| is_nested(item) || matches!(item, Value::Object(_));
-            write_joined(out, items, if items.iter().any(is_block) { b"\n" } else { b"" }, write_plain)
+            let separator: &[u8] = if items.iter().any(is_block) { b"\n" } else { b"" };
+            write_joined(out, items, separator, write_plain)
         }
         _ if value.list_len().is_some() => {
             write_items(out, value, b" ", write_bare)?;
             out.write_all(b"\n")
         }
-        _ => write_bare(out, value).and_then(|()| out.write_all(b"\n")),
+        _ => {
+            write_bare(out, value)?;
+            out.write_all(b"\n")
+        }
     }
 }
 
@@ -124,6 +131,7 @@ fn is_nested(value: &Value) -> bool {
     matches!(value, Value::List(items) if items.iter().any(Value::is_compound))
 }
 
+/// A scalar without quotes. Anything else is written as JSON.
 #[inline]
 pub(super) fn write_bare(out: &mut impl Write, scalar: &Value) -> Result<()> {
     match scalar {

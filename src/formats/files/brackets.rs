@@ -26,97 +26,145 @@ pub fn read(
 ) -> Result<Extent> {
     let depth = text[start..].iter().filter(|&&byte| byte > b' ').take_while(|byte| OPENERS.contains(byte)).count();
     if depth > 3 {
-        return Err(at_line(
-            text,
-            start,
-            Error::invalid(format!("the array has {depth} axes, and at most 3 are possible")),
-        ));
+        let error = Error::invalid(format!("the array has {depth} axes, and at most 3 are possible"));
+        return Err(at_line(text, start, error));
     }
+    let first = start + text[start..].iter().position(|&byte| byte > b' ').expect("a bracket is there");
+    let last = text.iter().rposition(|&byte| !is_separator(byte)).expect("a bracket is there");
     // As in [1 2; 3 4], a matrix may have just one pair of brackets, with its rows on lines or between semicolons.
-    let open = start + text[start..].iter().position(|&byte| byte > b' ').expect("a bracket is there");
-    let close = text.iter().rposition(|&byte| !is_separator(byte)).expect("a bracket is there");
-    let inner = text.get(open + 1..close).filter(|_| depth == 1 && text[close] == closer_of(text[open]));
-    let inner = inner.filter(|inner| !inner.iter().any(|byte| CLOSERS.contains(byte)));
-    if inner.is_some_and(|inner| target.min_rank > 1 || inner.contains(&b';')) {
-        return RowLens::read(&text[..close], open + 1, b';', false, (target, memory), numbers)?
-            .into_extent(text, target);
+    if depth == 1
+        && text[last] == closer_of(text[first])
+        && let Some(inside) = text.get(first + 1..last)
+        && !inside.iter().any(|byte| CLOSERS.contains(byte))
+        && (target.min_rank > 1 || inside.contains(&b';'))
+    {
+        let rows = RowLens::read(&text[..last], first + 1, b';', false, (target, memory), numbers)?;
+        return rows.into_extent(text, target);
     }
 
-    let mut nest = Nest { open: vec![(0, 0)], lens: vec![Vec::new(); depth + 1], after_item: false };
-    let (mut at, mut total) = (start, 0);
+    let mut nest = Nest::new(depth, target, memory);
+    let mut at = start;
     while at < text.len() {
-        let mut step = || {
-            if text[at] <= b' ' {
-                return Ok(1);
-            } else if ends_cell(text[at]) {
-                return nest.mark(text[at], target).map(|()| 1);
-            }
-            let rest = &text[at..];
-            let cell = || &rest[..cell_len(rest, ends_cell)];
-            if nest.open.len() <= depth {
-                return Err(Error::invalid(format!("expected a list, found `{}`", shown(cell()))));
-            }
-            total += 1;
-            memory.admit(target.footprint(total as f64), "the array")?;
-            nest.count_item();
-            numbers
-                .push_leading(rest, ends_cell)
-                .map_or_else(|| numbers.push_saved(unquoted(cell())).map(|()| cell().len()), Ok)
-        };
-        at += step().map_err(|error| at_line(text, at, error))?;
+        at += nest.read_token(&text[at..], numbers).map_err(|error| at_line(text, at, error))?;
     }
-    let [(_, outermost)] = nest.open[..] else {
-        return Err(at_line(text, close, Error::invalid("the file ends before its brackets are closed")));
-    };
-    // Rows in brackets of their own need none around them all.
-    nest.lens[0].push(outermost);
-    Extent::of_lists(nest.lens.split_off(usize::from(outermost == 1)))
+    if nest.open.len() > 1 {
+        return Err(at_line(text, last, Error::invalid("the file ends before its brackets are closed")));
+    }
+    nest.into_extent()
 }
 
 fn closer_of(opener: u8) -> u8 {
     CLOSERS[OPENERS.iter().position(|&known| known == opener).expect("it is an opener")]
 }
 
+/// Lists inside lists, as far as they have been read. The file itself counts as the list at depth 0.
 struct Nest {
-    /// For the file itself and each list that is open: its closing bracket, and its items so far.
-    open: Vec<(u8, usize)>,
+    /// How many brackets are open around each number.
+    number_depth: usize,
+    /// The lists that are open, outermost first.
+    open: Vec<OpenList>,
     /// The lengths of the closed lists at each depth.
     lens: Vec<Vec<usize>>,
-    after_item: bool,
+    is_after_item: bool,
+    numbers_read: usize,
+    target: Target,
+    memory: MemoryLimit,
+}
+
+#[derive(Clone, Copy)]
+struct OpenList {
+    closer: u8,
+    /// Its items so far.
+    len: usize,
 }
 
 impl Nest {
+    fn new(number_depth: usize, target: Target, memory: MemoryLimit) -> Self {
+        let file = OpenList { closer: 0, len: 0 };
+        let lens = vec![Vec::new(); number_depth + 1];
+        Self { number_depth, open: vec![file], lens, is_after_item: false, numbers_read: 0, target, memory }
+    }
+
+    /// Takes the space, the punctuation or the number that starts `rest`, and returns its length.
+    #[inline(always)]
+    fn read_token(&mut self, rest: &[u8], numbers: &mut impl Collector) -> Result<usize> {
+        if rest[0] <= b' ' {
+            return Ok(1);
+        }
+        if ends_cell(rest[0]) {
+            self.read_punctuation(rest[0])?;
+            return Ok(1);
+        }
+        let cell = || &rest[..cell_len(rest, ends_cell)];
+        if self.open.len() <= self.number_depth {
+            return Err(Error::invalid(format!("expected a list, found `{}`", shown(cell()))));
+        }
+        self.numbers_read += 1;
+        self.memory.admit(self.target.footprint(self.numbers_read as f64), "the array")?;
+        self.count_item();
+        if let Some(len) = numbers.push_leading(rest, ends_cell) {
+            return Ok(len);
+        }
+        let cell = cell();
+        numbers.push_saved(unquoted(cell))?;
+        Ok(cell.len())
+    }
+
     #[inline]
     fn count_item(&mut self) {
-        self.open.last_mut().expect("the file is open").1 += 1;
-        self.after_item = true;
+        self.open.last_mut().expect("the file is open").len += 1;
+        self.is_after_item = true;
     }
 
     /// Takes a bracket, a comma or a semicolon.
     #[inline]
-    fn mark(&mut self, byte: u8, target: Target) -> Result<()> {
-        let (depth, &(closer, len)) = (self.open.len(), self.open.last().expect("the file is open"));
-        let was_after_item = std::mem::take(&mut self.after_item);
+    fn read_punctuation(&mut self, byte: u8) -> Result<()> {
+        let was_after_item = std::mem::take(&mut self.is_after_item);
         match byte {
-            b',' | b';' if was_after_item => {}
-            b',' | b';' => return Err(Error::invalid("a cell is empty")),
-            b'[' | b'{' | b'(' if depth < self.lens.len() => self.open.push((closer_of(byte), 0)),
-            b'[' | b'{' | b'(' => return Err(Error::invalid("expected a number, found a list")),
-            _ if byte != closer => return Err(Error::invalid(format!("`{}` closes nothing here", byte as char))),
-            _ => {
-                let lens = &mut self.lens[depth - 1];
-                if let Some(first) =
-                    lens.first().filter(|&&first| first != len && target.form != Form::Ragged && !target.is_edges)
-                {
-                    return Err(Error::invalid(format!(
-                        "ragged: this row has length {len}, and the first has {first}"
-                    )));
-                }
-                lens.push(len);
-                self.open.pop();
-                self.count_item();
-            }
+            b',' | b';' if was_after_item => Ok(()),
+            b',' | b';' => Err(Error::invalid("a cell is empty")),
+            b'[' | b'{' | b'(' => self.open_list(byte),
+            _ => self.close_list(byte),
         }
+    }
+
+    #[inline]
+    fn open_list(&mut self, opener: u8) -> Result<()> {
+        if self.open.len() > self.number_depth {
+            return Err(Error::invalid("expected a number, found a list"));
+        }
+        self.open.push(OpenList { closer: closer_of(opener), len: 0 });
         Ok(())
+    }
+
+    #[inline]
+    fn close_list(&mut self, byte: u8) -> Result<()> {
+        let depth = self.open.len() - 1;
+        let OpenList { closer, len } = self.open[depth];
+        if byte != closer {
+            return Err(Error::invalid(format!("`{}` closes nothing here", byte as char)));
+        }
+        let may_be_ragged = self.target.form == Form::Ragged || self.target.is_edges;
+        if let Some(&first) = self.lens[depth].first()
+            && first != len
+            && !may_be_ragged
+        {
+            return Err(Error::invalid(format!("ragged: this row has length {len}, and the first has {first}")));
+        }
+        self.lens[depth].push(len);
+        self.open.pop();
+        self.count_item();
+        Ok(())
+    }
+
+    /// Rows in brackets of their own need none around them all: if the file holds several lists, it is an axis too.
+    fn into_extent(mut self) -> Result<Extent> {
+        let outermost_lists = self.open[0].len;
+        if outermost_lists == 1 {
+            self.lens.remove(0);
+        } else {
+            self.lens[0].push(outermost_lists);
+        }
+        Extent::of_lists(self.lens)
     }
 }

@@ -3,7 +3,7 @@
 use super::preamble::{Preamble, is_comment, is_name, unquoted};
 use crate::error::{Error, Result};
 use crate::formats::collect::Collector;
-use crate::formats::parse_size;
+use crate::formats::number::parse_size;
 use crate::formats::target::{Extent, Target};
 use crate::formats::text::{at_line, line_at, lines, shown, utf8};
 use crate::memory::MemoryLimit;
@@ -32,60 +32,113 @@ fn ambiguous(around: &[u8]) -> Error {
 /// `room` is how many more numbers there is memory for, and the row also stops at `end`.
 pub fn read_row(text: &[u8], end: u8, room: usize, numbers: &mut impl Collector) -> Result<(usize, usize)> {
     let ends_row = |byte: u8| byte == b'\n' || byte == b'\r' || byte == end;
-    let (mut at, mut count, mut separator, mut last_cell) = (0, 0, None, 0);
-    // Where the row has tabs, a lone space before three digits is more likely a mark of thousands.
-    let (mut has_tabs, mut has_thousands) = (false, false);
+    let mut row = RowSoFar { len: 0, cells: 0, last_cell: 0 };
     if room > 0
         && let Some(len) = numbers.push_leading(text, is_separator)
     {
-        (at, count) = (len, 1);
-        if ends_row(text[at]) {
-            return Ok((count, at));
+        row.add_cell(0, len);
+        if ends_row(text[len]) {
+            return Ok((row.cells, row.len));
         }
     }
-    while count <= room {
-        let gap = &text[at..];
-        let gap = &gap[..gap.iter().position(|&byte| !is_separator(byte) || ends_row(byte)).unwrap_or(gap.len())];
-        at += gap.len();
-        let rest = &text[at..];
-        // NetworkX ends an edge with its attributes.
-        let is_bare_edge = count == 2
-            && rest.strip_prefix(b"{}").is_some_and(|after| after.first().is_none_or(|&byte| ends_row(byte)));
-        if rest.first().is_none_or(|&byte| ends_row(byte))
-            || is_bare_edge
-            || is_comment(rest) && (count == 0 || rest.starts_with(b"# "))
-        {
-            at += rest.iter().position(|&byte| byte == b'\n' || byte == b'\r' || byte == end).unwrap_or(rest.len());
+    let mut separators = Separators::default();
+    while row.cells <= room {
+        let unread = &text[row.len..];
+        let gap_len = unread.iter().position(|&byte| !is_separator(byte) || ends_row(byte)).unwrap_or(unread.len());
+        let (gap, rest) = unread.split_at(gap_len);
+        if has_no_more_cells(rest, row.cells, ends_row) {
+            row.len += gap_len + rest.iter().position(|&byte| ends_row(byte)).unwrap_or(rest.len());
             break;
         }
+
+        let cell = &rest[..cell_len(rest, |byte| is_separator(byte) || byte == end)];
         let mut marks = gap.iter().copied().filter(|&byte| byte > b' ');
-        let (mark, cell) = (marks.next(), &rest[..cell_len(rest, |byte| is_separator(byte) || byte == end)]);
-        if marks.next().is_some() || count == 0 && mark.is_some() {
+        let mark = marks.next();
+        if marks.next().is_some() || row.cells == 0 && mark.is_some() {
             return Err(Error::invalid(format!("the cell before `{}` is empty", shown(cell))));
         }
-        has_tabs |= count > 0 && gap.contains(&b'\t');
-        has_thousands |= count > 0 && gap == b" " && cell.len() == 3 && cell.iter().all(u8::is_ascii_digit);
-        let is_padded = gap == b"," && matches!(cell, [b'0', b'0'..=b'9', ..]);
-        if count > 0 && *separator.get_or_insert(mark) != mark || is_padded || has_tabs && has_thousands {
-            return Err(ambiguous(&text[last_cell..at + cell.len()]));
+        if row.cells > 0 && !separators.surely_part(gap, mark, cell) {
+            return Err(ambiguous(&text[row.last_cell..row.len + gap_len + cell.len()]));
         }
         numbers.push_saved(unquoted(cell))?;
-        (last_cell, at, count) = (at, at + cell.len(), count + 1);
+        row.add_cell(gap_len, cell.len());
 
-        // The common case: more plain integers, each after the same gap as the last.
-        if count > 1 && gap.len() <= 2 && (gap != b" " || !has_tabs) {
-            let (first, last, width) = (gap[0], gap[gap.len() - 1], gap.len());
-            while let Some(&[a, b, c]) = text.get(at..at + 3)
-                && a == first
-                && (if width == 1 { first != b',' || b != b'0' || !c.is_ascii_digit() } else { b == last })
-                && count <= room
-                && let Some(len) = numbers.push_leading(&text[at + width..], is_separator)
-            {
-                (last_cell, at, count) = (at + width, at + width + len, count + 1);
-            }
+        if row.cells > 1 && gap_len <= 2 && (gap != b" " || !separators.has_tabs) {
+            row.read_plain_integers(text, gap, room, numbers);
         }
     }
-    Ok((count, at))
+    Ok((row.cells, row.len))
+}
+
+/// Whether what follows so many cells is the row's end or a comment.
+#[inline(always)]
+fn has_no_more_cells(rest: &[u8], cells: usize, ends_row: impl Fn(u8) -> bool) -> bool {
+    let is_end = |rest: &[u8]| rest.first().is_none_or(|&byte| ends_row(byte));
+    // NetworkX ends an edge with its attributes.
+    let is_bare_edge = cells == 2 && rest.strip_prefix(b"{}").is_some_and(is_end);
+    is_end(rest) || is_bare_edge || is_comment(rest) && (cells == 0 || rest.starts_with(b"# "))
+}
+
+struct RowSoFar {
+    /// The bytes that have been read.
+    len: usize,
+    cells: usize,
+    /// Where the last cell starts.
+    last_cell: usize,
+}
+
+impl RowSoFar {
+    #[inline(always)]
+    fn add_cell(&mut self, gap_len: usize, cell_len: usize) {
+        self.last_cell = self.len + gap_len;
+        self.len = self.last_cell + cell_len;
+        self.cells += 1;
+    }
+
+    /// The common case: plain integers, each after the same `gap` of one or two bytes. It stops at anything else.
+    #[inline(always)]
+    fn read_plain_integers(&mut self, text: &[u8], gap: &[u8], room: usize, numbers: &mut impl Collector) {
+        let width = gap.len();
+        let first = gap[0];
+        let last = gap[width - 1];
+        // A comma before a padded number, as in 1,000, is left to the checks of the general case.
+        let has_same_gap = |a: u8, b: u8, c: u8| {
+            a == first && if width == 1 { first != b',' || b != b'0' || !c.is_ascii_digit() } else { b == last }
+        };
+        while let Some(&[a, b, c]) = text.get(self.len..self.len + 3)
+            && has_same_gap(a, b, c)
+            && self.cells <= room
+            && let Some(len) = numbers.push_leading(&text[self.len + width..], is_separator)
+        {
+            self.add_cell(width, len);
+        }
+    }
+}
+
+/// What the gaps between one row's cells have been like.
+#[derive(Default)]
+struct Separators {
+    /// Once there has been a gap, its comma or semicolon, or `Some(None)` if it was blank.
+    mark: Option<Option<u8>>,
+    has_tabs: bool,
+    /// A lone space has come before three digits.
+    has_space_before_thousands: bool,
+}
+
+impl Separators {
+    /// Notes a gap with its `mark`, and says whether the row's gaps all part numbers and lie inside none.
+    ///
+    /// A mix of separators may be decimal commas. A comma before a padded number, or a space before three digits in a
+    /// row that has tabs, may mark thousands.
+    #[inline(always)]
+    fn surely_part(&mut self, gap: &[u8], mark: Option<u8>, next_cell: &[u8]) -> bool {
+        self.has_tabs |= gap.contains(&b'\t');
+        self.has_space_before_thousands |=
+            gap == b" " && next_cell.len() == 3 && next_cell.iter().all(u8::is_ascii_digit);
+        let is_mixed = *self.mark.get_or_insert(mark) != mark;
+        let is_padded = gap == b"," && matches!(next_cell, [b'0', b'0'..=b'9', ..]);
+        !(is_mixed || is_padded || self.has_tabs && self.has_space_before_thousands)
+    }
 }
 
 /// Consecutive rows of one length.
@@ -98,7 +151,9 @@ struct Run {
 
 /// The lengths of a text's rows. The first row is a run of its own, since it may not be data.
 #[derive(Default)]
-pub struct RowLens(Vec<Run>);
+pub struct RowLens {
+    runs: Vec<Run>,
+}
 
 impl RowLens {
     /// Reads from `at` on. Rows end with their lines, or at `end`.
@@ -110,45 +165,52 @@ impl RowLens {
         limit: (Target, MemoryLimit),
         numbers: &mut impl Collector,
     ) -> Result<Self> {
-        let (mut runs, mut rows, mut total, (target, memory)) = (Vec::<Run>::new(), 0, 0, limit);
-        let most = (memory.bytes() as f64 / target.footprint(1.0)) as usize;
+        let (target, memory) = limit;
+        let most_numbers = (memory.bytes() as f64 / target.footprint(1.0)) as usize;
+        let mut lens = Self::default();
+        let mut rows = 0;
+        let mut total = 0;
         while at < text.len() {
-            let (start, rest) = (at, &text[at..]);
-            let mut read = || {
-                let label = if has_labels && !is_comment(rest) { label_len(rest, rows)? } else { 0 };
-                let (count, len) = read_row(&rest[label..], end, most - total, numbers)?;
-                if total + count > most {
-                    memory.admit(target.footprint((total + count) as f64), "the array")?;
-                }
-                Ok((count, label + len))
-            };
-            let (len, bytes) = read().map_err(|error| at_line(text, start, error))?;
-            (at, total, rows) = (at + bytes + 1, total + len, rows + usize::from(len > 0));
-            match &mut runs[..] {
-                _ if len == 0 => {}
-                [_, .., last] if last.len == len => last.rows += 1,
-                _ => runs.push(Run { len, rows: 1, start }),
+            let start = at;
+            let row = &text[start..];
+            let at_row = |error| at_line(text, start, error);
+            let label = if has_labels && !is_comment(row) { label_len(row, rows).map_err(at_row)? } else { 0 };
+            let (cells, bytes) = read_row(&row[label..], end, most_numbers - total, numbers).map_err(at_row)?;
+            total += cells;
+            if total > most_numbers {
+                memory.admit(target.footprint(total as f64), "the array").map_err(at_row)?;
+            }
+            at += label + bytes + 1;
+            if cells > 0 {
+                lens.push(cells, start);
+                rows += 1;
             }
         }
-        Ok(Self(runs))
+        Ok(lens)
+    }
+
+    #[inline]
+    fn push(&mut self, len: usize, start: usize) {
+        match &mut self.runs[..] {
+            [_, .., last] if last.len == len => last.rows += 1,
+            _ => self.runs.push(Run { len, rows: 1, start }),
+        }
     }
 
     pub fn into_extent(self, text: &[u8], target: Target) -> Result<Extent> {
-        let Self(runs) = self;
-        match (runs.iter().position(|run| run.len != runs[0].len), runs.first()) {
-            (_, None) => Ok(Extent::Shape(vec![0])),
-            (None, Some(first)) => Ok(Extent::Shape(vec![runs.iter().map(|run| run.rows).sum(), first.len])),
-            _ if target.form == Form::Ragged || target.is_edges => {
-                Ok(Extent::Ragged(runs.iter().flat_map(|run| std::iter::repeat_n(run.len, run.rows)).collect()))
-            }
-            (Some(other), Some(first)) => {
-                let hint = if other == 1 && first.len <= 2 { "; nor is that line the size of the rest" } else { "" };
-                let (other, line) = (&runs[other], line_at(text, first.start));
-                let error =
-                    Error::invalid(format!("ragged: {} numbers, and line {line} has {}{hint}", other.len, first.len));
-                Err(at_line(text, other.start, error))
-            }
+        let runs = self.runs;
+        let Some(first) = runs.first() else { return Ok(Extent::Shape(vec![0])) };
+        let Some(odd_index) = runs.iter().position(|run| run.len != first.len) else {
+            return Ok(Extent::Shape(vec![runs.iter().map(|run| run.rows).sum(), first.len]));
+        };
+        if target.form == Form::Ragged || target.is_edges {
+            return Ok(Extent::Ragged(runs.iter().flat_map(|run| std::iter::repeat_n(run.len, run.rows)).collect()));
         }
+        let odd = &runs[odd_index];
+        let first_line = line_at(text, first.start);
+        let hint = if odd_index == 1 && first.len <= 2 { "; nor is that line the size of the rest" } else { "" };
+        let message = format!("ragged: {} numbers, and line {first_line} has {}{hint}", odd.len, first.len);
+        Err(at_line(text, odd.start, Error::invalid(message)))
     }
 }
 
@@ -173,42 +235,76 @@ pub fn read(
     numbers: &mut impl Collector,
 ) -> Result<Extent> {
     let mut rows = RowLens::read(text, preamble.end, b'\n', preamble.has_labels, (target, memory), numbers)?;
-    let Some((&Run { len: first_len, start, .. }, rest)) = rows.0.split_first() else {
+    let Some((&Run { len: first_len, start, .. }, below)) = rows.runs.split_first() else {
         return Err(Error::invalid("holds no numbers; write an empty array as []"));
     };
-    if target.is_edges || preamble.has_labels || rest.is_empty() {
+    if target.is_edges || preamble.has_labels || below.is_empty() {
         // Under a header, an edge that is short of the others has an empty cell.
         return rows.into_extent(text, Target { is_edges: target.is_edges && !preamble.has_header, ..target });
     }
-    let (first_line, total) =
-        (lines(&text[start..]).next().map_or(&[][..], |line| line.1), rest.iter().map(|run| run.len * run.rows).sum());
-    let (height, width) = (rest.iter().map(|run| run.rows).sum(), (rest.len() == 1).then_some(rest[0].len));
-    let first = || {
-        let cells = first_line.split(|&byte| is_separator(byte)).filter(|cell| !cell.is_empty()).take(first_len);
-        cells.map(|cell| utf8(unquoted(cell)).and_then(parse_size).map_or(usize::MAX, |size| size as usize))
-    };
-    let is_list_size = target.min_rank == 1 && first().eq([total]);
-    let is_matrix_size =
-        target.max_rank > 1 && (first().eq([height]) || width.is_some_and(|width| first().eq([height, width])));
-    let may_be_data = match target.form {
-        Form::Ragged => true,
-        Form::Rectangular => width == Some(first_len),
-        Form::Square => width == Some(first_len) && first_len == height + 1,
-    };
-    // With index=False, pandas heads the columns 0, 1, 2 and so on.
-    let is_header = target.form == Form::Square && width == Some(height) && first().eq(0..height);
-    if (is_list_size || is_matrix_size) && may_be_data && target.form != Form::Square && !preamble.has_header && !is_csv
-    {
-        let remedy = "remove it if it is, and else put the array in brackets or under a header line";
-        let error = Error::invalid(format!("`{}` may be the array's size; {remedy}", shown(first_line.trim_ascii())));
-        return Err(at_line(text, start, error));
-    }
-    if is_header || (is_list_size || is_matrix_size) && !may_be_data {
-        numbers.discard(first_len);
-        if is_list_size {
-            return Ok(Extent::Shape(vec![total]));
+    let first_line = lines(&text[start..]).next().map_or(&[][..], |(_, line)| line);
+    let is_surely_table = preamble.has_header || is_csv;
+    match FirstRow::judge(first_line, first_len, below, target, is_surely_table) {
+        FirstRow::Data => {}
+        FirstRow::ListSize(len) => {
+            numbers.discard(first_len);
+            return Ok(Extent::Shape(vec![len]));
         }
-        rows.0.remove(0);
+        FirstRow::Heading => {
+            numbers.discard(first_len);
+            rows.runs.remove(0);
+        }
+        FirstRow::Ambiguous => {
+            let remedy = "remove it if it is, and else put the array in brackets or under a header line";
+            let message = format!("`{}` may be the array's size; {remedy}", shown(first_line.trim_ascii()));
+            return Err(at_line(text, start, Error::invalid(message)));
+        }
     }
     rows.into_extent(text, target)
+}
+
+/// What a file's first row of numbers is.
+enum FirstRow {
+    Data,
+    /// The count of all numbers below it, which are one list.
+    ListSize(usize),
+    /// The sizes of the matrix below it, or the numbers of its columns.
+    Heading,
+    /// It fits both as the size of what follows and as data.
+    Ambiguous,
+}
+
+impl FirstRow {
+    /// The `line` has `len` numbers. In what `is_surely_table`, a row that can be data is data.
+    fn judge(line: &[u8], len: usize, below: &[Run], target: Target, is_surely_table: bool) -> Self {
+        let total: usize = below.iter().map(|run| run.len * run.rows).sum();
+        let height: usize = below.iter().map(|run| run.rows).sum();
+        let width = if let [only] = below { Some(only.len) } else { None };
+        // A cell that is no size gets a value that no size has.
+        let sizes = || {
+            let cells = line.split(|&byte| is_separator(byte)).filter(|cell| !cell.is_empty()).take(len);
+            cells.map(|cell| utf8(unquoted(cell)).and_then(parse_size).map_or(usize::MAX, |size| size as usize))
+        };
+        let is_list_size = target.min_rank == 1 && sizes().eq([total]);
+        let is_matrix_size =
+            target.max_rank > 1 && (sizes().eq([height]) || width.is_some_and(|width| sizes().eq([height, width])));
+        let may_be_size = is_list_size || is_matrix_size;
+        let may_be_data = match target.form {
+            Form::Ragged => true,
+            Form::Rectangular => width == Some(len),
+            Form::Square => width == Some(len) && len == height + 1,
+        };
+        // With index=False, pandas heads the columns 0, 1, 2 and so on.
+        let numbers_the_columns = target.form == Form::Square && width == Some(height) && sizes().eq(0..height);
+
+        if may_be_size && may_be_data && target.form != Form::Square && !is_surely_table {
+            Self::Ambiguous
+        } else if !numbers_the_columns && (may_be_data || !may_be_size) {
+            Self::Data
+        } else if is_list_size {
+            Self::ListSize(total)
+        } else {
+            Self::Heading
+        }
+    }
 }

@@ -15,43 +15,197 @@ pub fn recognizes(text: &[u8]) -> bool {
     text.trim_ascii_start().get(..BANNER.len()).is_some_and(|start| start.eq_ignore_ascii_case(BANNER))
 }
 
+pub fn read<C: Collector>(text: &[u8], target: Target, memory: MemoryLimit, numbers: &mut C) -> Result<Extent> {
+    let mut all_lines = lines(text);
+    let (start, line) = all_lines.next().expect("the banner is a line");
+    let banner = Banner::parse(line.trim_ascii(), target).map_err(|error| at_line(text, start, error))?;
+    let mut data = all_lines.filter(|(_, line)| !line.trim_ascii_start().starts_with(b"%"));
+    let (start, line) = data.next().ok_or_else(|| Error::invalid("it has no line of sizes"))?;
+    let sizes = Sizes::parse(line, banner, target, memory).map_err(|error| at_line(text, start, error))?;
+
+    let Sizes { rows, cols, stored } = sizes;
+    let mut column_major = (0..cols).flat_map(|col| (banner.symmetry.first_row(col)..rows).map(move |row| (row, col)));
+    let mut matrix = Matrix { banner, sizes, entries: Vec::new(), lines_read: 0, has_lower: false, has_upper: false };
+    for (start, line) in data {
+        matrix.read_entry::<C>(line, &mut column_major).map_err(|error| at_line(text, start, error))?;
+    }
+    if matrix.lines_read < stored {
+        let error = Error::invalid(format!("it ends after {} of {stored} entries", matrix.lines_read));
+        return Err(at_line(text, text.trim_ascii_end().len(), error));
+    }
+    matrix.push_by_rows(numbers)?;
+    Ok(Extent::Shape(vec![rows, cols]))
+}
+
+/// What the first line says.
+#[derive(Clone, Copy)]
 struct Banner {
-    is_sparse: bool,
-    /// Its entries are places alone, each holding 1.
-    is_pattern: bool,
-    /// If only the lower triangle is stored, the factor that gives the upper one.
-    mirror: Option<i8>,
+    storage: Storage,
+    symmetry: Symmetry,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Storage {
+    /// A value on each line, column by column.
+    Dense,
+    /// A row, a column and a value on each line.
+    Coordinates,
+    /// A row and a column on each line, where the value is 1.
+    Pattern,
+}
+
+/// Unless it is general, only one triangle is stored. A skew-symmetric matrix also leaves out its diagonal.
+#[derive(Clone, Copy, PartialEq)]
+enum Symmetry {
+    General,
+    Symmetric,
+    Skew,
 }
 
 impl Banner {
     fn parse(line: &[u8], target: Target) -> Result<Self> {
-        let lowered = utf8(line)?.to_lowercase();
         let unknown = || {
-            Error::invalid(format!(
-                "`{}` is not a kind of matrix that is read",
-                shown(line[BANNER.len()..].trim_ascii())
-            ))
+            let kind = shown(line[BANNER.len()..].trim_ascii());
+            Error::invalid(format!("`{kind}` is not a kind of matrix that is read"))
         };
-        let [_, "matrix", format @ ("array" | "coordinate"), field, symmetry] =
-            lowered.split_whitespace().collect::<Vec<_>>()[..]
-        else {
-            return Err(unknown());
-        };
-        let (is_sparse, is_pattern) = (format == "coordinate", field == "pattern");
-        let is_known = matches!(field, "integer" | "unsigned-integer" | "real" | "double") || is_pattern && is_sparse;
-        let mirror = match symmetry {
-            _ if !is_known => {
-                return Err(unknown());
-            }
-            "general" => None,
-            "symmetric" | "hermitian" => Some(1),
-            "skew-symmetric" => Some(-1),
+        let lowered = utf8(line)?.to_lowercase();
+        let words: Vec<&str> = lowered.split_whitespace().collect();
+        let [_, "matrix", format, field, symmetry] = words[..] else { return Err(unknown()) };
+        let has_numbers = matches!(field, "integer" | "unsigned-integer" | "real" | "double");
+        let storage = match format {
+            "array" if has_numbers => Storage::Dense,
+            "coordinate" if has_numbers => Storage::Coordinates,
+            "coordinate" if field == "pattern" => Storage::Pattern,
             _ => return Err(unknown()),
         };
-        if is_sparse && target.is_edges {
+        let symmetry = match symmetry {
+            "general" => Symmetry::General,
+            "symmetric" | "hermitian" => Symmetry::Symmetric,
+            "skew-symmetric" => Symmetry::Skew,
+            _ => return Err(unknown()),
+        };
+        if storage != Storage::Dense && target.is_edges {
             return Err(Error::invalid("a coordinate file is a graph's matrix; give it as `adjacency`"));
         }
-        Ok(Self { is_sparse, is_pattern, mirror })
+        Ok(Self { storage, symmetry })
+    }
+}
+
+impl Symmetry {
+    /// The first row that dense storage has of a column.
+    fn first_row(self, col: usize) -> usize {
+        match self {
+            Self::General => 0,
+            Self::Symmetric => col,
+            Self::Skew => col + 1,
+        }
+    }
+
+    /// How many entries dense storage has.
+    fn dense_len(self, rows: usize, cols: usize) -> usize {
+        match self {
+            Self::General => rows * cols,
+            Self::Symmetric => (rows * rows).saturating_add(rows) / 2,
+            Self::Skew => (rows * rows - rows) / 2,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Sizes {
+    rows: usize,
+    cols: usize,
+    /// How many lines of entries follow.
+    stored: usize,
+}
+
+impl Sizes {
+    fn parse(line: &[u8], banner: Banner, target: Target, memory: MemoryLimit) -> Result<Self> {
+        let numbers: Vec<usize> = cells(line).into_iter().map(size).collect::<Result<_>>()?;
+        let expected = if banner.storage == Storage::Dense { 2 } else { 3 };
+        if numbers.len() != expected {
+            return Err(Error::invalid(format!("`{}` is not its sizes", shown(line))));
+        }
+        let rows = numbers[0];
+        let cols = numbers[1];
+        if banner.symmetry != Symmetry::General && rows != cols {
+            return Err(Error::invalid("a symmetric matrix is square"));
+        }
+        target.admit(&[rows, cols], memory)?;
+        let stored = if banner.storage == Storage::Dense { banner.symmetry.dense_len(rows, cols) } else { numbers[2] };
+        memory.admit(64.0 * stored as f64, "its entries")?;
+        Ok(Self { rows, cols, stored })
+    }
+}
+
+/// The entries that have been read so far.
+struct Matrix {
+    banner: Banner,
+    sizes: Sizes,
+    entries: Vec<Entry>,
+    lines_read: usize,
+    /// Whether a symmetric file has had an entry below, and one above, the diagonal.
+    has_lower: bool,
+    has_upper: bool,
+}
+
+struct Entry {
+    /// Its index in row-major order.
+    place: usize,
+    value: Number,
+}
+
+impl Matrix {
+    /// `dense_places` gives the row and the column of each entry that comes without them.
+    fn read_entry<C: Collector>(
+        &mut self,
+        line: &[u8],
+        dense_places: &mut impl Iterator<Item = (usize, usize)>,
+    ) -> Result<()> {
+        let Sizes { rows, cols, stored } = self.sizes;
+        if self.lines_read == stored {
+            return Err(Error::invalid(format!("there are more than the {stored} entries stated")));
+        }
+        self.lines_read += 1;
+        let ((row, col), value) = match (self.banner.storage, &cells(line)[..]) {
+            (Storage::Dense, &[value]) => (dense_places.next().expect("fewer than all are read"), value),
+            (Storage::Coordinates, &[row, col, value]) => ((index(row, rows)?, index(col, cols)?), value),
+            (Storage::Pattern, &[row, col]) => ((index(row, rows)?, index(col, cols)?), &b"1"[..]),
+            _ => return Err(Error::invalid(format!("`{}` is not one entry", shown(line)))),
+        };
+        check_saved_digits(value)?;
+        self.add(row, col, C::parse(utf8(value)?)?)
+    }
+
+    /// Adds an entry, and its mirror image if the matrix has one.
+    fn add(&mut self, row: usize, col: usize, value: Number) -> Result<()> {
+        let cols = self.sizes.cols;
+        if self.banner.symmetry != Symmetry::General && row != col {
+            self.has_lower |= row > col;
+            self.has_upper |= row < col;
+            if self.has_lower && self.has_upper {
+                return Err(Error::invalid("a symmetric file stores one triangle, and this has both"));
+            }
+            let image = if self.banner.symmetry == Symmetry::Skew { value.clone().negated() } else { value.clone() };
+            self.entries.push(Entry { place: col * cols + row, value: image });
+        }
+        self.entries.push(Entry { place: row * cols + col, value });
+        Ok(())
+    }
+
+    /// Gives the whole matrix, with its zeros. Entries at one place add up, as in SciPy.
+    fn push_by_rows(mut self, numbers: &mut impl Collector) -> Result<()> {
+        self.entries.sort_by_key(|entry| entry.place);
+        let mut runs = self.entries.chunk_by(|a, b| a.place == b.place).peekable();
+        for place in 0..self.sizes.rows * self.sizes.cols {
+            if let Some(run) = runs.next_if(|run| run[0].place == place) {
+                let sum = run.iter().fold(RBig::ZERO, |sum, entry| sum + entry.value.clone().into_fraction());
+                numbers.push_number(sum.into())?;
+            } else {
+                numbers.push_word(false, 0);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -63,82 +217,11 @@ fn size(cell: &[u8]) -> Result<usize> {
     Ok(parse_size(utf8(cell)?)? as usize)
 }
 
-pub fn read<C: Collector>(text: &[u8], target: Target, memory: MemoryLimit, numbers: &mut C) -> Result<Extent> {
-    let mut all = lines(text);
-    let (start, banner) = all.next().expect("the banner is a line");
-    let banner = Banner::parse(banner.trim_ascii(), target).map_err(|error| at_line(text, start, error))?;
-    let mut data = all.filter(|(_, line)| !line.trim_ascii_start().starts_with(b"%"));
-    let (start, sizes) = data.next().ok_or_else(|| Error::invalid("it has no line of sizes"))?;
-    let read_sizes = || {
-        let (rows, cols, stored) =
-            match (&cells(sizes).into_iter().map(size).collect::<Result<Vec<_>>>()?[..], banner.is_sparse) {
-                (&[rows, cols, stored], true) => (rows, cols, Some(stored)),
-                (&[rows, cols], false) => (rows, cols, None),
-                _ => return Err(Error::invalid(format!("`{}` is not its sizes", shown(sizes)))),
-            };
-        if banner.mirror.is_some() && rows != cols {
-            return Err(Error::invalid("a symmetric matrix is square"));
-        }
-        target.admit(&[rows, cols], memory)?;
-        let dense = banner
-            .mirror
-            .map_or(rows * cols, |sign| (rows * rows).saturating_add_signed(sign as isize * rows as isize) / 2);
-        memory.admit(64.0 * stored.unwrap_or(dense) as f64, "its entries")?;
-        Ok((rows, cols, stored.unwrap_or(dense)))
-    };
-    let (rows, cols, stored) = read_sizes().map_err(|error| at_line(text, start, error))?;
-
-    let top = |col: usize| banner.mirror.map_or(0, |sign| col + usize::from(sign < 0));
-    let mut column_major = (0..cols).flat_map(|col| (top(col)..rows).map(move |row| (row, col)));
-    let (mut entries, mut count) = (Vec::<(usize, Number)>::new(), 0);
-    let mut sides = [false; 2];
-    for (start, line) in data {
-        let mut entry = || {
-            let index = |cell, len| match size(cell)? {
-                index if (1..=len).contains(&index) => Ok(index - 1),
-                index => Err(Error::invalid(format!("the index {index} is not from 1 to {len}"))),
-            };
-            let ((row, col), value) = match (&cells(line)[..], banner.is_sparse, banner.is_pattern) {
-                _ if count == stored => {
-                    return Err(Error::invalid(format!("there are more than the {stored} entries stated")));
-                }
-                (&[row, col], true, true) => ((index(row, rows)?, index(col, cols)?), &b"1"[..]),
-                (&[row, col, value], true, false) => ((index(row, rows)?, index(col, cols)?), value),
-                (&[value], false, _) => (column_major.next().expect("fewer than all are read"), value),
-                _ => return Err(Error::invalid(format!("`{}` is not one entry", shown(line)))),
-            };
-            let value = check_saved_digits(value).and_then(|()| C::parse(utf8(value)?))?;
-            if let Some(sign) = banner.mirror.filter(|_| row != col) {
-                sides[usize::from(row < col)] = true;
-                entries.push((col * cols + row, if sign < 0 { value.clone().negated() } else { value.clone() }));
-            }
-            entries.push((row * cols + col, value));
-            if sides == [true; 2] {
-                Err(Error::invalid("a symmetric file stores one triangle, and this has both"))
-            } else {
-                Ok(())
-            }
-        };
-        entry().map_err(|error| at_line(text, start, error))?;
-        count += 1;
+/// The file counts from 1, and the result from 0.
+fn index(cell: &[u8], len: usize) -> Result<usize> {
+    let index = size(cell)?;
+    if !(1..=len).contains(&index) {
+        return Err(Error::invalid(format!("the index {index} is not from 1 to {len}")));
     }
-    if count < stored {
-        return Err(at_line(
-            text,
-            text.trim_ascii_end().len(),
-            Error::invalid(format!("it ends after {count} of {stored} entries")),
-        ));
-    }
-    // Entries at one place add up, as in SciPy.
-    entries.sort_by_key(|&(place, _)| place);
-    let mut runs = entries.chunk_by(|a, b| a.0 == b.0).peekable();
-    for place in 0..rows * cols {
-        match runs.next_if(|run| run[0].0 == place) {
-            Some(run) => numbers.push_number(
-                run.iter().fold(RBig::ZERO, |sum, (_, value)| sum + value.clone().into_fraction()).into(),
-            )?,
-            None => numbers.push_word(false, 0),
-        }
-    }
-    Ok(Extent::Shape(vec![rows, cols]))
+    Ok(index - 1)
 }

@@ -1,6 +1,6 @@
 //! CSV, `.npy` and the b-files of the OEIS.
 
-use super::sheet::{Grid, Sheet, word_range};
+use super::sheet::{Grid, Sheet, WordRange};
 use crate::error::Error;
 use crate::formats::write::{to_text, write_bare, write_joined};
 use crate::ops::Value;
@@ -50,26 +50,28 @@ pub fn write_npy(out: &mut impl Write, sheet: &Sheet) -> Result<()> {
     fn write<T: npyz::AutoSerialize>(out: &mut impl Write, grid: &Grid, convert: fn(i128) -> T) -> Result<()> {
         let shape: Vec<u64> = grid.levels.iter().map(|level| level.lists[0].len() as u64).collect();
         let mut writer = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(out).begin_nd()?;
-        writer.extend(grid.scalars(false).filter_map(|scalar| scalar.small_integer()).map(convert))?;
+        writer.extend(grid.scalars().filter_map(|scalar| scalar.small_integer()).map(convert))?;
         writer.finish()
     }
     let grid = sheet.grid()?;
     if grid.levels.iter().any(|level| level.lists.iter().any(|list| list.len() != level.lists[0].len())) {
         return Err(Error::invalid("npy holds only rectangular arrays, and this one is ragged").into());
     }
-    match word_range(grid.scalars(false).map(|scalar| scalar.small_integer())) {
-        Some((_, most)) if most > i64::MAX.into() => write(out, &grid, |integer| integer as u64),
+    match WordRange::of_scalars(grid.scalars()) {
+        Some(range) if range.most > i64::MAX.into() => write(out, &grid, |integer| integer as u64),
         Some(_) => write(out, &grid, |integer| integer as i64),
         None => Err(Error::invalid("npy holds only integers of 64 bits; give `mod`, or choose a text format").into()),
     }
 }
 
+/// A line of index and value for each scalar. A triangle is read by rows, counting from its first row's key.
 pub fn write_bfile(out: &mut impl Write, sheet: &Sheet) -> Result<()> {
     let grid = sheet.grid()?;
-    let first = grid.levels.first().and_then(|level| level.lists[0].keys().next());
-    let first =
-        first.map_or(Ok(0.into()), |first| first.into_integer().map_err(|error| error.at("the first index")))?;
-    for (offset, scalar) in grid.scalars(false).enumerate() {
+    let first = match grid.levels.first().and_then(|level| level.lists[0].keys().next()) {
+        Some(key) => key.into_integer().map_err(|error| error.at("the first index"))?,
+        None => 0.into(),
+    };
+    for (offset, scalar) in grid.scalars().enumerate() {
         let index = &first + offset;
         if !matches!(*scalar, Value::Natural(_) | Value::Residue(..) | Value::Exact(_)) {
             return Err(Error::invalid(format!("a b-file holds only integers, and term {index} is not one")).into());

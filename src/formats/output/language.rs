@@ -2,7 +2,7 @@
 //!
 //! In C++ and Rust, places are computed in unsigned 64-bit words, so a key below the first wraps to a huge place.
 
-use super::sheet::word_range;
+use super::sheet::WordRange;
 use crate::formats::write::{to_text, write_bare};
 use crate::ops::Value;
 use std::borrow::Cow;
@@ -17,8 +17,8 @@ pub enum Language {
     Python,
 }
 
-/// The range of some integers that a word holds. Anything else is text in C++ and Rust.
-pub type Type = Option<(i128, i128)>;
+/// What an array, a parameter or a result holds: integers in a range, or else what is text in C++ and Rust.
+pub(super) type Type = Option<WordRange>;
 
 /// Whether a function or a parameter can have this name.
 pub fn is_identifier(name: &str, language: Option<Language>) -> bool {
@@ -63,48 +63,83 @@ impl Language {
         format!("{} {text}", self.pick("//", "//", "#"))
     }
 
-    /// The narrowest type for storage, or with `wide` the one for parameters and results.
-    pub fn type_name(self, of: Type, wide: bool) -> String {
-        let Some((least, most)) = of else { return self.pick("const char*", "&'static str", "").into() };
-        let signed = least < 0 || wide && self == Self::Cpp && most <= i64::MAX.into();
+    /// The narrowest type that can store such values.
+    fn storage_type(self, of: Type) -> String {
+        let Some(WordRange { least, most }) = of else { return self.text_type() };
+        let signed = least < 0;
         let fits = |bits: &u32| most < 1 << (bits - u32::from(signed)) && least > -(1 << (bits - 1));
-        let bits = [8, 16, 32].into_iter().find(fits).filter(|_| !wide).unwrap_or(64);
-        let sign = if !signed {
-            "unsigned "
-        } else if bits == 8 {
-            "signed "
-        } else {
-            ""
-        };
-        let cpp = format!("{sign}{}", ["char", "short", "int", "long long"][bits.ilog2() as usize - 3]);
-        self.pick(cpp, format!("{}{bits}", if signed { 'i' } else { 'u' }), "int".into())
+        self.integer_type(signed, [8, 16, 32].into_iter().find(fits).unwrap_or(64))
+    }
+
+    /// The type of a parameter or a result. C++ gets a signed one where it can.
+    pub(super) fn interface_type(self, of: Type) -> String {
+        let Some(WordRange { least, most }) = of else { return self.text_type() };
+        let signed = least < 0 || self == Self::Cpp && most <= i64::MAX.into();
+        self.integer_type(signed, 64)
+    }
+
+    fn text_type(self) -> String {
+        self.pick("const char*", "&'static str", "").into()
+    }
+
+    fn integer_type(self, signed: bool, bits: u32) -> String {
+        match self {
+            Self::Cpp => {
+                let sign = match (signed, bits) {
+                    (false, _) => "unsigned ",
+                    // A plain `char` may be either.
+                    (true, 8) => "signed ",
+                    (true, _) => "",
+                };
+                format!("{sign}{}", ["char", "short", "int", "long long"][bits.ilog2() as usize - 3])
+            }
+            Self::Rust => format!("{}{bits}", if signed { 'i' } else { 'u' }),
+            Self::Python => "int".into(),
+        }
     }
 
     fn literal(self, scalar: &Value, of: Type) -> String {
         let text = to_text(|text| write_bare(text, scalar));
-        match (self, scalar) {
-            (Self::Cpp, _) if of.is_some() && text.parse::<i64>().is_err() => text + "ULL",
-            // A literal has no sign, and this one's magnitude has no signed type.
-            (Self::Cpp, _) if of.is_some() && text.parse() == Ok(i64::MIN) => format!("{}-1", i64::MIN + 1),
-            _ if of.is_some() => text,
-            (Self::Python, Value::Null) => "None".into(),
+        if of.is_some() {
+            return self.word_literal(text);
+        }
+        if self != Self::Python {
+            return self.string_literal(&text);
+        }
+        match scalar {
+            Value::Null => "None".into(),
             // Python refuses long decimal literals.
-            (Self::Python, Value::Exact(integer)) if text.len() > 600 => format!("{integer:#x}"),
-            (Self::Python, Value::Fraction(fraction)) => {
+            Value::Exact(integer) if text.len() > 600 => format!("{integer:#x}"),
+            Value::Exact(_) | Value::Natural(_) | Value::Residue(..) => text,
+            Value::Fraction(fraction) => {
                 let part = |integer: &dashu_int::IBig| self.literal(&Value::Exact(integer.clone()), None);
                 format!("Fraction({}, {})", part(fraction.numerator()), part(fraction.denominator().as_ibig()))
             }
-            (Self::Python, Value::Exact(_) | Value::Natural(_) | Value::Residue(..)) => text,
-            _ => {
-                let escape = |letter: char| match (letter, self) {
-                    (' '..='~', _) if !"\"\\?".contains(letter) => letter.to_string(),
-                    (_, Self::Cpp) => letter.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
-                    (_, Self::Rust) => letter.escape_unicode().to_string(),
-                    (_, Self::Python) => format!("\\U{:08x}", u32::from(letter)),
-                };
-                format!("\"{}\"", text.chars().map(escape).collect::<String>())
-            }
+            _ => self.string_literal(&text),
         }
+    }
+
+    fn word_literal(self, digits: String) -> String {
+        if self != Self::Cpp {
+            return digits;
+        }
+        match digits.parse::<i64>() {
+            // A literal has no sign, and this one's magnitude has no signed type.
+            Ok(i64::MIN) => format!("{}-1", i64::MIN + 1),
+            Ok(_) => digits,
+            Err(_) => digits + "ULL",
+        }
+    }
+
+    fn string_literal(self, text: &str) -> String {
+        // Question marks could form a trigraph in C++.
+        let escape = |letter: char| match (letter, self) {
+            (' '..='~', _) if !"\"\\?".contains(letter) => letter.to_string(),
+            (_, Self::Cpp) => letter.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+            (_, Self::Rust) => letter.escape_unicode().to_string(),
+            (_, Self::Python) => format!("\\U{:08x}", u32::from(letter)),
+        };
+        format!("\"{}\"", text.chars().map(escape).collect::<String>())
     }
 
     pub fn write_array<'a>(
@@ -113,13 +148,16 @@ impl Language {
         name: &str,
         scalars: impl Iterator<Item = Cow<'a, Value>> + Clone,
     ) -> Result<()> {
-        let (of, len) = (word_range(scalars.clone().map(|scalar| scalar.small_integer())), scalars.clone().count());
-        let (kind, indent) = (self.type_name(of, false), self.pick("    ", "    ", ""));
+        let of = WordRange::of_scalars(scalars.clone());
+        let len = scalars.clone().count();
+        let element = self.storage_type(of);
         match self {
-            Self::Cpp => write!(out, "    static {kind} const {name}[{len}] = {{"),
-            Self::Rust => write!(out, "    static {name}: [{}; {len}] = [", kind.replace("'static ", "")),
-            Self::Python => write!(out, "{name} = ("),
-        }?;
+            Self::Cpp => write!(out, "    static {element} const {name}[{len}] = {{")?,
+            Self::Rust => write!(out, "    static {name}: [{}; {len}] = [", element.replace("'static ", ""))?,
+            Self::Python => write!(out, "{name} = (")?,
+        }
+        let indent = self.pick("    ", "    ", "");
+        // A full line makes the first literal start a new one.
         let mut column = LINE_WIDTH;
         for literal in scalars.map(|scalar| self.literal(&scalar, of)) {
             if column + literal.len() >= LINE_WIDTH {
@@ -169,7 +207,7 @@ impl Language {
         format!("{}{variable} = {value}{}", self.pick("", "let ", ""), self.pick(";", ";", ""))
     }
 
-    /// Sets `place` to the first, from 0, for which the `test` fails.
+    /// Sets `place` to the first, from 0, for which one of the `tests` fails.
     pub fn search(self, tests: [&str; 2]) -> String {
         let test = tests.join(self.pick(" && ", " && ", " and "));
         self.pick(

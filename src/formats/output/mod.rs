@@ -2,6 +2,7 @@
 
 mod data;
 mod language;
+mod picture;
 mod plot;
 mod sheet;
 mod source_code;

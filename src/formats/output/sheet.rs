@@ -33,6 +33,7 @@ pub(super) struct Level<'a> {
 
 pub(super) struct List<'a> {
     pub value: &'a Value,
+    /// The values of its range, unless the list lies inside a cell.
     axis: Option<&'a Axis>,
     pub series: Series,
 }
@@ -44,16 +45,30 @@ impl List<'_> {
 
     /// What the range's name, or the index, is at each item.
     pub fn keys(&self) -> impl Iterator<Item = Number> {
-        let indices = (self.series.first..).take(if self.axis.is_none() { self.len() } else { 0 });
-        self.axis.into_iter().flat_map(Axis::values).chain(indices.map(Number::from))
+        // One of these two is empty.
+        let of_range = self.axis.into_iter().flat_map(Axis::values);
+        let index_count = if self.axis.is_none() { self.len() } else { 0 };
+        of_range.chain((self.series.first..).take(index_count).map(Number::from))
     }
 
-    /// If it repeats from early enough on, the number of items before that shows, and the period.
-    pub fn repetition(&self) -> Option<(usize, usize)> {
+    /// `None` unless the list has a proved period, and is long enough to show a whole one.
+    pub fn repetition(&self) -> Option<Repetition> {
         let (start, period) = self.series.period?;
         let needed = (start.saturating_sub(self.series.first) + period) as usize;
-        (needed <= self.len()).then_some((needed, period as usize))
+        (needed <= self.len()).then_some(Repetition { needed, period: period as usize })
     }
+
+    /// How many items determine all others.
+    pub fn essential_len(&self) -> usize {
+        self.repetition().map_or(self.len(), |repetition| repetition.needed)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Repetition {
+    /// The number of items up to the end of the first period.
+    pub needed: usize,
+    pub period: usize,
 }
 
 /// A sheet whose scalars all lie equally deep.
@@ -64,53 +79,93 @@ pub(super) struct Grid<'a> {
 
 impl<'a> Sheet<'a> {
     pub(super) fn grid(&self) -> Result<Grid<'a>> {
-        let (mut levels, mut values) = (Vec::<Level>::new(), vec![self.value]);
+        let mut levels = Vec::new();
+        // All values at the current depth.
+        let mut values = vec![self.value];
         while values.iter().any(|value| value.is_compound()) {
-            if let Some(Value::Object(members)) = values.iter().find(|value| matches!(value, Value::Object(_))) {
-                let keys = members.iter().map(|(key, _)| *key).collect::<Vec<_>>().join(", ");
-                return Err(Error::invalid(format!("this format holds no objects; `pick` one of {keys}")));
-            }
-            let inner = levels.len().checked_sub(self.names.len());
-            let name = match inner {
-                None => self.names[levels.len()],
-                Some(0) if self.is_game => "heap",
-                Some(inner) => ["i", "j"].get(inner).unwrap_or(&"index"),
-            };
-            let list = |(index, &value): (usize, &&'a Value)| List {
-                value,
-                axis: self.outline.0.get(levels.len()).map(|axes| &axes[index]),
-                series: self.series.get(index).copied().filter(|_| inner == Some(0)).unwrap_or_default(),
-            };
-            let is_flat =
-                |value: &&Value| matches!(value, Value::Residues(..) | Value::Table(_)) && value.list_len() != Some(0);
-            let items =
-                || values.iter().flat_map(|value| if let Value::List(items) = value { &items[..] } else { &[] });
-            let deeper = items().any(Value::is_compound);
-            if !values.iter().all(|value| value.is_compound()) || deeper && values.iter().any(is_flat) {
-                return Err(Error::invalid("this format cannot mix lists with single values"));
-            }
-            levels.push(Level { name, lists: values.iter().enumerate().map(list).collect() });
-            values = if deeper { items().collect() } else { Vec::new() };
+            let deeper = lists_inside(&values)?;
+            levels.push(self.level(levels.len(), &values));
+            values = deeper;
         }
         Ok(Grid { levels, root: self.value })
     }
-}
 
-impl<'a> Grid<'a> {
-    /// With `once`, a repeating list gives only its start and one period.
-    pub fn scalars(&self, once: bool) -> impl Iterator<Item = Cow<'a, Value>> + Clone {
-        let lists = self.levels.last().map_or(&[][..], |level| &level.lists);
-        let items = lists.iter().flat_map(move |list| {
-            list.value.items().take(list.repetition().filter(|_| once).map_or(usize::MAX, |(needed, _)| needed))
-        });
-        items.chain(self.levels.is_empty().then_some(Cow::Borrowed(self.root)))
+    fn level(&self, depth: usize, values: &[&'a Value]) -> Level<'a> {
+        let name = match depth.checked_sub(self.names.len()) {
+            None => self.names[depth],
+            Some(0) if self.is_game => "heap",
+            Some(0) => "i",
+            Some(1) => "j",
+            Some(_) => "index",
+        };
+        let Outline(axes_by_depth) = self.outline;
+        let axes = axes_by_depth.get(depth);
+        let are_cells = depth == self.names.len();
+        let series = if are_cells { &self.series[..] } else { &[] };
+        let list = |(index, &value)| List {
+            value,
+            axis: axes.map(|axes| &axes[index]),
+            series: series.get(index).copied().unwrap_or_default(),
+        };
+        Level { name, lists: values.iter().enumerate().map(list).collect() }
     }
 }
 
-/// The least and the greatest of some integers and 0, if a signed or an unsigned word holds them all.
-pub(super) fn word_range(mut integers: impl Iterator<Item = Option<i128>>) -> Option<(i128, i128)> {
-    let (least, most) =
-        integers.try_fold((0, 0), |(least, most), integer| Some((integer?.min(least), integer?.max(most))))?;
-    (least >= i64::MIN.into() && most <= if least < 0 { i64::MAX.into() } else { u64::MAX.into() })
-        .then_some((least, most))
+/// The items of these lists, or none if they are all scalars. Refuses objects, and lists beside scalars.
+fn lists_inside<'a>(values: &[&'a Value]) -> Result<Vec<&'a Value>> {
+    if let Some(Value::Object(members)) = values.iter().find(|value| matches!(value, Value::Object(_))) {
+        let keys = members.iter().map(|(key, _)| *key).collect::<Vec<_>>().join(", ");
+        return Err(Error::invalid(format!("this format holds no objects; `pick` one of {keys}")));
+    }
+    let items = || values.iter().flat_map(|value| if let Value::List(items) = value { &items[..] } else { &[] });
+    let goes_deeper = items().any(Value::is_compound);
+    let holds_words =
+        |value: &&Value| matches!(value, Value::Residues(..) | Value::Table(_)) && value.list_len() != Some(0);
+    if !values.iter().all(|value| value.is_compound()) || goes_deeper && values.iter().any(holds_words) {
+        return Err(Error::invalid("this format cannot mix lists with single values"));
+    }
+    Ok(if goes_deeper { items().collect() } else { Vec::new() })
+}
+
+impl<'a> Grid<'a> {
+    pub fn scalars(&self) -> impl Iterator<Item = Cow<'a, Value>> + Clone {
+        self.first_scalars(List::len)
+    }
+
+    /// Like `scalars`, but a repeating list gives only its start and one period.
+    pub fn essential_scalars(&self) -> impl Iterator<Item = Cow<'a, Value>> + Clone {
+        self.first_scalars(List::essential_len)
+    }
+
+    fn first_scalars(&self, count: fn(&List<'a>) -> usize) -> impl Iterator<Item = Cow<'a, Value>> + Clone {
+        let lists = self.levels.last().map_or(&[][..], |level| &level.lists);
+        let items = lists.iter().flat_map(move |list| list.value.items().take(count(list)));
+        let lone_scalar = self.levels.is_empty().then_some(Cow::Borrowed(self.root));
+        items.chain(lone_scalar)
+    }
+}
+
+/// The least and the greatest of some integers and 0, which a signed or an unsigned word of 64 bits holds.
+#[derive(Clone, Copy)]
+pub(super) struct WordRange {
+    pub least: i128,
+    pub most: i128,
+}
+
+impl WordRange {
+    /// `None` if one of the integers is, or if no one type holds them all.
+    pub fn of(integers: impl Iterator<Item = Option<i128>>) -> Option<Self> {
+        let mut least = 0;
+        let mut most = 0;
+        for integer in integers {
+            least = integer?.min(least);
+            most = integer?.max(most);
+        }
+        let limit: i128 = if least < 0 { i64::MAX.into() } else { u64::MAX.into() };
+        (least >= i64::MIN.into() && most <= limit).then_some(Self { least, most })
+    }
+
+    pub fn of_scalars<'a>(scalars: impl Iterator<Item = Cow<'a, Value>>) -> Option<Self> {
+        Self::of(scalars.map(|scalar| scalar.small_integer()))
+    }
 }
