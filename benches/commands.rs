@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench commands -- WORD` runs the rows whose names contain the word. Memory needs GNU time.
 
+use npyz::WriterBuilder;
 use std::fs::File;
 use std::io::{BufWriter, Result, Write};
 use std::path::Path;
@@ -15,12 +16,26 @@ const DERANGEMENTS: &str =
 /// Its product with nothing leaves only the reading.
 const READING: &str = "convolve --a @input --b [] --mod 998244353 --threads 1";
 
+macro_rules! orders_to_500 {
+    ($threads:literal) => {
+        concat!(
+            r#"det --for n=1..500 --mod 998244353 --matrix '{"random":{"shape":["$n","$n"],"seed":1}}' --threads "#,
+            $threads
+        )
+    };
+}
+const RANDOM_8192: &str = r#"det --mod 998244353 --matrix '{"random":{"shape":[8192,8192],"seed":1}}'"#;
+
 /// A name, the number of runs, the arguments, and what writes the file `input`, which is also stdin.
 type Row = (&'static str, usize, &'static str, fn(&mut dyn Write) -> Result<()>);
 
 const ROWS: &[Row] = &[
     ("10^6 determinants of order 4", 3, "run input -o results --force", |out| small_jobs(out, 1_000_000)),
     ("10^7 determinants of order 4", 1, "run input -o results --force", |out| small_jobs(out, 10_000_000)),
+    ("orders 1 to 500, one thread", 5, orders_to_500!(1), |_| Ok(())),
+    ("orders 1 to 500, two threads", 5, orders_to_500!(2), |_| Ok(())),
+    ("order 8192, random", 1, RANDOM_8192, |_| Ok(())),
+    ("order 8192, from .npy", 1, "det --mod 998244353 --matrix @input", |out| npy_matrix(out, 8192)),
     ("derangements to 10^6", 5, DERANGEMENTS, |_| Ok(())),
     ("necklaces to 10^6", 3, "polya --for n=1..10^6 --group cyclic:$n --colors 2 --mod 1e9+7 -o n.txt", |_| Ok(())),
     ("every 10^7-th factorial to 10^9", 3, "eval --for n=0..10^9:10^7 --formula n! --mod 1e9+7", |_| Ok(())),
@@ -84,4 +99,12 @@ fn small_jobs(out: &mut dyn Write, count: usize) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut matrix = || serde_json::to_string(&[[(); 4]; 4].map(|row| row.map(|()| random.u64(..P))));
     (0..count).try_for_each(|_| writeln!(out, r#"{{"op":"det","mod":{P},"matrix":{}}}"#, matrix()?))
+}
+
+/// Of 64-bit integers, as NumPy makes them by default.
+fn npy_matrix(out: &mut dyn Write, order: u64) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut writer = npyz::WriteOptions::new().default_dtype().shape(&[order, order]).writer(out).begin_nd()?;
+    writer.extend((0..order * order).map(|_| random.i64(0..P as i64)))?;
+    writer.finish()
 }

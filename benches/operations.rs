@@ -3,6 +3,7 @@
 //! `cargo bench --bench operations -- WORD` runs the rows whose names contain the word.
 
 use fastrand::Rng;
+use modmill::operations::Det;
 use modmill::{Backend, Engine, Options};
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
@@ -10,6 +11,7 @@ use std::time::Instant;
 
 const P: u64 = 998_244_353;
 const RUNS: usize = 3;
+const TYPED_DET: &str = "typed determinant of order 8, each call";
 
 type Row = (&'static str, fn() -> Value);
 
@@ -58,19 +60,42 @@ const ROWS: &[Row] = &[
 fn main() {
     let word = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let mut options = Options::default();
-    (options.backend, options.threads) = (Backend::Cpu, NonZeroUsize::new(1));
+    options.backend = Backend::Cpu;
+    options.threads = NonZeroUsize::new(1);
     let mut engine = Engine::new(options).expect("the thread starts");
     println!("{:<42} {:>12} {:>24}", format!("best of {RUNS}, in seconds"), "computation", "with reading and checks");
     for (name, job) in ROWS.iter().filter(|(name, _)| name.contains(&word)) {
-        let (job, mut computation, mut whole) = (job().to_string(), f64::MAX, f64::MAX);
+        let job = job().to_string();
+        let mut computation = f64::MAX;
+        let mut whole = f64::MAX;
         for _ in 0..RUNS {
             let started = Instant::now();
             let answer = engine.run(&job).unwrap_or_else(|error| panic!("{name}: {error}"));
-            (computation, whole) =
-                (computation.min(answer.elapsed().as_secs_f64()), whole.min(started.elapsed().as_secs_f64()));
+            computation = computation.min(answer.elapsed().as_secs_f64());
+            whole = whole.min(started.elapsed().as_secs_f64());
         }
         println!("{name:<42} {computation:>12.4} {whole:>24.4}");
     }
+    if TYPED_DET.contains(&word) {
+        println!("{TYPED_DET:<42} {:>12} {:>24.8}", "", typed_det_seconds());
+    }
+}
+
+/// One call after another on an engine with the default options, each from a matrix of words.
+fn typed_det_seconds() -> f64 {
+    const CALLS: usize = 100_000;
+    let mut engine = Engine::new(Options::default()).expect("the threads start");
+    let mut random = Rng::with_seed(1);
+    let matrices: Vec<[[u64; 8]; 8]> =
+        (0..1000).map(|_| [[(); 8]; 8].map(|row| row.map(|()| random.u64(..P)))).collect();
+    let time_calls = |_| {
+        let started = Instant::now();
+        for &matrix in matrices.iter().cycle().take(CALLS) {
+            std::hint::black_box(engine.compute(Det::new(matrix).modulo(P)).expect("the matrix is square"));
+        }
+        started.elapsed().as_secs_f64() / CALLS as f64
+    };
+    (0..RUNS).map(time_calls).fold(f64::MAX, f64::min)
 }
 
 fn random(len: usize) -> Value {

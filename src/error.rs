@@ -177,3 +177,23 @@ pub(crate) fn excerpt(text: &str) -> String {
     }
     shown
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn places_stay_apart_from_the_reason() {
+        let error = Error::invalid("ragged: no").at("line 2").in_file("m.txt".as_ref()).at("matrix");
+        assert_eq!(error.to_string(), "matrix: m.txt, line 2: ragged: no");
+        assert_eq!((error.place(), error.reason()), (Some("matrix: m.txt, line 2"), "ragged: no"));
+        assert_eq!(Error::invalid("no").place(), None);
+    }
+
+    #[test]
+    fn a_panic_keeps_its_message() {
+        let error = contained::<()>(|| panic!("index {} is outside", 7)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Internal);
+        assert!(error.reason().contains("index 7 is outside"), "{error}");
+    }
+}

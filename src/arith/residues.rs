@@ -57,6 +57,12 @@ impl Residues {
     pub fn from_fn(modulus: Modulus, len: usize, value: impl Fn(usize) -> u64 + Sync) -> Self {
         const CHUNK: usize = 1 << 14;
         let mut residues = Self::scratch(modulus, len);
+        if len <= CHUNK {
+            with_words!(&mut residues, words => for (index, word) in words.iter_mut().enumerate() {
+                *word = Word::truncate(value(index));
+            });
+            return residues;
+        }
         with_words!(&mut residues, words => words.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, words)| {
             for (word, index) in words.iter_mut().zip(chunk * CHUNK..) {
                 *word = Word::truncate(value(index));

@@ -1,55 +1,50 @@
-//! Answers questions in order: runs of plain ones together, and each table by itself.
+//! Answers instances in order: runs of plain jobs together, and each table by itself.
 
-use super::bulk::Checkpoints;
+use super::cells::{Cell, Cells};
+use super::checkpoints::Checkpoints;
+use super::instance::Instance;
+use super::job::Job;
 use super::pick::take_series;
-use super::{Answer, Question, table};
+use super::result::Answer;
+use super::table::{Table, nest};
 use crate::engine::{Engine, Meta, Outcome};
 use crate::error::{Error, Result, contained};
 use crate::expr::{Number, Outline};
 use crate::formats::Sheet;
 use crate::ops::Value;
 use crate::schedule::{LEAST_RECOMPUTED_SHARE, Suspicion};
+use rayon::prelude::*;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// A finished job that waits for an earlier one is saved meanwhile, if it took this long.
 const WORTH_SAVING: Duration = Duration::from_millis(50);
 
-/// Adds to a job's `meta` whether it went on from a GPU's unchecked values, and refuses all such values once the GPU is
-/// suspect. The job's checkpoints are then deleted, also if it has failed and has no `meta`.
-fn vet(suspicion: &Suspicion, mut meta: Option<&mut Meta>, saved: Option<(&Arc<Checkpoints>, u64)>) -> Result<()> {
-    if let Some((checkpoints, job)) = saved.filter(|&(checkpoints, job)| checkpoints.has_unchecked_values(job)) {
-        meta.iter_mut().for_each(|meta| meta.recomputed_share = Some(LEAST_RECOMPUTED_SHARE));
-        if suspicion.is_raised() {
-            checkpoints.release(job);
-        }
-    }
-    suspicion.admit(meta.is_some_and(|meta| meta.has_unchecked_values()))
+/// What a job came to.
+pub struct Finished {
+    pub answer: Result<Answer>,
+    /// Absent if it is no line of a job file, or could not be parsed.
+    pub fingerprint: Option<u64>,
 }
 
 impl Engine {
     /// `finish` gets the answers in order, each as soon as it can.
     pub(crate) fn answer<E>(
         &mut self,
-        questions: &[Result<Question>],
+        instances: &[Result<Instance>],
         checkpoints: Option<&Arc<Checkpoints>>,
-        mut finish: impl FnMut(Vec<Result<Answer>>) -> Result<(), E>,
+        mut finish: impl FnMut(Vec<Finished>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let is_table =
-            |question: &Result<Question>| question.as_ref().is_ok_and(|question| !question.job.ranges.is_empty());
-        let is_dry_run = self.setup().is_dry_run;
-        for run in questions.chunk_by(|a, b| !is_table(a) && !is_table(b)) {
+        let conclusion = Conclusion { checkpoints, suspicion: self.suspicion(), is_dry_run: self.setup().is_dry_run };
+        let is_table = |instance: &Result<Instance>| instance.as_ref().is_ok_and(|instance| instance.job.is_table());
+        for run in instances.chunk_by(|a, b| !is_table(a) && !is_table(b)) {
             match run {
-                [Ok(question)] if is_table(&run[0]) => {
-                    let mut cells = self.run_table(question, checkpoints);
-                    let meta = cells.as_mut().ok().map(|(_, _, meta)| meta);
-                    let cells = vet(&self.suspicion(), meta, checkpoints.zip(question.fingerprint)).and(cells);
+                [Ok(instance)] if instance.job.is_table() => {
+                    let table = self.run_table(*instance, checkpoints);
                     self.setup().monitor.set_cells(None);
-                    finish(vec![
-                        cells.and_then(|(cells, outline, meta)| question.conclude(cells, &outline, meta, is_dry_run)),
-                    ])?;
+                    finish(vec![conclusion.of_table(instance.job, table)])?;
                 }
-                _ => self.answer_plain(run, checkpoints, &mut finish)?,
+                _ => self.answer_plain(run, &conclusion, &mut finish)?,
             }
         }
         Ok(())
@@ -57,78 +52,136 @@ impl Engine {
 
     fn answer_plain<E>(
         &mut self,
-        questions: &[Result<Question>],
-        checkpoints: Option<&Arc<Checkpoints>>,
-        finish: &mut impl FnMut(Vec<Result<Answer>>) -> Result<(), E>,
+        instances: &[Result<Instance>],
+        conclusion: &Conclusion,
+        finish: &mut impl FnMut(Vec<Finished>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let is_dry_run = self.setup().is_dry_run;
-        let suspicion = self.suspicion();
-        let journal = |index: usize| checkpoints.zip(questions[index].as_ref().ok()?.fingerprint);
-        let restore = |index| {
-            let (checkpoints, job) = journal(index)?;
-            let (mut value, mut meta) = (None, Meta::default());
-            checkpoints.load_cells(job, &mut meta, |_, saved| value = Some(saved));
-            value.map(|value| Ok((value, meta)))
+        let checkpoints = conclusion.checkpoints;
+        let job = |index: usize| instances[index].as_ref().ok().map(|instance| instance.job);
+        // The outcomes that wait for earlier ones, of which `next` is the first.
+        let mut held: Vec<Option<Outcome>> = match checkpoints.filter(|checkpoints| checkpoints.has_earlier_work()) {
+            Some(checkpoints) => {
+                let restore = |index| restore(checkpoints, job(index)?.fingerprint()?);
+                self.pool().install(|| (0..instances.len()).into_par_iter().map(restore).collect())
+            }
+            None => instances.iter().map(|_| None).collect(),
         };
-        let (mut held, mut next): (Vec<Option<Outcome>>, _) = ((0..questions.len()).map(restore).collect(), 0);
+        let mut next = 0;
         let missing: Vec<usize> = (0..held.len()).filter(|&index| held[index].is_none()).collect();
+
         let mut collect = |outcomes: Vec<(usize, Outcome)>| {
-            let is_slow = |outcome: &Outcome| outcome.as_ref().is_ok_and(|(_, meta)| meta.computing >= WORTH_SAVING);
-            let slow: Vec<usize> =
-                outcomes.iter().filter(|(_, outcome)| is_slow(outcome)).map(|&(index, _)| index).collect();
-            outcomes.into_iter().for_each(|(index, outcome)| held[index] = Some(outcome));
-            let vetted = |(mut outcome, index): (Outcome, usize)| {
-                vet(&suspicion, outcome.as_mut().ok().map(|(_, meta)| meta), journal(index)).and(outcome)
-            };
-            let ready = held[next..].iter_mut().map_while(Option::take).zip(next..).map(vetted).zip(&questions[next..]);
-            let conclude = |(outcome, question): (Outcome, &Result<Question>)| match (outcome?, question) {
-                ((value, meta), Ok(question)) if question.job.output.is_some() => {
-                    question.conclude(vec![value], &Outline::default(), meta, is_dry_run)
+            let mut slow = Vec::new();
+            for (index, outcome) in outcomes {
+                if outcome.as_ref().is_ok_and(|(_, meta)| meta.computing >= WORTH_SAVING) {
+                    slow.push(index);
                 }
-                ((value, meta), _) => Ok(Answer { value, meta, is_output: false }),
-            };
-            let answers: Vec<Result<Answer>> = ready.map(conclude).collect();
-            next += answers.len();
+                held[index] = Some(outcome);
+            }
+            let mut finished = Vec::with_capacity(held[next..].iter().take_while(|held| held.is_some()).count());
+            while let Some(outcome) = held.get_mut(next).and_then(Option::take) {
+                finished.push(conclusion.of_plain(job(next), outcome));
+                next += 1;
+            }
             for index in slow {
-                if let (Some(Ok((value, meta))), Some((checkpoints, job))) = (&held[index], journal(index)) {
-                    checkpoints.save_cells(job, meta, [(0, value)].into_iter());
+                if let (Some(Ok((value, meta))), Some(checkpoints)) = (&held[index], checkpoints)
+                    && let Some(fingerprint) = job(index).and_then(Job::fingerprint)
+                {
+                    checkpoints.save_cells(fingerprint, meta, [(0, value)].into_iter());
                 }
             }
-            if answers.is_empty() { Ok(()) } else { finish(answers) }
+            if finished.is_empty() { Ok(()) } else { finish(finished) }
         };
         collect(Vec::new())?;
-        let prepare = |index: usize| {
-            questions[index].as_ref().map_err(Error::clone).and_then(|question| question.task(question.values()))
+        let cell = |index: usize| {
+            let instance = *instances[index].as_ref().map_err(Error::clone)?;
+            Ok(Cell { instance, values: instance.values, fingerprint: None })
         };
-        self.run_tasks(&missing, &prepare, checkpoints, &mut collect)
+        let memory = instances[0].as_ref().map_or(self.memory(), |first| first.memory(self.memory()));
+        self.run_tasks(&Cells { cell, checkpoints }, &missing, memory, &mut collect)
     }
 
     /// One cell of a table, or with no `values` a plain job, without its `output`.
-    pub(crate) fn run_cell(&mut self, question: &Question, values: &[Number]) -> Outcome {
-        let mut found = Vec::new();
-        self.run_tasks(&[0], &|_| question.task(values), None, &mut |outcomes| {
-            found.extend(outcomes);
+    pub(crate) fn run_cell(&mut self, instance: Instance, values: &[Number]) -> Outcome {
+        let cells = Cells { cell: |_| Ok(Cell { instance, values, fingerprint: None }), checkpoints: None };
+        let mut found = None;
+        self.run_tasks(&cells, &[0], self.memory(), &mut |mut outcomes| {
+            found = found.take().or(outcomes.pop());
             Ok::<_, Error>(())
         })?;
-        found.remove(0).1
+        let (_, outcome) = found.expect("the task has an outcome");
+        outcome
     }
 }
 
-impl Question<'_> {
-    /// Arranges the cells, and writes them to the job's `output` if it has one.
-    fn conclude(&self, mut cells: Vec<Value>, outline: &Outline, meta: Meta, is_dry_run: bool) -> Result<Answer> {
-        let Some(output) = &self.job.output else {
-            return Ok(Answer { value: table::nest(cells, outline), meta, is_output: false });
+/// The outcome of a plain job that an earlier run finished, and saved while it waited for its turn.
+fn restore(checkpoints: &Checkpoints, fingerprint: u64) -> Option<Outcome> {
+    let mut value = None;
+    let mut meta = Meta::default();
+    checkpoints.load_cells(fingerprint, &mut meta, |_, saved| value = Some(saved));
+    Some(Ok((value?, meta)))
+}
+
+/// Turns outcomes into answers.
+struct Conclusion<'a> {
+    checkpoints: Option<&'a Arc<Checkpoints>>,
+    suspicion: Suspicion,
+    is_dry_run: bool,
+}
+
+impl Conclusion<'_> {
+    /// There is no `job` if it could not be parsed.
+    fn of_plain(&self, job: Option<&Job>, mut outcome: Outcome) -> Finished {
+        if let Some(job) = job.filter(|job| job.output.is_some()) {
+            let table = outcome.map(|(value, meta)| Table { cells: vec![value], outline: Outline::default(), meta });
+            return self.of_table(job, table);
+        }
+        let fingerprint = job.and_then(Job::fingerprint);
+        let vetted = self.vet(outcome.as_mut().ok().map(|(_, meta)| meta), fingerprint);
+        let answer = vetted.and(outcome).map(|(value, meta)| Answer { value, meta, output_file: None });
+        Finished { answer, fingerprint }
+    }
+
+    fn of_table(&self, job: &Job, mut table: Result<Table>) -> Finished {
+        let fingerprint = job.fingerprint();
+        let vetted = self.vet(table.as_mut().ok().map(|table| &mut table.meta), fingerprint);
+        Finished { answer: vetted.and(table).and_then(|table| self.arrange(job, table)), fingerprint }
+    }
+
+    /// Adds to a job's `meta` whether it went on from a GPU's unchecked values, and refuses all such values once the GPU
+    /// is suspect. The job's checkpoints are then deleted, also if it has failed and has no `meta`.
+    fn vet(&self, mut meta: Option<&mut Meta>, fingerprint: Option<u64>) -> Result<()> {
+        if let Some((checkpoints, job)) = self.checkpoints.zip(fingerprint)
+            && checkpoints.has_unchecked_values(job)
+        {
+            if let Some(meta) = &mut meta {
+                meta.recomputed_share = Some(LEAST_RECOMPUTED_SHARE);
+            }
+            if self.suspicion.is_raised() {
+                checkpoints.release(job);
+            }
+        }
+        self.suspicion.admit(meta.is_some_and(|meta| meta.has_unchecked_values()))
+    }
+
+    /// Nests the cells, and writes them to the job's `output` if it has one.
+    fn arrange(&self, job: &Job, table: Table) -> Result<Answer> {
+        let Table { mut cells, outline, meta } = table;
+        let Some(output) = &job.output else {
+            return Ok(Answer { value: nest(cells, &outline), meta, output_file: None });
         };
-        let series = cells.iter_mut().map(take_series).collect();
-        let (value, names) = (&table::nest(cells, outline), self.job.ranges.names().collect());
-        let sheet = Sheet { value, names, outline, series, is_game: self.job.writes_heaps() };
-        let hash = if is_dry_run {
-            String::new()
-        } else {
-            contained(|| output.write(&sheet)).map_err(|error| error.at("output"))?
-        };
+        let mut hash = String::new();
+        if !self.is_dry_run {
+            let series = cells.iter_mut().map(take_series).collect();
+            let sheet = Sheet {
+                value: &nest(cells, &outline),
+                names: job.ranges.names().collect(),
+                outline: &outline,
+                series,
+                is_game: job.definition.sequence.is_some(),
+            };
+            hash = contained(|| output.write(&sheet)).map_err(|error| error.at("output"))?;
+        }
         let value = Value::Object(vec![("file", Value::Text(output.file.clone())), ("sha256", Value::Text(hash))]);
-        Ok(Answer { value, meta, is_output: true })
+        Ok(Answer { value, meta, output_file: Some(output.file.as_str().into()) })
     }
 }

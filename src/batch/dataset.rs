@@ -1,6 +1,7 @@
 //! Datasets: jobs with recorded outcomes.
 
-use super::{Answer, Line};
+use super::lines::Line;
+use super::result::Answer;
 use crate::arith::{Modulus, residue};
 use crate::error::{Error, Result, excerpt};
 use crate::formats::{Object, parse_size, scalar_text, string, to_text, write_json};

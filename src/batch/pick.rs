@@ -1,18 +1,44 @@
 //! `pick`: a path to a part of a value, as in `values[2..5]`.
 
 use crate::error::{Error, Result, excerpt};
-use crate::expr::{Names, Parser};
-use crate::formats::Series;
-use crate::ops::Value;
+use crate::expr::{Names, Number, Parser};
+use crate::formats::{Series, Text, Written};
+use crate::ops::{SequenceKeys, Value};
 use std::sync::Arc;
 
-#[derive(Default)]
-pub struct Pick {
-    steps: Vec<Step>,
-    /// The value goes to a file, which wants to know a slice's start and a game's period.
-    keeps_series: bool,
+/// A job's `pick`. Only one that mentions a name is parsed for each cell.
+pub enum PickText<'a> {
+    Constant(Result<Pick>),
+    Template(Text<'a>),
 }
 
+impl<'a> PickText<'a> {
+    pub fn new(written: Written<'a>, names: Option<&Names>) -> Result<Self> {
+        let has_names = written.has_names(names)?;
+        Ok(match written.string() {
+            Ok(text) if has_names => Self::Template(Text::new(text, names)?),
+            text => Self::Constant(text.and_then(|text| Pick::parse(&text))),
+        })
+    }
+
+    /// With these values for the names.
+    pub fn bind(&self, values: &[Number]) -> Result<Pick> {
+        match self {
+            Self::Constant(pick) => pick.clone(),
+            Self::Template(text) => Pick::parse(&text.render(values)?),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Pick {
+    steps: Vec<Step>,
+    /// The value goes to a file, which wants to know where a slice starts, and the period of a sequence.
+    keeps_series: bool,
+    sequence: Option<SequenceKeys>,
+}
+
+#[derive(Clone)]
 enum Step {
     /// Of a list of objects, it takes that member of each.
     Key(Arc<str>),
@@ -22,10 +48,12 @@ enum Step {
 }
 
 impl Pick {
-    pub fn parse(text: &str) -> Result<Self> {
-        let (mut parser, mut steps) = (Parser::new(text)?, Vec::new());
+    fn parse(text: &str) -> Result<Self> {
+        let mut parser = Parser::new(text)?;
+        let mut steps = Vec::new();
         let index = |parser: &mut Parser| {
-            let (start, number) = (parser.clone(), parser.expression(&Names::default())?.exact(&[])?);
+            let start = parser.clone();
+            let number = parser.expression(&Names::default())?.exact(&[])?;
             number.natural().ok_or_else(|| {
                 start.here(Error::invalid(format!("{} is no index; they count from 0", excerpt(&number.to_string()))))
             })
@@ -33,10 +61,12 @@ impl Pick {
         while steps.is_empty() || !parser.at_end() {
             if parser.eat("[") {
                 let first = if parser.sees("..") { 0 } else { index(&mut parser)? };
-                steps.push(match parser.eat("..") {
-                    true => Step::Slice(first, (!parser.sees("]")).then(|| index(&mut parser)).transpose()?),
-                    false => Step::Index(first),
-                });
+                if parser.eat("..") {
+                    let last = if parser.sees("]") { None } else { Some(index(&mut parser)?) };
+                    steps.push(Step::Slice(first, last));
+                } else {
+                    steps.push(Step::Index(first));
+                }
                 parser.expect("]")?;
             } else if parser.eat(".") || steps.is_empty() {
                 steps.push(Step::Key(parser.name().ok_or_else(|| parser.expected("a key or `[`"))?.into()));
@@ -44,13 +74,17 @@ impl Pick {
                 return Err(parser.expected("`.` or `[`"));
             }
         }
-        Ok(Self { steps, keeps_series: false })
+        Ok(Self { steps, ..Self::default() })
     }
 
-    /// For a game's table, nothing picked means its values.
-    pub fn for_output(mut self, is_game: bool) -> Self {
-        self.steps.extend((is_game && self.steps.is_empty()).then(|| Step::Key("values".into())));
-        Self { keeps_series: true, ..self }
+    /// If the answer is mainly one `sequence`, nothing picked means its items.
+    pub fn for_output(mut self, sequence: Option<SequenceKeys>) -> Self {
+        if let Some(keys) = sequence
+            && self.steps.is_empty()
+        {
+            self.steps.push(Step::Key(keys.items.into()));
+        }
+        Self { keeps_series: true, sequence, ..self }
     }
 
     /// The one key of the whole value that is needed.
@@ -62,7 +96,7 @@ impl Pick {
         self.steps.iter().try_fold(value, |value, step| step.apply(value)).map_err(|error| error.at("pick"))
     }
 
-    /// Selects, and for a file wraps the part in what [`take_series`] takes off.
+    /// Selects, and for a file wraps the part in what [`take_series`] takes off. Checkpoints store that wrapper.
     pub fn apply(&self, value: Value) -> Result<Value> {
         if !self.keeps_series {
             return self.select(value);
@@ -72,10 +106,13 @@ impl Pick {
             .iter()
             .rev()
             .map_while(|step| if let Step::Slice(first, _) = step { Some(*first) } else { None });
-        let is_heaps = self.key().as_deref() == Some("values") && slices.clone().count() + 1 == self.steps.len();
-        let [start, period] =
-            ["preperiod", "period"].map(|key| value.member(key).filter(|_| is_heaps).cloned().unwrap_or(Value::Null));
-        let (items, first) = (self.select(value)?, slices.sum());
+        let is_key_and_slices = slices.clone().count() + 1 == self.steps.len();
+        let sequence = self.sequence.filter(|keys| is_key_and_slices && self.key().as_deref() == Some(keys.items));
+        let member = |key: Option<&str>| key.and_then(|key| value.member(key)).cloned().unwrap_or(Value::Null);
+        let start = member(sequence.map(|keys| keys.preperiod));
+        let period = member(sequence.map(|keys| keys.period));
+        let first = slices.sum();
+        let items = self.select(value)?;
         if first == 0 && period == Value::Null {
             return Ok(items);
         }

@@ -1,11 +1,12 @@
 //! A job's answer, and its result line.
 
-use super::bulk::{FORMAT, Stamp};
+use super::format::FORMAT;
+use super::label::Label;
+use super::shard::Stamp;
 use crate::engine::Meta;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::formats::{to_text, write_json, write_plain, write_string};
 use crate::ops::Value;
-use std::borrow::Cow;
 use std::io::{self, Write};
 use std::time::Duration;
 
@@ -16,7 +17,8 @@ use std::time::Duration;
 pub struct Answer {
     pub(crate) value: Value,
     pub(crate) meta: Meta,
-    pub(crate) is_output: bool,
+    /// As the job names it, if it has an `output`.
+    pub(crate) output_file: Option<Box<str>>,
 }
 
 impl Answer {
@@ -38,34 +40,6 @@ impl std::fmt::Display for Answer {
     }
 }
 
-/// What identifies a job in its result.
-#[derive(Default)]
-pub struct Label {
-    pub line: Option<usize>,
-    /// How many jobs come before it in its file.
-    pub place: u64,
-    pub id: Option<String>,
-    pub op: Option<Cow<'static, str>>,
-    pub fingerprint: Option<u64>,
-}
-
-impl Label {
-    pub fn id(&self) -> String {
-        self.id.clone().unwrap_or_else(|| self.line.unwrap_or(1).to_string())
-    }
-
-    pub(super) fn place(&self, error: Error) -> Error {
-        match self.line {
-            Some(line) => error.at(format_args!("line {line}")),
-            None => error,
-        }
-    }
-
-    pub(super) fn finish(self, outcome: Result<Answer>) -> JobResult {
-        JobResult { outcome: outcome.map_err(|error| self.place(error)), label: self }
-    }
-}
-
 pub struct JobResult {
     pub label: Label,
     pub outcome: Result<Answer>,
@@ -74,14 +48,15 @@ pub struct JobResult {
 impl JobResult {
     /// A shard's results also carry its `stamp`.
     pub fn write_line(&self, out: &mut impl Write, stamp: Option<&Stamp>) -> io::Result<()> {
-        let (label, mut digits) = (&self.label, itoa::Buffer::new());
+        let label = &self.label;
+        let mut digits = itoa::Buffer::new();
         out.write_all(b"{\"id\":")?;
         write_string(out, label.id.as_deref().unwrap_or_else(|| digits.format(label.line.unwrap_or(1))))?;
         out.write_all(b",\"op\":")?;
         serde_json::to_writer(&mut *out, &label.op)?;
         match &self.outcome {
-            Ok(Answer { value, meta, is_output }) => {
-                out.write_all(if *is_output { b",\"output\":" } else { b",\"value\":" })?;
+            Ok(Answer { value, meta, output_file }) => {
+                out.write_all(if output_file.is_some() { b",\"output\":" } else { b",\"value\":" })?;
                 write_json(out, value)?;
                 write_meta(out, meta)?;
             }

@@ -1,9 +1,9 @@
 //! `modmill check`: datasets on both backends.
 
+use super::console::{Status, print, report, subcommand};
 use super::devices::rival_adapter;
 use super::flags::{engine_flags, options, path_argument};
 use super::progress::Progress;
-use super::{Status, print, report, subcommand};
 use crate::batch::{Case, JobResult, Line, Lines};
 use crate::error::{Error, Result};
 use crate::{Backend, Options};

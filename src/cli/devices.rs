@@ -1,7 +1,8 @@
 //! `modmill devices`, and the choice of backends for the commands that compare them.
 
+use super::console::{Status, print, report, subcommand};
 use super::flags::switch;
-use super::{Status, print, report, scout, subcommand};
+use super::scout;
 use crate::cpu::Level;
 use crate::engine::cpu_name;
 use crate::error::Result;

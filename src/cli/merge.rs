@@ -1,7 +1,7 @@
 //! `modmill merge`: the results of shards, in the order of the jobs.
 
+use super::console::{Status, counted, report, subcommand};
 use super::flags::{output_flag, path_argument, switch};
-use super::{Status, counted, report, subcommand};
 use crate::batch::Lines;
 use crate::batch::bulk::merge;
 use crate::error::{Error, Result};

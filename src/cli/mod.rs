@@ -1,13 +1,17 @@
 //! The command line: arguments, progress and exit status.
 
-mod batch;
 mod bench;
 mod check;
+mod console;
 mod contest;
 mod devices;
 mod flags;
+mod job_file;
+mod job_flags;
 mod merge;
+mod pairing;
 mod plan;
+mod printing;
 mod probe;
 mod progress;
 mod run;
@@ -15,44 +19,16 @@ mod schema;
 mod scout;
 mod signals;
 mod single;
+mod sink;
 mod submit;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::ops::{self, OPERATIONS};
 use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
-use std::io::{BufWriter, StdoutLock, Write};
+use console::{Status, print, report, subcommand};
+use std::io::Write;
 use std::process::ExitCode;
-
-/// Exit statuses. Of several, the greatest is reported.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    #[default]
-    Success = 0,
-    JobFailed = 1,
-    Unusable = 2,
-    CheckFailed = 3,
-}
-
-impl Status {
-    fn of_failed_job(error: &Error) -> Self {
-        if matches!(error.kind(), ErrorKind::Verification | ErrorKind::Internal) {
-            Self::CheckFailed
-        } else {
-            Self::JobFailed
-        }
-    }
-
-    /// For a job that is the whole command, so that its files are the command's.
-    fn of_failed_command(error: &Error) -> Self {
-        if error.kind() == ErrorKind::Io { Self::Unusable } else { Self::of_failed_job(error) }
-    }
-}
-
-/// A command whose help ends with an example of its arguments.
-fn subcommand(name: &'static str, about: &'static str, example: &str) -> Command {
-    Command::new(name).about(about).after_help(format!("Example:\n  modmill {name} {example}").trim_end().to_owned())
-}
 
 fn command() -> Command {
     let completions = subcommand("completions", "Prints a script that completes commands and flags in a shell", "bash");
@@ -105,20 +81,4 @@ fn completions(matches: &ArgMatches) -> Result<Status> {
         &mut script,
     );
     print(|out| out.write_all(&script)).map(|()| Status::Success)
-}
-
-/// Writes a line to stderr. If that is closed, nobody is left to tell.
-fn report(message: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{message}");
-}
-
-/// Writes to stdout and flushes it.
-fn print(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
-    write(&mut out).and_then(|()| out.flush()).map_err(|cause| Error::io("stdout".as_ref(), cause))
-}
-
-/// As in `1 job` or `2 jobs`.
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,6 +1,6 @@
 //! Progress with its rate and the time left: a bar on a terminal, and else a plain line now and then.
 
-use super::report;
+use super::console::report;
 use crate::engine::{Monitor, Setup};
 use crate::error::Result;
 use crate::schedule::Warn;

@@ -1,24 +1,19 @@
 //! `modmill run`: a batch of jobs.
 
-use super::batch::{Batch, Tally};
+use super::console::{Status, counted, report, subcommand};
 use super::flags::{engine_flags, options, output_flag, path_argument, switch};
-use super::progress::Progress;
-use super::{Status, counted, plan, report, subcommand};
-use crate::batch::JobResult;
-use crate::batch::bulk::{Audit, Checkpoints, Existing, Repair, ResultsFile, Shard, Stamp};
-use crate::disk::uninterrupted;
+use super::job_file::{JobFile, Tally};
+use super::plan;
+use super::sink::Sink;
+use crate::batch::bulk::{Audit, Existing, Repair, ResultsFile};
+use crate::batch::{Checkpoints, Shard};
 use crate::engine::{Engine, Setup};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::schedule::Faults;
 use clap::{Arg, ArgMatches, Command};
-use rayon::prelude::*;
-use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
-
-/// The most that a power cut can lose.
-const SYNC_INTERVAL: Duration = Duration::from_secs(30);
+use std::time::Instant;
 
 pub fn command() -> Command {
     let about = "Runs a batch: one JSON job on each line, one result line for each job";
@@ -38,39 +33,37 @@ pub fn command() -> Command {
 }
 
 pub fn main(matches: &ArgMatches) -> Result<Status> {
-    let (started, is_resumed, is_dry_run) = (Instant::now(), matches.get_flag("resume"), matches.get_flag("dry-run"));
+    let started = Instant::now();
+    let is_dry_run = matches.get_flag("dry-run");
+    let existing = existing(matches);
+    let is_resumed = existing == Existing::Resume;
     let jobs_path: &PathBuf = matches.get_one("jobs").expect("it is required");
     let results_path = matches.get_one::<PathBuf>("output").filter(|path| *path != Path::new("-"));
-    let (mut batch, kept) =
-        (Batch::open(jobs_path, matches.get_one("shard").copied(), is_resumed)?, Arc::new(OnceLock::new()));
-    let (progress, options) = (batch.progress(kept.clone()), options(matches));
-    let mut engine = Engine::with_setup(options.clone(), Setup { is_dry_run, ..progress.setup() })?;
+    let options = options(matches);
 
-    let existing = if is_resumed {
-        Existing::Resume
-    } else if matches.get_flag("force") {
-        Existing::Overwrite
-    } else {
-        Existing::Refuse
+    let mut batch = JobFile::open(jobs_path, matches.get_one("shard").copied(), is_resumed)?;
+    let kept = Arc::new(OnceLock::new());
+    let progress = batch.progress(kept.clone());
+    let mut engine = Engine::with_setup(options.clone(), Setup { is_dry_run, ..progress.setup() })?;
+    let file = match results_path {
+        Some(path) if !is_dry_run => Some(ResultsFile::open(path, jobs_path, existing, &*progress.warn())?),
+        _ => None,
     };
-    let open = |path: &PathBuf| ResultsFile::open(path, jobs_path, existing, &*progress.warn());
-    let file = results_path.filter(|_| !is_dry_run).map(open).transpose()?;
     let audit = match results_path.filter(|path| is_resumed && path.is_file()) {
         Some(path) => Audit::new(path, batch.lines(&engine)?, &batch.folder, batch.stamp.as_ref(), &engine.pool())?,
         None => Audit::default(),
     };
     kept.get_or_init(|| audit.kept);
+    let is_new = |place: u64| place >= audit.next_place;
     let is_redone = |place: u64| audit.redo.binary_search(&place).is_ok();
     if is_dry_run {
-        return plan::main(&mut batch, &mut engine, progress, |place| place >= audit.next_place || is_redone(place));
+        return plan::main(&mut batch, &mut engine, progress, |place| is_new(place) || is_redone(place));
     }
 
-    let status = if audit.kept_failures > 0 { Status::JobFailed } else { Status::Success };
-    let (mut tally, stamp) =
-        (Tally { jobs: audit.kept, failed: audit.kept_failures, status, may_be_retried: false }, batch.stamp.clone());
-    let mut sink = Sink { file, checkpoints: None, stamp, pool: engine.pool(), synced: Instant::now() };
+    let mut tally = Tally::of_kept(audit.kept, audit.kept_failures);
+    let mut sink = Sink::new(file, batch.stamp.clone(), engine.pool());
     if let Some(file) = sink.file.as_mut().filter(|file| file.is_regular) {
-        let checkpoints = Arc::new(Checkpoints::beside(file, options.verify, progress.teller("")));
+        let checkpoints = Arc::new(Checkpoints::beside(file.real_path(), options.verify, progress.teller("")));
         if !is_resumed {
             checkpoints.clear();
         }
@@ -86,74 +79,45 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         }
         sink.checkpoints = Some(checkpoints);
     }
-    let (checkpoints, is_new) = (sink.checkpoints.clone(), |place| place >= audit.next_place);
+    let checkpoints = sink.checkpoints.clone();
     batch.run(&mut engine, checkpoints.as_ref(), is_new, |results| {
         tally.add(&results);
         progress.advance(results.len());
-        sink.store(&results, &progress)
+        sink.store(results, &progress)
     })?;
-    sink.file.iter().try_for_each(ResultsFile::sync)?;
-    checkpoints.iter().filter(|_| !tally.may_be_retried).for_each(|checkpoints| checkpoints.clear());
+    if let Some(file) = &sink.file {
+        file.sync()?;
+    }
+    if let Some(checkpoints) = checkpoints
+        && !tally.may_be_retried
+    {
+        checkpoints.clear();
+    }
     drop(progress);
     report(format_args!("{}, {:.2} s", summary(&tally, audit.kept, engine.faults()), started.elapsed().as_secs_f64()));
     Ok(if engine.has_suspect_values() { Status::CheckFailed } else { tally.status })
 }
 
-fn summary(tally: &Tally, kept: u64, faults: Faults) -> String {
-    let mut summary = format!("{}, {} failed", counted(tally.jobs, "job"), tally.failed);
-    summary.extend((kept > 0).then(|| format!(", {kept} kept from before")));
-    summary.extend((faults.retried > 0).then(|| format!(", {} retried on the CPU", counted(faults.retried, "fault"))));
-    summary.extend(faults.gpu_dropped.then_some(", GPU dropped"));
-    summary
-}
-
-/// Where new results go: to the file, or else to stdout.
-struct Sink {
-    file: Option<ResultsFile>,
-    checkpoints: Option<Arc<Checkpoints>>,
-    stamp: Option<Stamp>,
-    pool: Arc<rayon::ThreadPool>,
-    synced: Instant,
-}
-
-impl Sink {
-    fn store(&mut self, results: &[JobResult], progress: &Progress) -> Result<()> {
-        let Some(file) = &self.file else {
-            let written = progress.suspend(|| write(io::stdout().lock(), results, self.stamp.as_ref(), &self.pool));
-            return written.map_err(|cause| Error::io("stdout".as_ref(), cause));
-        };
-        write(&file.file, results, self.stamp.as_ref(), &self.pool).map_err(|cause| Error::io(&file.path, cause))?;
-        let Some(checkpoints) = &self.checkpoints else { return Ok(()) };
-        // A job's checkpoints go only once its result is on the disk. One that failed may yet need them.
-        let jobs = results.iter().filter(|result| result.outcome.is_ok()).filter_map(|result| result.label.fingerprint);
-        let saved: Vec<u64> = jobs.filter(|&job| checkpoints.has_job(job)).collect();
-        if !saved.is_empty() || self.synced.elapsed() >= SYNC_INTERVAL {
-            file.sync()?;
-            self.synced = Instant::now();
-        }
-        saved.into_iter().for_each(|job| checkpoints.release(job));
-        Ok(())
+fn existing(matches: &ArgMatches) -> Existing {
+    if matches.get_flag("resume") {
+        Existing::Resume
+    } else if matches.get_flag("force") {
+        Existing::Overwrite
+    } else {
+        Existing::Refuse
     }
 }
 
-/// Many short results are formatted in parallel. Others may be huge, so they are not held as text.
-fn write(out: impl Write, results: &[JobResult], stamp: Option<&Stamp>, pool: &rayon::ThreadPool) -> io::Result<()> {
-    const PIECE: usize = 256;
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    let format = |piece: &[JobResult]| {
-        let mut text = Vec::with_capacity(200 * PIECE);
-        piece.iter().try_for_each(|result| result.write_line(&mut text, stamp)).map(|()| text)
-    };
-    let is_short = |result: &JobResult| result.outcome.as_ref().map_or(true, |answer| answer.value.bytes() < 1 << 10);
-    let is_many = results.len() > PIECE && results.iter().all(is_short);
-    let pieces: Vec<Vec<u8>> = if is_many {
-        pool.install(|| results.par_chunks(PIECE).map(format).collect::<io::Result<_>>())?
-    } else {
-        Vec::new()
-    };
-    uninterrupted(|| {
-        pieces.iter().try_for_each(|piece| out.write_all(piece))?;
-        results.iter().filter(|_| !is_many).try_for_each(|result| result.write_line(&mut out, stamp))?;
-        out.flush()
-    })
+fn summary(tally: &Tally, kept: u64, faults: Faults) -> String {
+    let mut summary = format!("{}, {} failed", counted(tally.jobs, "job"), tally.failed);
+    if kept > 0 {
+        summary += &format!(", {kept} kept from before");
+    }
+    if faults.retried > 0 {
+        summary += &format!(", {} retried on the CPU", counted(faults.retried, "fault"));
+    }
+    if faults.gpu_dropped {
+        summary += ", GPU dropped";
+    }
+    summary
 }

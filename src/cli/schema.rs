@@ -1,10 +1,10 @@
 //! `modmill schema`: the JSON Schema of a job, from the operations' definitions.
 
-use super::{Status, print, subcommand};
+use super::console::{Status, print, subcommand};
 use crate::batch::TABLE_FIELDS;
 use crate::error::Result;
 use crate::formats::FORMATS;
-use crate::ops::{Kind, OPERATIONS, Operation};
+use crate::ops::{Definition, Kind, OPERATIONS};
 use clap::Command;
 use serde_json::{Map, Value, json};
 use std::io::Write;
@@ -52,7 +52,7 @@ fn object(properties: Value, required: &[&str]) -> Value {
     json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }
 
-fn job(operation: &Operation) -> Value {
+fn job(operation: &Definition) -> Value {
     let mut properties = json!({ "op": { "const": operation.name }, "id": { "type": ["string", "number"] } });
     let table = TABLE_FIELDS
         .map(|(name, help)| (name, help, if name == "output" { reference(name) } else { of_kind(Kind::Text) }));
@@ -76,13 +76,7 @@ fn of_kind(kind: Kind) -> Value {
         json!({ "anyOf": forms })
     };
     match kind {
-        Kind::Modulus
-        | Kind::Size
-        | Kind::Natural
-        | Kind::Integer
-        | Kind::IntegerOr(_)
-        | Kind::Fraction
-        | Kind::Formula => number,
+        Kind::Modulus | Kind::Natural | Kind::Integer | Kind::IntegerOr(_) | Kind::Fraction | Kind::Formula => number,
         Kind::Choice(choices) => json!({ "enum": choices }),
         Kind::Text => text,
         Kind::Texts => json!({ "anyOf": [text, list(text.clone()), reference("file")] }),

@@ -3,7 +3,7 @@
 //! A thread of its own is not enough. A driver that hangs in its initialiser holds the dynamic loader's lock, which
 //! every thread needs when it first uses a thread-local value. And one that crashes would end the whole batch.
 
-use super::{Status, print};
+use super::console::{Status, print};
 use crate::engine::Scouted;
 use crate::error::{Error, Result};
 use crate::gpu::Adapter;

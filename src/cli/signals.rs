@@ -16,7 +16,7 @@ pub fn watch() {
                 "a long write was cut off"
             };
             let clear = if std::io::IsTerminal::is_terminal(&std::io::stderr()) { "\r\x1b[K" } else { "" };
-            super::report(format_args!("{clear}stopped by a signal; {state}"));
+            super::console::report(format_args!("{clear}stopped by a signal; {state}"));
             // Exit handlers could wait for a driver that another thread is still in.
             signal_hook::low_level::exit(128 + signal);
         }

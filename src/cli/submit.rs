@@ -1,8 +1,8 @@
 //! `modmill submit`: a Slurm job array of shards, and a job that merges them.
 
+use super::console::{Status, counted, print, report, subcommand};
 use super::flags::{engine_flags, output_flag, path_argument, switch};
 use super::merge::refuse_existing;
-use super::{Status, counted, print, report, subcommand};
 use crate::batch::Lines;
 use crate::error::{Error, Result};
 use clap::parser::ValueSource;

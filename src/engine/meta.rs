@@ -24,14 +24,19 @@ pub struct Meta {
 }
 
 impl Meta {
-    pub(super) fn record(&mut self, answer: Reply) -> Response {
-        self.computing += answer.computing;
-        self.verifying += answer.verifying;
-        self.weakest_check = self.weakest_check.into_iter().chain([answer.verified]).min();
-        self.recomputed_share = self.recomputed_share.into_iter().chain(answer.recomputed_share).reduce(f64::min);
-        *(if answer.gpu.is_some() { &mut self.used_gpu } else { &mut self.used_cpu }) = true;
-        self.gpu_groups.extend(answer.gpu.map(|group| *group));
-        answer.response
+    pub(super) fn record(&mut self, reply: Reply) -> Response {
+        self.computing += reply.computing;
+        self.verifying += reply.verifying;
+        self.weakest_check = self.weakest_check.into_iter().chain([reply.verified]).min();
+        self.recomputed_share = self.recomputed_share.into_iter().chain(reply.recomputed_share).reduce(f64::min);
+        self.note_backend(reply.gpu.is_some());
+        self.gpu_groups.extend(reply.gpu.map(|group| *group));
+        reply.response
+    }
+
+    pub(super) fn note_backend(&mut self, is_gpu: bool) {
+        self.used_gpu |= is_gpu;
+        self.used_cpu |= !is_gpu;
     }
 
     /// Adds another cell of the same table.
@@ -43,7 +48,9 @@ impl Meta {
         self.weakest_check = self.weakest_check.into_iter().chain(other.weakest_check).min();
         self.recomputed_share = self.recomputed_share.into_iter().chain(other.recomputed_share).reduce(f64::min);
         self.bytes = self.bytes.max(other.bytes);
-        self.amounts.iter_mut().zip(other.amounts).for_each(|(total, amount)| *total += amount);
+        for (total, amount) in self.amounts.iter_mut().zip(other.amounts) {
+            *total += amount;
+        }
         self.gpu_groups.extend(&other.gpu_groups);
     }
 

@@ -1,23 +1,30 @@
 //! Builds the backends, and drives operations through the scheduler, many at a time.
 
+mod active;
+mod events;
 mod machine;
 mod meta;
 mod monitor;
 mod opening;
 mod options;
 mod rounds;
+mod tasks;
+mod typed;
+mod waves;
 
+pub use events::Event;
 pub use machine::{cpu_name, host};
 pub use meta::Meta;
 pub use monitor::Monitor;
 pub use opening::Scouted;
 pub use options::Options;
-pub use rounds::Outcome;
+pub use tasks::{Outcome, Tasks};
 
 use crate::cancel::Cancellation;
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
 use crate::schedule::{Faults, Predictions, Scheduler, Suspicion, Warn};
+use events::Observer;
 use opening::Scout;
 use std::sync::Arc;
 
@@ -27,6 +34,7 @@ pub struct Engine {
     scheduler: Scheduler,
     memory: MemoryLimit,
     cancellation: Cancellation,
+    observer: Arc<Observer>,
     setup: Setup,
 }
 
@@ -59,9 +67,13 @@ impl Default for Setup {
 }
 
 impl Engine {
-    /// Starts the threads. The GPU is opened when a job first needs it; warnings about it go to stderr.
+    /// Starts the threads. The GPU is opened when a job first needs it; warnings about it go to stderr, or to
+    /// the [hook](Self::on_event).
     pub fn new(options: Options) -> Result<Self> {
-        Self::with_setup(options, Setup::default())
+        let observer = Arc::<Observer>::default();
+        let warned = observer.clone();
+        let setup = Setup { warn: Arc::new(move |warning| warned.warn(warning)), ..Setup::default() };
+        Ok(Self { observer, ..Self::with_setup(options, setup)? })
     }
 
     pub(crate) fn with_setup(options: Options, setup: Setup) -> Result<Self> {
@@ -72,12 +84,45 @@ impl Engine {
         let scheduler = opening::scheduler(&options, pool.current_num_threads(), &setup, cancellation.clone());
         let memory = MemoryLimit::new(options.memory.unwrap_or_else(|| machine::memory() / 5 * 4));
         crate::arith::limit_idle_buffers(memory.bytes());
-        Ok(Self { pool: pool.into(), scheduler, memory, cancellation, setup })
+        Ok(Self { pool: pool.into(), scheduler, memory, cancellation, observer: Arc::default(), setup })
     }
 
     /// A handle with which another thread can stop this engine's work.
     pub fn cancellation(&self) -> Cancellation {
         self.cancellation.clone()
+    }
+
+    /// Has `hook` called with each [`Event`] from now on, in place of any earlier hook.
+    ///
+    /// Progress comes between rounds of kernels, on the thread that made the call. A warning may come on any thread.
+    ///
+    /// ```
+    /// use modmill::{Engine, Event, Options, operations::SgTable};
+    ///
+    /// let mut engine = Engine::new(Options::default())?;
+    /// engine.on_event(|event| match event {
+    ///     Event::Progress(done) => eprintln!("{:.0}%", 100.0 * done),
+    ///     Event::Warning(warning) => eprintln!("{warning}"),
+    ///     _ => {}
+    /// });
+    /// assert_eq!(engine.compute(SgTable::new("0.6", 1000))?.values.len(), 1000);
+    /// # Ok::<(), modmill::Error>(())
+    /// ```
+    pub fn on_event(&mut self, hook: impl FnMut(Event) + Send + 'static) {
+        self.observer.set_hook(Box::new(hook));
+    }
+
+    /// Does `work` as one call of a library's user, with so many jobs. Progress and cancellation go by calls.
+    pub(crate) fn as_call<T>(&mut self, jobs: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.observer.start_call(jobs);
+        let output = work(self);
+        self.observer.end_call();
+        self.cancellation.reset();
+        output
+    }
+
+    pub(crate) fn observer(&self) -> Arc<Observer> {
+        self.observer.clone()
     }
 
     /// The same engine with other backends.

@@ -1,25 +1,22 @@
 //! Gathers an array's numbers in the form that its operation wants, so that no other copy is ever held.
 
 use super::number::{check_saved_digits, leading_word, parse_fraction, parse_integer, parse_short};
-use super::random::Random;
 use super::text::utf8;
-use crate::arith::{Modulus, Residues, residue};
+use crate::arith::{Modulus, Residues, prefer_huge_pages, residue};
 use crate::error::Result;
 use crate::expr::Number;
-use crate::ops::Entries;
+use crate::ops::Storage;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
 pub trait Collector {
-    type Output;
-
     fn push_word(&mut self, negative: bool, magnitude: u64);
     fn push_number(&mut self, number: Number) -> Result<()>;
     /// Takes back the first numbers, which turned out not to be data.
     fn discard(&mut self, count: usize);
-    fn finish(self) -> Self::Output;
-    /// In place of pushing and finishing.
-    fn generate(self, random: &Random) -> Self::Output;
+    /// Makes room for so many more numbers.
+    fn reserve(&mut self, count: usize);
+    fn finish(self) -> Storage;
 
     /// What it reduces its numbers by.
     fn modulus(&self) -> Option<Modulus> {
@@ -60,34 +57,7 @@ fn signed(negative: bool, magnitude: u64) -> IBig {
     if negative { -IBig::from(magnitude) } else { magnitude.into() }
 }
 
-impl Collector for Vec<IBig> {
-    type Output = Self;
-
-    #[inline]
-    fn push_word(&mut self, negative: bool, magnitude: u64) {
-        Vec::push(self, signed(negative, magnitude));
-    }
-
-    fn push_number(&mut self, number: Number) -> Result<()> {
-        number.into_integer().map(|integer| Vec::push(self, integer))
-    }
-
-    fn discard(&mut self, count: usize) {
-        self.drain(..count);
-    }
-
-    fn finish(self) -> Self {
-        self
-    }
-
-    fn generate(self, random: &Random) -> Self {
-        random.integers().collect()
-    }
-}
-
 impl Collector for Vec<RBig> {
-    type Output = Self;
-
     #[inline]
     fn push_word(&mut self, negative: bool, magnitude: u64) {
         Vec::push(self, signed(negative, magnitude).into());
@@ -102,12 +72,12 @@ impl Collector for Vec<RBig> {
         self.drain(..count);
     }
 
-    fn finish(self) -> Self {
-        self
+    fn reserve(&mut self, count: usize) {
+        self.reserve_exact(count);
     }
 
-    fn generate(self, random: &Random) -> Self {
-        random.integers().map(RBig::from).collect()
+    fn finish(self) -> Storage {
+        Storage::Fractions(self)
     }
 
     fn parse(text: &str) -> Result<Number> {
@@ -115,28 +85,52 @@ impl Collector for Vec<RBig> {
     }
 }
 
-/// Collects integers in the ring of a job.
-pub enum InRing {
+/// Collects integers as narrowly as it can: reduced if there is a modulus, and else in words until one does not fit.
+pub enum Integers {
     Narrow(Modulus, Vec<u32>),
     Wide(Modulus, Vec<u64>),
-    Exact(Vec<IBig>),
+    Signed(Vec<i64>),
+    Long(Vec<IBig>),
 }
 
-impl InRing {
+/// Evaluates an expression on the vector of an [`Integers`], whatever its type.
+macro_rules! with_vector {
+    ($integers:expr, $vector:ident => $body:expr) => {
+        match $integers {
+            Integers::Narrow(_, $vector) => $body,
+            Integers::Wide(_, $vector) => $body,
+            Integers::Signed($vector) => $body,
+            Integers::Long($vector) => $body,
+        }
+    };
+}
+
+impl Integers {
     pub fn new(modulus: Option<Modulus>) -> Self {
         /// Small arrays are then allocated once.
         const ROOM: usize = 16;
         match modulus {
             Some(modulus) if modulus.is_narrow() => Self::Narrow(modulus, Vec::with_capacity(ROOM)),
             Some(modulus) => Self::Wide(modulus, Vec::with_capacity(ROOM)),
-            None => Self::Exact(Vec::new()),
+            None => Self::Signed(Vec::new()),
+        }
+    }
+
+    #[inline(never)]
+    fn push_integer(&mut self, integer: IBig) {
+        match self {
+            Self::Narrow(modulus, words) => words.push(residue(&integer, *modulus) as u32),
+            Self::Wide(modulus, words) => words.push(residue(&integer, *modulus)),
+            Self::Long(integers) => integers.push(integer),
+            Self::Signed(words) => match i64::try_from(&integer) {
+                Ok(word) => words.push(word),
+                Err(_) => *self = Self::Long(words.iter().copied().map(IBig::from).chain([integer]).collect()),
+            },
         }
     }
 }
 
-impl Collector for InRing {
-    type Output = Entries;
-
+impl Collector for Integers {
     #[inline(always)]
     fn push_word(&mut self, negative: bool, magnitude: u64) {
         let reduced = |modulus: &Modulus| {
@@ -146,41 +140,35 @@ impl Collector for InRing {
         match self {
             Self::Narrow(modulus, words) => words.push(reduced(modulus) as u32),
             Self::Wide(modulus, words) => words.push(reduced(modulus)),
-            Self::Exact(integers) => integers.push_word(negative, magnitude),
+            Self::Signed(words) if let Ok(word) = i64::try_from(magnitude) => {
+                words.push(if negative { -word } else { word })
+            }
+            Self::Signed(_) | Self::Long(_) => self.push_integer(signed(negative, magnitude)),
         }
     }
 
     fn push_number(&mut self, number: Number) -> Result<()> {
-        match self {
-            Self::Exact(integers) => integers.push_number(number),
-            Self::Narrow(modulus, _) | Self::Wide(modulus, _) => {
-                let reduced = residue(&number.into_integer()?, *modulus);
-                self.push_word(false, reduced);
-                Ok(())
-            }
-        }
+        self.push_integer(number.into_integer()?);
+        Ok(())
     }
 
     fn discard(&mut self, count: usize) {
-        match self {
-            Self::Narrow(_, words) => drop(words.drain(..count)),
-            Self::Wide(_, words) => drop(words.drain(..count)),
-            Self::Exact(integers) => integers.discard(count),
-        }
+        with_vector!(self, vector => drop(vector.drain(..count)));
     }
 
-    fn finish(self) -> Entries {
-        match self {
-            Self::Narrow(modulus, words) => Entries::Reduced(modulus, Residues::Narrow(words.into())),
-            Self::Wide(modulus, words) => Entries::Reduced(modulus, Residues::Wide(words.into())),
-            Self::Exact(integers) => Entries::Exact(integers),
-        }
+    fn reserve(&mut self, count: usize) {
+        with_vector!(self, vector => {
+            vector.reserve_exact(count);
+            prefer_huge_pages(vector.spare_capacity_mut());
+        });
     }
 
-    fn generate(self, random: &Random) -> Entries {
-        match self.modulus() {
-            Some(modulus) => Entries::Reduced(modulus, random.residues(modulus)),
-            None => Entries::Exact(random.integers().collect()),
+    fn finish(self) -> Storage {
+        match self {
+            Self::Narrow(modulus, words) => Storage::Residues(modulus, Residues::Narrow(words.into())),
+            Self::Wide(modulus, words) => Storage::Residues(modulus, Residues::Wide(words.into())),
+            Self::Signed(words) => Storage::Signed(words),
+            Self::Long(integers) => Storage::Integers(integers),
         }
     }
 

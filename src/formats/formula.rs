@@ -4,39 +4,53 @@ use super::collect::Collector;
 use super::json::{Object, scalar_text, string};
 use super::target::{Extent, Target};
 use crate::error::{Error, Result, excerpt};
-use crate::expr::{Expr, Formula, Names, Number, Ranges};
+use crate::expr::{Formula, Names, Number, Ranges};
 use crate::memory::MemoryLimit;
-use crate::ops::{OwnRules, Rule};
+use crate::ops::given::{OwnRules, Rule};
 use serde_json::value::RawValue;
 
 /// `{"for": RANGES, "formula": EXPRESSION}`.
 pub struct FormulaArray {
     ranges: Ranges,
     formula: Formula,
-}
-
-fn ranges(json: &str, names: &mut Names) -> Result<Ranges> {
-    string(json).and_then(|text| Ranges::parse(&text, names)).map_err(|error| error.at("for"))
+    /// It mentions none of the job's names, and was compiled without them.
+    is_constant: bool,
 }
 
 impl FormulaArray {
     /// `None` if the JSON is some other way to give an array.
     pub fn parse(json: &str, names: &Names) -> Result<Option<Self>> {
-        let fields = json.starts_with('{').then(|| Object::parse(json)).transpose()?;
-        let Some(fields) = fields.filter(|fields| fields.get("for").or(fields.get("formula")).is_some()) else {
+        let fields = Object::parse(json)?;
+        if fields.get("for").is_none() && fields.get("formula").is_none() {
             return Ok(None);
-        };
+        }
         fields.check_names(["for", "formula"].into_iter())?;
-        let mut names = names.clone();
-        let ranges = ranges(fields.require("for")?, &mut names)?;
-        let formula = Formula::parse(&scalar_text(fields.require("formula")?)?, &names);
-        Ok(Some(Self { ranges, formula: formula.map_err(|error| error.at("formula"))? }))
+        let compile = |mut names: Names, is_constant| -> Result<_> {
+            let ranges = string(fields.require("for")?).and_then(|text| Ranges::parse(&text, &mut names));
+            let ranges = ranges.map_err(|error| error.at("for"))?;
+            let formula = Formula::parse(&scalar_text(fields.require("formula")?)?, &names);
+            Ok(Some(Self { ranges, formula: formula.map_err(|error| error.at("formula"))?, is_constant }))
+        };
+        if names.as_slice().is_empty() {
+            return compile(Names::default(), true);
+        }
+        let with_names = compile(names.clone(), false)?;
+        Ok(compile(Names::default(), true).unwrap_or(with_names))
+    }
+
+    pub(super) fn is_constant(&self) -> bool {
+        self.is_constant
+    }
+
+    /// Those of the job's values that it was compiled with.
+    fn outer_values(&self, values: &[Number]) -> Vec<Number> {
+        if self.is_constant { Vec::new() } else { values.to_vec() }
     }
 
     /// Its number of entries, or a large number if finding that would be slow.
     pub(super) fn size(&self, values: &[Number]) -> f64 {
         let admit = |_, lists| if lists < 1 << 14 { Ok(()) } else { Err(Error::limit("large")) };
-        self.ranges.outline(&mut values.to_vec(), admit).map_or(1e7, |outline| outline.cells() as f64)
+        self.ranges.outline(&mut self.outer_values(values), admit).map_or(1e7, |outline| outline.cells() as f64)
     }
 
     pub(super) fn read(
@@ -46,7 +60,8 @@ impl FormulaArray {
         memory: MemoryLimit,
         numbers: &mut impl Collector,
     ) -> Result<Extent> {
-        let (mut values, rank) = (values.to_vec(), self.ranges.names().len());
+        let mut values = self.outer_values(values);
+        let rank = self.ranges.names().len();
         if rank > target.max_rank {
             return Err(Error::invalid(format!(
                 "for: {rank} ranges, and at most {} are possible here",
@@ -75,19 +90,22 @@ impl FormulaArray {
 
 /// `[{"for": "a=1..n-1", "if": "2*a!=n", "to": ["a", "n-a"]}]`.
 pub fn read_rules(json: &str, names: &Names) -> Result<OwnRules> {
-    let mut names = names.clone();
-    names.push("n")?;
-    let rule = |json: &str| {
-        let (fields, mut names) = (Object::parse(json)?, names.clone());
-        fields.check_names(["for", "if", "to"].into_iter())?;
-        let ranges = fields.get("for").map(|json| ranges(json, &mut names)).transpose()?.unwrap_or_default();
-        let expr = |json: &str| Expr::parse(&scalar_text(json)?, &names);
-        let condition = fields.get("if").map(expr).transpose().map_err(|error| error.at("if"))?;
-        let parts = items(fields.require("to")?).and_then(|parts| parts.into_iter().map(expr).collect());
-        Ok(Rule { ranges, condition, parts: parts.map_err(|error| error.at("to"))? })
-    };
-    let placed = |(index, json)| rule(json).map_err(|error: Error| error.at(format_args!("at [{index}]")));
-    Ok(OwnRules { rules: items(json)?.into_iter().enumerate().map(placed).collect::<Result<_>>()?, text: json.into() })
+    OwnRules::compile(items(json)?.into_iter().map(read_rule), names, json.into())
+}
+
+fn read_rule(json: &str) -> Result<Rule> {
+    let fields = Object::parse(json)?;
+    fields.check_names(["for", "if", "to"].into_iter())?;
+    let parts: Result<Vec<_>> =
+        items(fields.require("to")?).and_then(|parts| parts.into_iter().map(scalar_text).collect());
+    let mut rule = Rule::to(parts.map_err(|error| error.at("to"))?);
+    if let Some(ranges) = fields.get("for") {
+        rule = rule.over(string(ranges).map_err(|error| error.at("for"))?);
+    }
+    if let Some(condition) = fields.get("if") {
+        rule = rule.when(scalar_text(condition).map_err(|error| error.at("if"))?);
+    }
+    Ok(rule)
 }
 
 fn items(json: &str) -> Result<Vec<&str>> {

@@ -1,10 +1,13 @@
 //! Arrays written out in JSON.
 
 use super::collect::Collector;
-use super::json::scalar_text;
-use super::number::parse_size;
+use super::json::{scalar_text, string};
+use super::written::Text;
 use crate::error::{Error, Result, excerpt};
-use crate::ops::Moves;
+use crate::expr::Names;
+use crate::ops::given::MoveLists;
+use crate::ops::{Extent, Kind, describe_place};
+use std::borrow::Cow;
 
 /// Of any field.
 const MAX_RANK: usize = 3;
@@ -26,7 +29,8 @@ pub fn tokens(mut json: &str) -> impl Iterator<Item = Token<'_>> {
 #[inline]
 fn next_token<'a>(json: &mut &'a str) -> Option<Token<'a>> {
     let start = json.bytes().position(|byte| byte > b' ' && byte != b',')?;
-    let (first, rest) = (json.as_bytes()[start], &json.as_bytes()[start + 1..]);
+    let first = json.as_bytes()[start];
+    let rest = &json.as_bytes()[start + 1..];
     let more = match first {
         b'[' | b']' => 0,
         b'"' => {
@@ -49,20 +53,58 @@ fn next_token<'a>(json: &mut &'a str) -> Option<Token<'a>> {
     })
 }
 
-/// A place within an array, as in `[2][0]`.
-pub fn place(path: &[usize]) -> String {
-    path.iter().map(|index| format!("[{index}]")).collect()
+/// What takes the entries of an array.
+pub trait EntrySink<'a> {
+    fn push_json(&mut self, json: &'a str) -> Result<()>;
+
+    /// May take a short integer from the start of `text`, if a comma or a bracket follows it. Returns its length.
+    fn push_short(&mut self, _text: &[u8]) -> Option<usize> {
+        None
+    }
 }
 
-/// Reads a rectangular array of up to `max_rank` axes, and returns its shape.
-pub fn read(json: &str, max_rank: usize, numbers: &mut impl Collector) -> Result<Vec<usize>> {
+impl<C: Collector> EntrySink<'_> for C {
+    fn push_json(&mut self, json: &str) -> Result<()> {
+        self.push(scalar_text(json)?.as_bytes())
+    }
+
+    #[inline(always)]
+    fn push_short(&mut self, text: &[u8]) -> Option<usize> {
+        self.push_leading(text, |next| next == b',' || next == b']')
+    }
+}
+
+/// Keeps the entries as text, since some mention these names.
+pub struct EntryTexts<'a, 'b> {
+    pub names: Option<&'b Names>,
+    pub texts: Vec<Text<'a>>,
+}
+
+impl<'a> EntrySink<'a> for EntryTexts<'a, '_> {
+    fn push_json(&mut self, json: &'a str) -> Result<()> {
+        self.texts.push(Text::new(scalar_text(json)?, self.names)?);
+        Ok(())
+    }
+}
+
+/// Reads an array of up to `max_rank` axes. Its rows may differ in length if the kind allows that.
+pub fn read<'a>(json: &'a str, kind: Kind, max_rank: usize, entries: &mut impl EntrySink<'a>) -> Result<Extent> {
+    if matches!(kind, Kind::Rows | Kind::Edges | Kind::FractionRows | Kind::TextsOrRows) {
+        read_rows(json, entries).map(Extent::Ragged)
+    } else {
+        read_rectangle(json, max_rank, entries).map(Extent::Shape)
+    }
+}
+
+/// Returns the shape.
+fn read_rectangle<'a>(json: &'a str, max_rank: usize, entries: &mut impl EntrySink<'a>) -> Result<Vec<usize>> {
     // The first brackets fix the rank, and the first list at each depth fixes its length.
     let rank = tokens(json).take_while(|token| matches!(token, Token::Open)).count();
     if rank > max_rank {
         return Err(Error::invalid(format!("the array has {rank} axes, and at most {max_rank} are possible here")));
     }
     let mut shape = vec![usize::MAX; rank];
-    walk(json, rank, numbers, |depth, len| match std::mem::replace(&mut shape[depth], len) {
+    walk(json, rank, entries, |depth, len| match std::mem::replace(&mut shape[depth], len) {
         first if first == usize::MAX || first == len => Ok(()),
         first => Err(Error::invalid(format!("ragged: this row has length {len}, and the first has {first}"))),
     })?;
@@ -70,28 +112,41 @@ pub fn read(json: &str, max_rank: usize, numbers: &mut impl Collector) -> Result
 }
 
 /// Reads a list of lists, and returns their lengths.
-pub fn read_rows(json: &str, numbers: &mut impl Collector) -> Result<Vec<usize>> {
+fn read_rows<'a>(json: &'a str, entries: &mut impl EntrySink<'a>) -> Result<Vec<usize>> {
     let mut lens = Vec::new();
-    walk(json, 2, numbers, |depth, len| {
-        lens.extend((depth == 1).then_some(len));
+    walk(json, 2, entries, |depth, len| {
+        if depth == 1 {
+            lens.push(len);
+        }
         Ok(())
     })?;
     Ok(lens)
 }
 
-/// Reads a list of states, each a list of options, each a number or a list of numbers.
-pub fn read_moves(json: &str) -> Result<Moves> {
+/// Reads a list of strings.
+pub fn read_strings(json: &str) -> Result<Vec<Cow<'_, str>>> {
+    let item = |token| match token {
+        Token::Scalar(json) => Some(string(json)),
+        Token::Open => Some(Err(Error::invalid("expected a string, found a list"))),
+        Token::Close => None,
+    };
+    tokens(json).skip(1).filter_map(item).collect()
+}
+
+/// Reads a list of states, each a list of options, each a part or a list of parts. `read_part` gets a part's JSON.
+pub fn read_moves<'a>(json: &'a str, mut read_part: impl FnMut(&'a str) -> Result<u64>) -> Result<MoveLists> {
     if !json.starts_with('[') {
         return Err(Error::invalid(format!("expected a list of states, written out; found `{}`", excerpt(json))));
     }
-    let (mut moves, mut depth) = (Moves::new(), 0);
+    let mut moves = MoveLists::new();
+    let mut depth = 0;
     for token in tokens(json) {
         let state = moves.states();
         let at_state = |error: Error| error.at(format_args!("at [{state}]"));
         match (token, depth) {
             (Token::Open, ..3) => depth += 1,
             (Token::Scalar(json), 2..) => {
-                moves.push_part(scalar_text(json).and_then(|text| parse_size(&text)).map_err(at_state)?);
+                moves.push_part(read_part(json).map_err(at_state)?);
                 if depth == 2 {
                     moves.end_option();
                 }
@@ -111,21 +166,24 @@ pub fn read_moves(json: &str) -> Result<Moves> {
 }
 
 /// Collects the numbers, which must all lie `rank` deep, and tells `end_list` each list's depth and length.
-fn walk(
-    json: &str,
+fn walk<'a>(
+    json: &'a str,
     rank: usize,
-    numbers: &mut impl Collector,
+    entries: &mut impl EntrySink<'a>,
     mut end_list: impl FnMut(usize, usize) -> Result<()>,
 ) -> Result<()> {
     if !json.starts_with('[') {
         return Err(Error::invalid(format!("expected an array, found `{}`", excerpt(json))));
     }
-    let (mut path, mut depth, mut rest) = ([0; MAX_RANK], 0, json);
+    // The index reached in each of the lists that are open.
+    let mut path = [0; MAX_RANK];
+    let mut depth = 0;
+    let mut rest = json;
     loop {
         // The common case: short integers with only a comma, and perhaps a space, after each.
         while depth == rank
             && let skipped = rest.bytes().take(2).take_while(|&byte| byte == b',' || byte == b' ').count()
-            && let Some(len) = numbers.push_leading(&rest.as_bytes()[skipped..], |next| next == b',' || next == b']')
+            && let Some(len) = entries.push_short(&rest.as_bytes()[skipped..])
         {
             rest = &rest[skipped + len..];
             path[depth - 1] += 1;
@@ -133,18 +191,19 @@ fn walk(
         let Some(token) = next_token(&mut rest) else { return Ok(()) };
         let outcome = match token {
             Token::Open if depth < rank => {
-                (path[depth], depth) = (0, depth + 1);
+                path[depth] = 0;
+                depth += 1;
                 continue;
             }
             Token::Open => Err(Error::invalid("expected a number, found a list")),
-            Token::Scalar(json) if depth == rank => scalar_text(json).and_then(|text| numbers.push(text.as_bytes())),
+            Token::Scalar(json) if depth == rank => entries.push_json(json),
             Token::Scalar(json) => Err(Error::invalid(format!("expected a list, found `{}`", excerpt(json)))),
             Token::Close => {
                 depth -= 1;
                 end_list(depth, path[depth])
             }
         };
-        outcome.map_err(|error| error.at(format_args!("at {}", place(&path[..depth]))))?;
+        outcome.map_err(|error| error.at(describe_place(&path[..depth])))?;
         if depth > 0 {
             path[depth - 1] += 1;
         }

@@ -1,5 +1,6 @@
 //! Reading numbers, arrays and contest files, and writing values.
 
+#[cfg(feature = "svg")]
 mod chart;
 mod collect;
 mod files;
@@ -7,26 +8,30 @@ mod formula;
 mod inline;
 mod json;
 mod layout;
+mod load;
 mod number;
+mod origin;
 mod output;
 mod random;
+mod scalar;
 mod source;
 mod style;
 mod target;
 mod text;
+mod tokens;
 mod write;
+mod written;
 
+#[cfg(feature = "svg")]
 pub use chart::{Curve, Panel, draw_curves};
-pub use collect::InRing;
-pub use files::{Graph6, holds_words, read_graph6, read_words};
-pub use formula::{FormulaArray, read_rules};
-pub use inline::{Token, read_moves, tokens};
+pub use files::{FileLog, Graph6};
 pub use json::{Object, scalar_text, string};
-pub use layout::{Filled, Layout, Record, Tokens};
-pub use number::{parse_fraction, parse_integer, parse_modulus, parse_size};
-pub use output::{FORMATS, Output, Series, Sheet};
-pub use source::{ArraySource, Origin, Setting};
+pub use layout::{Layout, Record};
+pub use load::Setting;
+pub use number::{parse_fraction, parse_size};
+pub use output::{FORMATS, Output, OutputFields, Series, Sheet};
+pub use source::{GivenField, Loaded, Scope, Source};
 pub use style::Style;
-pub use target::Target;
 pub use text::{line_at, read_text, text_reader, words};
 pub use write::{to_text, write_json, write_plain, write_string};
+pub use written::{Text, Written};

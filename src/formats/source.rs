@@ -1,128 +1,205 @@
-//! The ways to give an array. Its size can be estimated before it is loaded.
+//! A field of a job, parsed once: where its value comes from, and which parts of it depend on the job's names.
+//!
+//! A fault in the job's expressions is an error of the whole job. Any other is kept, and reported for each cell.
 
-use super::collect::Collector;
-use super::json::{Object, string};
-use super::random::Random;
-use super::target::{Extent, Target};
-use super::{FormulaArray, Tokens, files, inline};
-use crate::arith::Modulus;
+use super::files::{FileLog, Graph6, InputFile, read_json_list};
+use super::formula::{FormulaArray, read_rules};
+use super::inline::{self, EntryTexts, Token, tokens};
+use super::json::{Object, scalar_text, string};
+use super::random::RandomTexts;
+use super::target::Target;
+use super::tokens::Tokens;
+use super::written::{Text, Written};
 use crate::error::{Error, Result};
+use crate::expr::{Formula, Names};
 use crate::memory::MemoryLimit;
-use crate::ops::{Array, Bound, Rows};
+use crate::ops::given::{MoveLists, OwnRules};
+use crate::ops::{Argument, Extent, Field, Kind};
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-/// What an array's description depends on beside its own text.
+/// A file of rules is read before the engine's limit is known.
+const RULES_MEMORY: MemoryLimit = MemoryLimit::new(64 << 20);
+
+#[derive(Clone)]
+pub struct GivenField<'a> {
+    pub field: &'static Field,
+    pub source: Source<'a>,
+}
+
+#[derive(Clone)]
+pub enum Source<'a> {
+    /// Read already, for all cells.
+    Loaded(Box<Loaded>),
+    Invalid(Box<Error>),
+    Scalar(Text<'a>),
+    Formula(Arc<Formula>),
+    /// With the file that they came from.
+    Rules(Arc<OwnRules>, Option<Arc<Path>>),
+    /// An array, strings or moves, written out in JSON with no names in it.
+    Json(&'a str),
+    Entries(Arc<(Extent, Vec<Text<'a>>)>),
+    Texts(Arc<[Text<'a>]>),
+    /// The lists, in which all parts are still 0, and the parts in order.
+    Moves(Arc<(MoveLists, Vec<Text<'a>>)>),
+    File(Text<'a>),
+    Random(Arc<RandomTexts<'a>>),
+    FormulaArray(Arc<FormulaArray>),
+    Tokens(Box<Tokens<'a>>),
+}
+
+/// A field's value. Its clones share what is large.
+#[derive(Clone)]
+pub enum Loaded {
+    One(Argument),
+    /// Several, each of which gets an answer.
+    Graphs(Arc<[Graph6]>),
+}
+
+impl Loaded {
+    /// Its memory, if it can be large.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::One(argument) => argument.bytes(),
+            Self::Graphs(graphs) => graphs.iter().map(Graph6::stored_bytes).sum(),
+        }
+    }
+}
+
+/// What all fields of a job are parsed with.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct Scope<'a> {
+    /// Absent outside tables and layouts.
+    pub names: Option<&'a Names>,
     /// Paths are relative to it.
     pub folder: &'a Path,
-    /// Random entries lie below it unless they have bounds.
-    pub modulus: Option<Modulus>,
+    pub log: Option<&'a FileLog>,
 }
 
-pub struct ArraySource<'a> {
-    pub origin: Origin<'a>,
-    pub target: Target,
-}
-
-pub enum Origin<'a> {
-    Inline(Cow<'a, str>),
-    File(PathBuf),
-    Random(Box<Random>),
-    Formula(Bound<FormulaArray>),
-    Tokens(&'a Tokens<'a>),
-}
-
-impl<'a> Origin<'a> {
-    pub fn parse(json: Cow<'a, str>, setting: Setting) -> Result<Self> {
-        if !json.starts_with('{') {
-            return Ok(Self::Inline(json));
+impl<'a> Source<'a> {
+    pub fn parse(field: &Field, written: Written<'a>, scope: Scope) -> Result<Self> {
+        if let Some(compiled) = Self::compile(field.kind, written, scope)? {
+            return Ok(compiled);
         }
-        let fields = Object::parse(&json)?;
+        let names = if written.has_names(scope.names)? { scope.names } else { None };
+        Ok(Self::describe(field, written, names).unwrap_or_else(|error| Self::Invalid(error.into())))
+    }
+
+    /// The sources that are made of expressions.
+    fn compile(kind: Kind, written: Written<'a>, scope: Scope) -> Result<Option<Self>> {
+        let names = || scope.names.map_or_else(|| Cow::Owned(Names::default()), Cow::Borrowed);
+        Ok(Some(match (kind, written) {
+            (Kind::Formula, _) => Self::Formula(Formula::parse(&written.scalar()?, &names())?.into()),
+            (Kind::Game, _) if let Some(path) = file_of(written) => {
+                let path = scope.folder.join(&*path);
+                let text = InputFile::open(&path, scope.log)?.read_text(RULES_MEMORY)?;
+                Self::Rules(read_rules(read_json_list(&text, &path)?, &names())?.into(), Some(path.into()))
+            }
+            (Kind::Game, Written::Json(json)) if json.starts_with(['[', '{']) => {
+                Self::Rules(read_rules(json, &names())?.into(), None)
+            }
+            (_, Written::Json(json)) if kind.is_array() && json.starts_with('{') => {
+                let Some(array) = FormulaArray::parse(json, &names())? else { return Ok(None) };
+                if kind == Kind::Texts {
+                    Self::Invalid(Error::invalid("expected strings, and a formula gives numbers").into())
+                } else {
+                    Self::FormulaArray(array.into())
+                }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// All other sources. `names` are given only if it mentions some.
+    fn describe(field: &Field, written: Written<'a>, names: Option<&Names>) -> Result<Self> {
+        let kind = field.kind;
+        if kind.is_array()
+            && let Some(path) = file_of(written)
+        {
+            return Text::new(path, names).map(Self::File);
+        }
+        let json = match (kind, written) {
+            (Kind::Text | Kind::Game | Kind::Choice(_), _) => {
+                return Text::new(written.string()?, names).map(Self::Scalar);
+            }
+            (Kind::Texts, Written::Json(json)) if !json.starts_with('[') => {
+                return Text::new(written.string()?, names).map(Self::Scalar);
+            }
+            (Kind::CountOrFractions, Written::Json(json)) if json.starts_with(['[', '{']) => json,
+            (_, Written::Json(json)) if kind.is_array() && kind != Kind::CountOrFractions => json,
+            _ => return Text::new(written.scalar()?, names).map(Self::Scalar),
+        };
+        if json.starts_with('{') && kind != Kind::Moves {
+            return Self::random(json, names);
+        }
+        if names.is_none() {
+            return Ok(Self::Json(json));
+        }
+        if holds_strings(kind, json) {
+            let texts = inline::read_strings(json)?.into_iter().map(|text| Text::new(text, names));
+            return texts.collect::<Result<_>>().map(Self::Texts);
+        }
+        if kind == Kind::Moves {
+            let mut parts = Vec::new();
+            let lists = inline::read_moves(json, |part| {
+                parts.push(Text::new(scalar_text(part)?, names)?);
+                Ok(0)
+            })?;
+            return Ok(Self::Moves((lists, parts).into()));
+        }
+        let mut entries = EntryTexts { names, texts: Vec::new() };
+        let extent = inline::read(json, kind, Target::of(field, None).max_rank, &mut entries)?;
+        Ok(Self::Entries((extent, entries.texts).into()))
+    }
+
+    /// An object that is neither a file nor a formula.
+    fn random(json: &'a str, names: Option<&Names>) -> Result<Self> {
+        let fields = Object::parse(json)?;
         fields.check_names(["file", "random", "for", "formula"].into_iter())?;
         match (fields.get("file"), fields.get("random"), fields.members().count()) {
-            (Some(path), _, 1) => {
-                Ok(Self::File(setting.folder.join(&*string(path).map_err(|error| error.at("file"))?)))
-            }
+            (Some(path), _, 1) => Err(string(path).expect_err("a string would have made it a file").at("file")),
             (_, Some(json), 1) => {
-                Ok(Self::Random(Random::parse(json, setting.modulus).map_err(|error| error.at("random"))?.into()))
+                Ok(Self::Random(RandomTexts::parse(json, names).map_err(|error| error.at("random"))?.into()))
             }
             _ => Err(Error::invalid("give one of `file`, `random`, and `for` with `formula`")),
         }
     }
+
+    /// Whether none of the job's names occur in it.
+    pub fn is_constant(&self) -> bool {
+        match self {
+            Self::Loaded(_) | Self::Invalid(_) | Self::Json(_) | Self::Tokens(_) => true,
+            Self::Scalar(text) | Self::File(text) => text.is_plain(),
+            Self::Texts(texts) => texts.iter().all(Text::is_plain),
+            Self::Moves(moves) => moves.1.iter().all(Text::is_plain),
+            Self::Random(random) => random.is_constant(),
+            Self::FormulaArray(array) => array.is_constant(),
+            Self::Formula(_) | Self::Rules(..) | Self::Entries(_) => false,
+        }
+    }
+
+    /// Whether the numbers that it stands for, and not only their residues, depend on the job's modulus. A formula
+    /// counts, since without a modulus its values may be too large to compute.
+    pub fn depends_on_modulus(&self) -> bool {
+        matches!(self, Self::Random(_) | Self::FormulaArray(_))
+    }
 }
 
-impl ArraySource<'_> {
-    /// Roughly the memory that its job needs on its account.
-    pub fn weight(&self) -> f64 {
-        let footprint = |entries| self.target.footprint(entries);
-        match &self.origin {
-            Origin::Inline(json) => footprint(json.len() as f64 / 4.0),
-            Origin::File(path) => path.metadata().map_or(0, |file| file.len()) as f64 * (2.0 + footprint(0.25)),
-            Origin::Random(random) if self.target.entry_bytes <= size_of::<u64>() => footprint(random.size()),
-            Origin::Random(random) => {
-                footprint(random.size() * (1.0 + (random.heap_bytes() / self.target.entry_bytes) as f64))
-            }
-            Origin::Formula(array) => footprint(array.compiled.size(&array.values)),
-            Origin::Tokens(tokens) => footprint(tokens.size()),
+/// The path in `{"file": PATH}` or `@PATH`.
+fn file_of(written: Written<'_>) -> Option<Cow<'_, str>> {
+    match written {
+        Written::File(path) => Some(path.into()),
+        Written::Json(json) if json.starts_with('{') => {
+            let fields = Object::parse(json).ok().filter(|fields| fields.members().count() == 1)?;
+            string(fields.get("file")?).ok()
         }
+        _ => None,
     }
+}
 
-    /// Loads rows that may differ in length.
-    pub fn load_rows<T>(self, memory: MemoryLimit) -> Result<Rows<T>>
-    where
-        Vec<T>: Collector<Output = Vec<T>>,
-    {
-        let (extent, entries) = self.collect(Vec::new(), true, memory)?;
-        let lens = match extent {
-            Extent::Shape(shape) => vec![shape[1]; shape[0]],
-            Extent::Ragged(lens) => lens,
-        };
-        Ok(Rows { lens, entries })
-    }
-
-    pub fn load<C: Collector>(self, numbers: C, memory: MemoryLimit) -> Result<Array<C::Output>> {
-        match self.collect(numbers, false, memory)? {
-            (Extent::Shape(shape), entries) => Ok(Array { shape, entries }),
-            (Extent::Ragged(lens), _) => {
-                let (at, len) = lens.iter().enumerate().find(|&(_, &len)| len != lens[0]).expect("they differ");
-                Err(Error::invalid(format!(
-                    "at [{at}]: ragged: this row has length {len}, and the first has {}",
-                    lens[0]
-                )))
-            }
-        }
-    }
-
-    fn collect<C: Collector>(self, mut numbers: C, as_rows: bool, memory: MemoryLimit) -> Result<(Extent, C::Output)> {
-        let target = self.target;
-        let check_rank = |shape: &[usize]| {
-            if (target.min_rank..=target.max_rank).contains(&shape.len()) {
-                return Ok(());
-            }
-            let (wanted, shape) = (["a list", "a list of rows"][target.min_rank - 1], Array::describe_shape(shape));
-            Err(Error::invalid(format!("expected {wanted}, found an array of shape [{shape}]")))
-        };
-        let mut extent = match &self.origin {
-            Origin::Inline(json) if as_rows => Extent::Ragged(inline::read_rows(json, &mut numbers)?),
-            Origin::Inline(json) => Extent::Shape(inline::read(json, target.max_rank, &mut numbers)?),
-            Origin::File(path) => files::read_array(path, target, memory, &mut numbers)?,
-            Origin::Formula(array) => array.compiled.read(&array.values, target, memory, &mut numbers)?,
-            Origin::Tokens(tokens) => tokens.read(target, memory, &mut numbers)?,
-            Origin::Random(random) => {
-                check_rank(&random.shape)?;
-                target.admit(&random.shape, memory)?;
-                memory.admit(self.weight(), "an array of such large entries")?;
-                return Ok((Extent::Shape(random.shape.clone()), numbers.generate(random)));
-            }
-        };
-        if let Extent::Shape(shape) = &mut extent {
-            if *shape == [0] {
-                shape.resize(target.min_rank, 0);
-            }
-            check_rank(shape)?;
-        }
-        Ok((extent, numbers.finish()))
-    }
+/// Whether this JSON list is to be read as strings.
+pub(super) fn holds_strings(kind: Kind, json: &str) -> bool {
+    let starts_with_string = || matches!(tokens(json).nth(1), Some(Token::Scalar(first)) if first.starts_with('"'));
+    kind == Kind::Texts || kind == Kind::TextsOrRows && starts_with_string()
 }

@@ -1,10 +1,13 @@
-//! What a field wants of an array, and what a reader found.
+//! What a field wants of an array.
 
-use crate::error::{Error, Result};
+use crate::arith::Modulus;
+use crate::error::Result;
 use crate::memory::MemoryLimit;
-use crate::ops::{Array, Form};
+pub use crate::ops::Extent;
+use crate::ops::{Field, Form, Kind, describe_shape};
+use dashu_int::IBig;
+use dashu_ratio::RBig;
 
-/// What a field wants of an array.
 #[derive(Clone, Copy)]
 pub struct Target {
     pub min_rank: usize,
@@ -16,6 +19,21 @@ pub struct Target {
 }
 
 impl Target {
+    pub fn of(field: &Field, modulus: Option<Modulus>) -> Self {
+        let (min_rank, max_rank) = match field.kind {
+            Kind::Entries { min_rank, max_rank } => (min_rank, max_rank),
+            Kind::Fractions { rank } => (rank, rank),
+            Kind::Naturals | Kind::CountOrFractions => (1, 1),
+            _ => (2, 2),
+        };
+        let entry_bytes = match (field.kind, modulus) {
+            (Kind::Entries { .. }, Some(modulus)) => modulus.word_bytes(),
+            (Kind::Fractions { .. } | Kind::CountOrFractions | Kind::FractionRows, _) => size_of::<RBig>(),
+            _ => size_of::<IBig>(),
+        };
+        Self { min_rank, max_rank, entry_bytes, form: field.form, is_edges: field.kind == Kind::Edges }
+    }
+
     /// The least memory for a job with so many entries: themselves, and a working copy or a result.
     pub(super) fn footprint(self, entries: f64) -> f64 {
         2.0 * entries * self.entry_bytes as f64
@@ -25,28 +43,6 @@ impl Target {
         // An empty array still has a result for each of its rows.
         let size: f64 = shape.iter().map(|&len| len.max(1) as f64).product();
         let bytes = if shape.contains(&0) { 64.0 * size } else { self.footprint(size) };
-        memory.admit(bytes, format_args!("an array of {}", Array::describe_shape(shape)))
-    }
-}
-
-/// How the numbers that were collected are arranged.
-#[derive(Debug, PartialEq)]
-pub enum Extent {
-    Shape(Vec<usize>),
-    /// The lengths of rows that differ.
-    Ragged(Vec<usize>),
-}
-
-impl Extent {
-    /// From the lengths of the lists at each depth.
-    pub fn of_lists(mut lens: Vec<Vec<usize>>) -> Result<Self> {
-        let is_even = |lens: &Vec<usize>| lens.iter().all(|&len| len == lens[0]);
-        match lens.len() {
-            _ if lens.iter().all(is_even) => {
-                Ok(Self::Shape(lens.iter().map_while(|lens| lens.first().copied()).collect()))
-            }
-            2 => Ok(Self::Ragged(lens.remove(1))),
-            _ => Err(Error::invalid("ragged: its lists differ in length")),
-        }
+        memory.admit(bytes, format_args!("an array of {}", describe_shape(shape)))
     }
 }

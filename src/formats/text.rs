@@ -7,32 +7,35 @@ use std::ops::Range;
 use std::path::Path;
 
 /// Decodes UTF-8, or UTF-16 that starts with a byte-order mark. Other bytes pass through, for the reader to report.
+fn decoder(bytes: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
 pub fn text_reader(bytes: impl Read + Send + 'static) -> BufReader<Box<dyn Read + Send>> {
-    let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    BufReader::with_capacity(1 << 18, Box::new(decoder))
+    BufReader::with_capacity(1 << 18, Box::new(decoder(bytes)))
 }
 
 /// A whole file, or with no path stdin.
 pub fn read_text(path: Option<&Path>, memory: MemoryLimit) -> Result<Vec<u8>> {
-    let io_error = |cause| Error::io(path.unwrap_or("stdin".as_ref()), cause);
-    let admit = |bytes: u64| memory.admit(2.0 * bytes as f64, path.unwrap_or("stdin".as_ref()).display());
-    let (reader, expected) = match path {
-        Some(path) => {
-            let file = std::fs::File::open(path).map_err(io_error)?;
-            let len = file.metadata().map_err(io_error)?.len();
-            (text_reader(file), len)
-        }
-        None => {
-            let len =
-                same_file::Handle::stdin().and_then(|stdin| stdin.as_file().metadata()).map_or(0, |file| file.len());
-            (text_reader(std::io::stdin()), len)
-        }
+    let Some(path) = path else {
+        let len = same_file::Handle::stdin().and_then(|stdin| stdin.as_file().metadata()).map_or(0, |file| file.len());
+        return decode_all(std::io::stdin(), len, Path::new("stdin"), memory);
     };
-    admit(expected)?;
-    let mut text = Vec::with_capacity(expected as usize + 1);
+    let file = std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
+    let len = file.metadata().map_err(|cause| Error::io(path, cause))?.len();
+    decode_all(file, len, path, memory)
+}
+
+/// All the text of these bytes, which come from `path`. It may take half of the memory.
+pub(super) fn decode_all(bytes: impl Read, expected_len: u64, path: &Path, memory: MemoryLimit) -> Result<Vec<u8>> {
+    let admit = |len: u64| memory.admit(2.0 * len as f64, path.display());
+    admit(expected_len)?;
+    let mut text = Vec::with_capacity(expected_len as usize + 1);
     crate::arith::prefer_huge_pages(text.spare_capacity_mut());
-    reader.take(memory.bytes() / 2 + 1).read_to_end(&mut text).map_err(io_error)?;
-    admit(text.len() as u64).map(|()| text)
+    let mut limited = BufReader::with_capacity(1 << 16, decoder(bytes)).take(memory.bytes() / 2 + 1);
+    limited.read_to_end(&mut text).map_err(|cause| Error::io(path, cause))?;
+    admit(text.len() as u64)?;
+    Ok(text)
 }
 
 /// The number of the line that holds byte `at`. Lines end in LF, CRLF or a lone CR.

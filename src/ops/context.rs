@@ -3,7 +3,6 @@
 //! An operation posts requests and suspends. The engine gathers those of many jobs, has them answered together, and
 //! polls each job again; so batches are not limited by the number of threads, and no thread ever blocks.
 
-use super::Value;
 use crate::error::{Error, Result};
 use crate::kernel::{Kernel, Request, Response};
 use crate::memory::{Ledger, MemoryLimit, Reservation};
@@ -77,9 +76,9 @@ impl Context {
         self.picked.as_deref().is_none_or(|picked| picked == key)
     }
 
-    /// A member of the job's value. One that is not wanted is not computed, and only its key is listed.
-    pub fn member(&self, key: &'static str, compute: impl FnOnce() -> Result<Value>) -> Result<(&'static str, Value)> {
-        Ok((key, if self.wants(key) { compute()? } else { Value::Null }))
+    /// A member of the job's answer. One that is not wanted is not computed, and `pick` drops what stands in for it.
+    pub fn member<T: Default>(&self, key: &str, compute: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.wants(key) { compute() } else { Ok(T::default()) }
     }
 
     /// The context of these steps, out of `total` that cost the same.
@@ -111,11 +110,13 @@ impl Context {
         self.mailbox.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Suspends for exactly one round.
+    /// Suspends for exactly one round. Meanwhile the memory that the kernel works in counts as the job's.
     pub async fn run<K: Kernel>(&self, request: K) -> Result<K::Output> {
+        let request: Request = request.into();
+        let _working_memory = self.reserve(request.working_bytes(), "the computation")?;
         let ticket = {
             let mut mailbox = self.mailbox();
-            mailbox.posted.push(request.into());
+            mailbox.posted.push(request);
             mailbox.posted.len() - 1
         };
         self.pause().await;
@@ -141,14 +142,10 @@ impl Context {
         Ok(slots.into_iter().filter_map(|(_, output)| output).collect())
     }
 
-    /// For the engine: the requests posted since the last call.
-    pub fn take_requests(&self) -> Vec<Request> {
-        std::mem::take(&mut self.mailbox().posted)
-    }
-
-    /// For the engine: what the operation has said since the last call.
-    pub fn take_forecast(&self) -> Forecast {
-        std::mem::take(&mut self.mailbox().forecast)
+    /// For the engine: the requests that the operation has posted since the last call, and what it has said of them.
+    pub fn take_posted(&self) -> (Vec<Request>, Forecast) {
+        let mut mailbox = self.mailbox();
+        (std::mem::take(&mut mailbox.posted), std::mem::take(&mut mailbox.forecast))
     }
 
     /// Whether any response so far came from a GPU, and nothing has checked it.
@@ -161,8 +158,95 @@ impl Context {
         self.mailbox().has_unchecked_values = true;
     }
 
-    /// For the engine: the responses to those, in order.
+    /// For the engine: the responses to the requests that it took, in order.
     pub fn deliver(&self, responses: impl Iterator<Item = Result<Response>>) {
         self.mailbox().delivered = responses.map(Some).collect();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::arith::{Modulus, Residues};
+    use crate::error::ErrorKind;
+    use crate::kernel::SubsetTransform;
+    use std::task::Waker;
+
+    /// Asks a request that is only this number, and gives the first number of the response.
+    async fn ask(context: &Context, number: u64) -> Result<u64> {
+        let modulus = Modulus::new(1000);
+        Ok(context.run(SubsetTransform { modulus, values: Residues::collect(modulus, [number]) }).await?.get(0))
+    }
+
+    /// Answers each number with its successor, and 13 with an error. Also returns the numbers asked in each round.
+    fn drive<T>(context: &Context, operation: impl Future<Output = Result<T>>) -> (Result<T>, Vec<Vec<u64>>) {
+        let mut operation = std::pin::pin!(operation);
+        let mut rounds = Vec::new();
+        loop {
+            if let Poll::Ready(result) = operation.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
+                return (result, rounds);
+            }
+            let number = |request: &Request| match request {
+                Request::SubsetTransform(sums) => sums.values.get(0),
+                other => panic!("nobody asked for {other:?}"),
+            };
+            let asked: Vec<u64> = context.take_posted().0.iter().map(number).collect();
+            context.deliver(asked.iter().map(|&number| match number {
+                13 => Err(Error::device("unlucky")),
+                _ => Ok(Response::Rows(Residues::collect(Modulus::new(1000), [number + 1]))),
+            }));
+            rounds.push(asked);
+        }
+    }
+
+    /// Makes so many requests one after another, each with the answer to the last, and pauses before each if `is_slow`.
+    async fn count_up(context: &Context, mut number: u64, steps: usize, is_slow: bool) -> Result<u64> {
+        for _ in 0..steps {
+            if is_slow {
+                context.pause().await;
+            }
+            number = ask(context, number).await?;
+        }
+        Ok(number)
+    }
+
+    #[test]
+    fn each_computation_gets_its_own_responses_when_their_rounds_are_out_of_step() {
+        let context = &Context::new(MemoryLimit::new(1 << 20));
+        let group = |first: u64| {
+            context.all(
+                [(0, 1, false), (10, 3, false), (20, 0, false), (30, 2, true)]
+                    .map(|(offset, steps, is_slow)| count_up(context, first + offset, steps, is_slow)),
+            )
+        };
+        let (result, rounds) = drive(context, context.all([group(100), group(200)]));
+        assert_eq!(result.unwrap(), [[101, 113, 120, 132], [201, 213, 220, 232]]);
+        assert_eq!(rounds, [vec![100, 110, 200, 210], vec![111, 130, 211, 230], vec![112, 212], vec![131, 231]]);
+    }
+
+    #[test]
+    fn requests_that_were_given_up_do_not_disturb_later_ones() {
+        let context = &Context::new(MemoryLimit::new(1 << 20));
+        let operation = async {
+            // The first posts its second request in the same poll in which the other fails.
+            let failed = context.all([count_up(context, 1, 2, false), count_up(context, 13, 1, false)]).await;
+            assert_eq!(failed.unwrap_err().kind(), ErrorKind::Device);
+            ask(context, 50).await
+        };
+        let (result, rounds) = drive(context, operation);
+        assert_eq!(result.unwrap(), 51);
+        assert_eq!(rounds, [[1, 13], [2, 50]]);
+    }
+
+    #[test]
+    fn the_working_memory_of_waiting_requests_adds_up() {
+        let modulus = Modulus::new(1000);
+        let request = || SubsetTransform { modulus, values: Residues::zeroed(modulus, 1 << 12) };
+        let bytes = Request::from(request()).working_bytes() as u64;
+        let context = &Context::new(MemoryLimit::new(bytes * 3 / 2));
+        let one_by_one = async { context.run(request()).await.and(context.run(request()).await) };
+        assert!(drive(context, one_by_one).0.is_ok());
+        let together = context.all([context.run(request()), context.run(request())]);
+        assert!(drive(context, together).0.unwrap_err().lacks_memory());
     }
 }

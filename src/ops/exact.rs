@@ -1,6 +1,6 @@
 //! Exact integers from their residues modulo enough primes to pass a proven bound.
 
-use super::Context;
+use super::context::Context;
 use crate::arith::{Crt, MAX_EXACT_BITS, Modulus, Residues, primes_for_bits, residue};
 use crate::error::{Error, Result};
 use dashu_base::BitTest;
@@ -29,7 +29,7 @@ impl Unknowns {
         usable: impl Fn(Modulus) -> bool,
         compute: impl Fn(Modulus) -> F,
     ) -> Result<Vec<IBig>> {
-        context.memory().admit(self.count as f64 * (self.bits as f64 / 2.0 + 64.0), "the exact answer")?;
+        let _answer = context.reserve(self.count as f64 * (self.bits as f64 / 2.0 + 64.0), "the exact answer")?;
         admit_bits(self.bits)?;
         // One bit is for the sign. A spare prime makes a wrong residue, or a wrong bound, show.
         let adicity = self.product_len.div_ceil(8).next_power_of_two().ilog2().max(2);
@@ -37,7 +37,7 @@ impl Unknowns {
         let primes = primes.ok_or_else(|| Error::limit("too few primes suit this exact answer; give `mod`"))?;
         let primes: Vec<Modulus> = primes.into_iter().map(Modulus::new).collect();
         let mut residues = Vec::with_capacity(primes.len());
-        let round_bytes = ROUND_BYTES.min((context.memory().bytes() / 8) as usize);
+        let round_bytes = ROUND_BYTES.min((context.memory().free_bytes() / 8) as usize);
         for round in primes.chunks((round_bytes / (4 * self.input_len + 1024)).max(1)) {
             context.next_round_does(residues.len()..residues.len() + round.len(), primes.len());
             let computations: Vec<F> = round.iter().copied().map(&compute).collect();

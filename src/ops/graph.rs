@@ -1,16 +1,28 @@
 //! The fields that describe a graph, and its vertices.
 
-use super::{Args, EdgeOrigin, Edges, Field, Form, Kind, Rows};
+use super::context::Context;
+use super::entries::Rows;
+use super::given::{EdgeForm, EdgeRows};
 use crate::error::{Error, Result, excerpt};
-use crate::memory::MemoryLimit;
+use crate::memory::Reservation;
 use dashu_int::IBig;
 
-pub const BASE: Field = Field::optional("base", Kind::Natural, "The first index: 0 (default) or 1");
-pub const VERTICES: Field = Field::optional("n", Kind::Size, "The number of vertices");
-pub const EDGES: Field = Field::optional("edges", Kind::Edges, "Each [u, v], of weight 1, or [u, v, weight]");
-pub const ADJACENCY: Field =
-    Field::optional("adjacency", Kind::Rows, "n x n weights, in place of n and edges; 0 is no edge")
-        .in_form(Form::Square);
+/// The help of a field that several operations have.
+macro_rules! help {
+    (base) => {
+        "The first index: 0 (default) or 1"
+    };
+    (n) => {
+        "The number of vertices"
+    };
+    (edges) => {
+        "Each [u, v], of weight 1, or [u, v, weight]"
+    };
+    (adjacency) => {
+        "n x n weights, in place of n and edges; 0 is no edge"
+    };
+}
+pub(super) use help;
 
 /// Translates a job's indices of vertices or states.
 #[derive(Clone, Copy)]
@@ -20,8 +32,8 @@ pub struct Numbering {
 }
 
 impl Numbering {
-    pub fn new(args: &mut Args, count: usize) -> Result<Self> {
-        match args.optional("base").unwrap_or(0) {
+    pub fn new(base: Option<u64>, count: usize) -> Result<Self> {
+        match base.unwrap_or(0) {
             base @ (0 | 1) => Ok(Self { base, count }),
             base => Err(Error::invalid(format!("base is {base}, and must be 0 or 1"))),
         }
@@ -32,7 +44,8 @@ impl Numbering {
         index.filter(|&index| index < self.count as u64).map(|index| index as usize).ok_or_else(|| {
             let hint =
                 if self.base == 0 && *given == self.count.into() { "; to count from 1, give base 1" } else { "" };
-            let (given, last) = (excerpt(&given.to_string()), self.count as i128 - 1 + i128::from(self.base));
+            let given = excerpt(&given.to_string());
+            let last = self.count as i128 - 1 + i128::from(self.base);
             Error::invalid(format!("{given} is not from {} to {last}{hint}", self.base))
         })
     }
@@ -55,77 +68,100 @@ pub struct Graph {
     pub vertices: Numbering,
     /// An undirected edge is listed once.
     pub edges: Vec<Edge>,
+    pub reservation: Reservation,
 }
 
-impl Graph {
-    pub fn read(args: &mut Args, directed: bool, memory: MemoryLimit) -> Result<Self> {
-        match (args.optional::<u64>("n"), args.optional("edges"), args.optional::<Rows>("adjacency")) {
-            (n, Some(Edges { mut rows, origin }), None) => {
-                let base = Numbering::new(args, 0)?.base;
-                let n = match origin {
-                    EdgeOrigin::List => n,
-                    EdgeOrigin::TextFile => take_size_line(&mut rows, n, base).map_err(|error| error.at("edges"))?,
-                    EdgeOrigin::Graph6(_) if directed => {
-                        return Err(Error::invalid("edges: graph6 holds undirected graphs, and this needs directions"));
-                    }
-                    EdgeOrigin::Graph6(own) if n.is_some_and(|n| n != own) => {
-                        return Err(Error::invalid(format!("n is not the {own} vertices of this graph; leave it out")));
-                    }
-                    EdgeOrigin::Graph6(own) => {
-                        rows.entries.iter_mut().for_each(|vertex| *vertex += base);
-                        Some(own)
-                    }
-                };
+/// The fields that may describe a graph.
+pub struct GraphFields {
+    pub n: Option<u64>,
+    pub edges: Option<EdgeRows>,
+    pub adjacency: Option<Rows>,
+    pub base: Option<u64>,
+}
+
+/// What an operation needs for each vertex or edge.
+const ITEM_BYTES: f64 = 64.0;
+
+impl GraphFields {
+    pub fn into_graph(self, directed: bool, context: &Context) -> Result<Graph> {
+        match (self.edges, self.adjacency) {
+            (Some(mut edges), None) => {
+                let base = Numbering::new(self.base, 0)?.base;
+                let n = count_vertices(&mut edges, self.n, base, directed)?;
                 let n = n.ok_or_else(|| Error::invalid("field `n` is missing; edges need the number of vertices"))?;
-                memory.admit(64.0 * n as f64, "n")?;
-                Self::from_edges(Numbering { base, count: n as usize }, &rows)
+                context.memory().admit(ITEM_BYTES * n as f64, "n")?;
+                let reservation = context.reserve((size_of::<Edge>() * edges.rows.len()) as f64, "edges")?;
+                let vertices = Numbering { base, count: n as usize };
+                Ok(Graph { vertices, edges: listed_edges(vertices, &edges.rows)?, reservation })
             }
-            (n, None, Some(adjacency)) if n.is_none_or(|n| n == adjacency.len() as u64) => {
-                memory.admit(64.0 * (adjacency.iter().map(<[IBig]>::len).sum::<usize>() as f64), "adjacency")?;
-                Self::from_adjacency(Numbering::new(args, adjacency.len())?, &adjacency, directed)
+            (None, Some(adjacency)) if self.n.is_none_or(|n| n == adjacency.len() as u64) => {
+                let count = adjacency.entries.iter().filter(|weight| !weight.is_zero()).count();
+                let reservation = context.reserve((size_of::<Edge>() * count) as f64, "adjacency")?;
+                let vertices = Numbering::new(self.base, adjacency.len())?;
+                Ok(Graph { vertices, edges: adjacent_pairs(&adjacency, directed)?, reservation })
             }
-            (_, _, Some(_)) => Err(Error::invalid("give adjacency in place of n and edges, not beside them")),
-            _ => Err(Error::invalid("give n and edges, or adjacency")),
+            (_, Some(_)) => Err(Error::invalid("give adjacency in place of n and edges, not beside them")),
+            (None, None) => Err(Error::invalid("give n and edges, or adjacency")),
         }
     }
+}
 
-    fn from_edges(vertices: Numbering, rows: &Rows) -> Result<Self> {
-        let edge = |row: &[IBig]| match row {
-            [from, to, weight @ ..] if weight.len() <= 1 => Ok(Edge {
-                from: vertices.index(from)?,
-                to: vertices.index(to)?,
-                weight: weight.first().cloned().unwrap_or(IBig::ONE),
-            }),
-            _ => Err(Error::invalid(format!("an edge has 2 or 3 numbers, not {}", row.len()))),
-        };
-        let edges = rows
-            .iter()
-            .enumerate()
-            .map(|(at, row)| edge(row).map_err(|error| error.at(format_args!("edges: at [{at}]"))));
-        Ok(Self { vertices, edges: edges.collect::<Result<_>>()? })
-    }
-
-    fn from_adjacency(vertices: Numbering, rows: &Rows, directed: bool) -> Result<Self> {
-        let rows: Vec<&[IBig]> = rows.iter().collect();
-        if let Some(at) = rows.iter().position(|row| row.len() != rows.len()) {
-            let (len, n) = (rows[at].len(), rows.len());
-            return Err(Error::invalid(format!(
-                "adjacency is not square: it has {n} rows, and row [{at}] has length {len}"
-            )));
+/// The number of vertices, from `n` or from the edges' own form. Afterwards each row is an edge, counted from `base`.
+fn count_vertices(edges: &mut EdgeRows, n: Option<u64>, base: u64, directed: bool) -> Result<Option<u64>> {
+    match edges.form {
+        EdgeForm::Plain => Ok(n),
+        EdgeForm::MayStartWithSizes => take_size_line(&mut edges.rows, n, base).map_err(|error| error.at("edges")),
+        EdgeForm::Undirected { .. } if directed => {
+            Err(Error::invalid("graph6 holds undirected graphs, and this needs directions").at("edges"))
         }
-        let mut edges = Vec::new();
-        for (from, row) in rows.iter().enumerate() {
-            for (to, weight) in row.iter().enumerate().skip(if directed { 0 } else { from }) {
-                if !directed && *weight != rows[to][from] {
-                    return Err(Error::invalid(format!(
-                        "adjacency is not symmetric: [{from}][{to}] differs from [{to}][{from}]"
-                    )));
-                }
-                edges.extend((!weight.is_zero()).then(|| Edge { from, to, weight: weight.clone() }));
+        EdgeForm::Undirected { vertices } if n.is_some_and(|n| n != vertices) => {
+            Err(Error::invalid(format!("n is not the {vertices} vertices of this graph; leave it out")))
+        }
+        EdgeForm::Undirected { vertices } => {
+            for vertex in &mut edges.rows.entries {
+                *vertex += base;
+            }
+            Ok(Some(vertices))
+        }
+    }
+}
+
+fn listed_edges(vertices: Numbering, rows: &Rows) -> Result<Vec<Edge>> {
+    let edge = |row: &[IBig]| match row {
+        [from, to, weight @ ..] if weight.len() <= 1 => Ok(Edge {
+            from: vertices.index(from)?,
+            to: vertices.index(to)?,
+            weight: weight.first().cloned().unwrap_or(IBig::ONE),
+        }),
+        _ => Err(Error::invalid(format!("an edge has 2 or 3 numbers, not {}", row.len()))),
+    };
+    let mut edges = Vec::with_capacity(rows.len());
+    for (at, row) in rows.iter().enumerate() {
+        edges.push(edge(row).map_err(|error| error.at(format_args!("edges: at [{at}]")))?);
+    }
+    Ok(edges)
+}
+
+fn adjacent_pairs(adjacency: &Rows, directed: bool) -> Result<Vec<Edge>> {
+    let rows: Vec<&[IBig]> = adjacency.iter().collect();
+    let n = rows.len();
+    if let Some(at) = rows.iter().position(|row| row.len() != n) {
+        let cause = format!("it has {n} rows, and row [{at}] has length {}", rows[at].len());
+        return Err(Error::invalid(format!("adjacency is not square: {cause}")));
+    }
+    let mut edges = Vec::new();
+    for (from, row) in rows.iter().enumerate() {
+        for (to, weight) in row.iter().enumerate().skip(if directed { 0 } else { from }) {
+            if !directed && *weight != rows[to][from] {
+                let cause = format!("[{from}][{to}] differs from [{to}][{from}]");
+                return Err(Error::invalid(format!("adjacency is not symmetric: {cause}")));
+            }
+            if !weight.is_zero() {
+                edges.push(Edge { from, to, weight: weight.clone() });
             }
         }
-        Ok(Self { vertices, edges })
     }
+    Ok(edges)
 }
 
 /// Removes a first row that gives n, the number of edges or both, and returns n.
@@ -159,8 +195,13 @@ impl Adjacency {
     /// From (vertex, item) pairs. Each vertex's items keep their order.
     pub fn new(vertices: usize, pairs: impl Iterator<Item = (usize, usize)> + Clone) -> Self {
         let mut starts = vec![0; vertices + 2];
-        pairs.clone().for_each(|(vertex, _)| starts[vertex + 2] += 1);
-        (2..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
+        for (vertex, _) in pairs.clone() {
+            starts[vertex + 2] += 1;
+        }
+        for index in 2..starts.len() {
+            starts[index] += starts[index - 1];
+        }
+        // Entry v + 1 is now where vertex v's items start. Filling them in moves it to their end, where v + 1's start.
         let mut items = vec![0; starts[vertices + 1]];
         for (vertex, item) in pairs {
             items[starts[vertex + 1]] = item;
@@ -181,20 +222,26 @@ pub fn topological_order(
 ) -> Result<Vec<usize>> {
     let successors = Adjacency::new(vertices.count, arcs.clone());
     let mut waiting = vec![0usize; vertices.count];
-    arcs.clone().for_each(|(_, to)| waiting[to] += 1);
+    for (_, to) in arcs.clone() {
+        waiting[to] += 1;
+    }
     let mut order: Vec<usize> = (0..vertices.count).filter(|&vertex| waiting[vertex] == 0).collect();
     let mut next = 0;
     while let Some(&vertex) = order.get(next) {
         for &successor in successors.of(vertex) {
             waiting[successor] -= 1;
-            order.extend((waiting[successor] == 0).then_some(successor));
+            if waiting[successor] == 0 {
+                order.push(successor);
+            }
         }
         next += 1;
     }
     let Some(stuck) = waiting.iter().position(|&count| count > 0) else { return Ok(order) };
     // Each stuck vertex has a stuck predecessor, so a long enough walk backwards ends on a cycle.
     let mut predecessor = vec![0; vertices.count];
-    arcs.filter(|&(from, _)| waiting[from] > 0).for_each(|(from, to)| predecessor[to] = from);
+    for (from, to) in arcs.filter(|&(from, _)| waiting[from] > 0) {
+        predecessor[to] = from;
+    }
     let on_cycle = (0..vertices.count).fold(stuck, |vertex, _| predecessor[vertex]);
     Err(Error::invalid(format!("there is a cycle through {}", on_cycle as u64 + vertices.base)))
 }

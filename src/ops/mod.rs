@@ -1,61 +1,72 @@
-//! The mathematics. An operation checks its input, asks for kernel requests, and assembles a value.
+//! The mathematics. An operation checks its input, asks for kernel requests, and assembles a typed answer.
 
-mod args;
+mod answer;
+mod argument;
+mod array;
 mod context;
-mod counting;
-mod det;
-mod eval;
+pub mod counting;
+mod definition;
+pub mod det;
+mod entries;
+pub mod eval;
 mod exact;
-mod expectation;
-mod games;
+pub mod expectation;
+mod field;
+pub mod games;
+pub mod given;
 mod graph;
-mod groups;
+pub mod groups;
+mod input;
 mod ring;
-mod sequences;
+mod scalar;
+pub mod sequences;
 mod solve;
-mod spec;
 mod value;
 
-pub use args::{Arg, Args, Array, Bound, EdgeOrigin, Edges, Entries, FractionRows, Fractions, Moves, Rows};
+pub use argument::{Argument, Arguments};
+pub use array::{Array, Entry, Extent, Storage, describe_place, describe_shape};
 pub use context::{Context, Forecast, TableStore};
-pub use games::{OwnRules, Rule};
-pub use spec::{Field, Form, Kind, Operation, Running};
+pub use definition::{Definition, Operation, Running, SequenceKeys};
+pub use entries::Entries;
+pub use field::{Condition, Field, Form, Kind};
+pub use input::check_rank;
+pub use scalar::Scalar;
 pub use value::Value;
 
 use crate::error::{Error, Result};
 
 /// Every operation, in the order of the help.
-pub const OPERATIONS: &[&Operation] = &[
-    &det::DET,
-    &counting::SPANNING_TREES,
-    &counting::LGV_GRID,
-    &counting::LGV_DAG,
-    &sequences::BINOMIAL,
-    &sequences::TAYLOR_SHIFT,
-    &sequences::CONVOLVE,
-    &eval::EVAL,
-    &expectation::MIN_MAX,
-    &expectation::COLLECT,
-    &expectation::COVER,
-    &expectation::PGF,
-    &expectation::CONDITIONAL,
-    &expectation::GEOMETRIC,
-    &expectation::ORDER_STATISTIC,
-    &expectation::PATTERN_RACE,
-    &expectation::MARKOV,
-    &groups::ORBITS,
-    &groups::POLYA,
-    &groups::CYCLE_INDEX,
-    &games::SG_TABLE,
-    &games::SG_SWEEP,
-    &games::SG_GRID,
-    &games::SG_GRAPH,
-    &games::GAME_SUM,
-    &games::NIM,
-    &games::HACKENBUSH,
+pub const OPERATIONS: &[&Definition] = &[
+    &det::DetStack::DEFINITION,
+    &counting::SpanningTrees::DEFINITION,
+    &counting::LgvGrid::DEFINITION,
+    &counting::LgvDag::DEFINITION,
+    &sequences::Binomial::DEFINITION,
+    &sequences::TaylorShift::DEFINITION,
+    &sequences::Convolve::DEFINITION,
+    &eval::Eval::DEFINITION,
+    &expectation::MinMax::DEFINITION,
+    &expectation::Collect::DEFINITION,
+    &expectation::Cover::DEFINITION,
+    &expectation::Pgf::DEFINITION,
+    &expectation::Conditional::DEFINITION,
+    &expectation::Geometric::DEFINITION,
+    &expectation::OrderStatistic::DEFINITION,
+    &expectation::PatternRace::DEFINITION,
+    &expectation::Markov::DEFINITION,
+    &groups::Orbits::DEFINITION,
+    &groups::Polya::DEFINITION,
+    &groups::CycleIndex::DEFINITION,
+    &games::SgTable::DEFINITION,
+    &games::SgSweep::DEFINITION,
+    &games::SgGrid::DEFINITION,
+    &games::SgGraph::DEFINITION,
+    &games::GameSum::DEFINITION,
+    &games::Nim::DEFINITION,
+    &games::Hackenbush::DEFINITION,
 ];
 
-pub fn find(name: &str) -> Result<&'static Operation> {
+pub fn find(name: &str) -> Result<&'static Definition> {
     let found = OPERATIONS.iter().find(|operation| operation.name == name).copied();
     found.ok_or_else(|| Error::unknown("op", name, OPERATIONS.iter().map(|operation| operation.name)))
 }

@@ -1,8 +1,10 @@
 //! Lets a formula be written once, for residues and for integers.
 //!
-//! A fraction is a pair of ring elements, and is divided out only when it becomes a value.
+//! A fraction is a pair of ring elements, and is divided out only when it becomes an answer.
 
-use super::{Entries, Value};
+use super::array::{Array, Storage};
+use super::entries::Entries;
+use super::scalar::Scalar;
 use crate::arith::{Modulus, Residues, cannot_invert, reduce_fraction, residue};
 use crate::error::{Error, Result};
 use dashu_int::IBig;
@@ -10,7 +12,7 @@ use dashu_ratio::RBig;
 use rayon::prelude::*;
 
 /// A numerator and a denominator.
-pub type Fraction<R> = (<R as Ring>::Element, <R as Ring>::Element);
+pub type Ratio<R> = (<R as Ring>::Element, <R as Ring>::Element);
 
 pub trait Ring: Copy + Send + Sync {
     type Element: Clone + Default + PartialEq + Send + Sync;
@@ -24,9 +26,9 @@ pub trait Ring: Copy + Send + Sync {
     fn entries(self, elements: Vec<Self::Element>) -> Entries;
     /// Takes entries of this ring.
     fn elements(self, entries: Entries) -> Vec<Self::Element>;
-    /// A list of values with one denominator, which over the integers is not 0.
-    fn quotients(self, numerators: Vec<Self::Element>, denominator: &Self::Element) -> Result<Value>;
-    fn sum_fractions(self, terms: impl ParallelIterator<Item = Fraction<Self>>) -> Result<Fraction<Self>>;
+    /// A list of fractions with one denominator, which over the integers is not 0.
+    fn quotients(self, numerators: Vec<Self::Element>, denominator: &Self::Element) -> Result<Array>;
+    fn sum_fractions(self, terms: impl ParallelIterator<Item = Ratio<Self>>) -> Result<Ratio<Self>>;
 
     fn small(self, integer: impl Into<IBig>) -> Self::Element {
         self.element(&integer.into())
@@ -43,8 +45,8 @@ pub trait Ring: Copy + Send + Sync {
         })
     }
 
-    fn quotient(self, (numerator, denominator): Fraction<Self>) -> Result<Value> {
-        Ok(self.quotients(vec![numerator], &denominator)?.items().next().expect("the list has one").into_owned())
+    fn quotient(self, (numerator, denominator): Ratio<Self>) -> Result<Scalar> {
+        Ok(self.quotients(vec![numerator], &denominator)?.storage.get(0))
     }
 }
 
@@ -83,9 +85,10 @@ impl Ring for Modulus {
         residues.iter().collect()
     }
 
-    fn quotients(self, numerators: Vec<u64>, denominator: &u64) -> Result<Value> {
+    fn quotients(self, numerators: Vec<u64>, denominator: &u64) -> Result<Array> {
         let inverse = self.inverse(*denominator).ok_or_else(|| cannot_invert(denominator, self))?;
-        Ok(Value::Residues(self, Residues::collect(self, numerators.into_iter().map(self.multiplier(inverse)))))
+        let quotients = Residues::collect(self, numerators.into_iter().map(self.multiplier(inverse)));
+        Ok(Array::list(Storage::Residues(self, quotients)))
     }
 
     fn sum_fractions(self, terms: impl ParallelIterator<Item = (u64, u64)>) -> Result<(u64, u64)> {
@@ -132,31 +135,34 @@ impl Ring for Integers {
         integers
     }
 
-    fn quotients(self, numerators: Vec<IBig>, denominator: &IBig) -> Result<Value> {
+    fn quotients(self, numerators: Vec<IBig>, denominator: &IBig) -> Result<Array> {
         let fractions =
             numerators.into_par_iter().map(|numerator| RBig::from_parts_signed(numerator, denominator.clone()));
         let Some(modulus) = self.answer_modulus else {
-            return Ok(Value::List(fractions.map(Value::fraction).collect()));
+            return Ok(Array::list(Storage::Fractions(fractions.collect())));
         };
         let reduce = |fraction: RBig| reduce_fraction(&fraction, modulus);
         // Collected in order, so that the error is the same on any number of threads.
         let residues = fractions.map(reduce).collect::<Vec<Result<u64>>>().into_iter().collect::<Result<Vec<_>>>()?;
-        Ok(Value::Residues(modulus, Residues::collect(modulus, residues)))
+        Ok(Array::list(Storage::Residues(modulus, Residues::collect(modulus, residues))))
     }
 
     fn sum_fractions(self, terms: impl ParallelIterator<Item = (IBig, IBig)>) -> Result<(IBig, IBig)> {
         /// Past this, reducing the sum would take minutes.
         const MAX_BITS: usize = 1 << 22;
         let mut terms: Vec<(IBig, IBig)> = terms.collect();
-        terms.par_sort_unstable_by(|a, b| a.1.cmp(&b.1));
-        let join =
-            |run: &[(IBig, IBig)]| RBig::from_parts_signed(run.iter().map(|term| &term.0).sum(), run[0].1.clone());
-        let mut sums: Vec<RBig> = terms.chunk_by(|a, b| a.1 == b.1).map(join).collect();
+        terms.par_sort_unstable_by(|(_, a), (_, b)| a.cmp(b));
+        let join = |same_denominator: &[(IBig, IBig)]| {
+            let (_, denominator) = &same_denominator[0];
+            RBig::from_parts_signed(same_denominator.iter().map(|(numerator, _)| numerator).sum(), denominator.clone())
+        };
+        let mut sums: Vec<RBig> = terms.chunk_by(|(_, a), (_, b)| a == b).map(join).collect();
+        // Pairs are added level by level, so that the operands of each addition are equally long.
         while sums.len() > 1 {
-            let bits = |sum: &RBig| dashu_base::BitTest::bit_len(sum.denominator());
-            if sums.iter().any(|sum| bits(sum) > 1 << 12) && sums.iter().map(bits).sum::<usize>() > 8 * MAX_BITS
-                || sums.iter().any(|sum| bits(sum) > MAX_BITS)
-            {
+            let bits = sums.iter().map(|sum| dashu_base::BitTest::bit_len(sum.denominator()));
+            let longest = bits.clone().max().unwrap_or(0);
+            let will_grow_too_long = longest > 1 << 12 && bits.sum::<usize>() > 8 * MAX_BITS;
+            if longest > MAX_BITS || will_grow_too_long {
                 return Err(Error::limit("the exact answer's denominator is too long; give a large prime `mod`"));
             }
             sums =

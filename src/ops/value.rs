@@ -1,7 +1,6 @@
-//! What an operation returns.
+//! Any answer, as a tree that the front ends pick from and write.
 
-use super::Entries;
-use crate::arith::{Buffer, Modulus, Residues, residue};
+use crate::arith::{Buffer, Modulus, Residues};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use std::borrow::Cow;
@@ -25,49 +24,8 @@ pub enum Value {
 }
 
 impl Value {
-    /// Past 64 bits it is written as a string either way.
-    pub fn natural(natural: u128) -> Self {
-        u64::try_from(natural).map_or_else(|_| Self::Exact(natural.into()), Self::Natural)
-    }
-
     pub fn fraction(fraction: RBig) -> Self {
         if fraction.denominator().is_one() { Self::Exact(fraction.into_parts().0) } else { Self::Fraction(fraction) }
-    }
-
-    pub fn integer(integer: IBig, modulus: Option<Modulus>) -> Self {
-        match modulus {
-            Some(modulus) => Self::Residue(modulus, residue(&integer, modulus)),
-            None => Self::Exact(integer),
-        }
-    }
-
-    /// The first of the entries.
-    pub fn scalar(entries: Entries) -> Self {
-        match entries {
-            Entries::Reduced(modulus, residues) => Self::Residue(modulus, residues.get(0)),
-            Entries::Exact(mut integers) => Self::Exact(integers.swap_remove(0)),
-        }
-    }
-
-    pub fn list(entries: Entries) -> Self {
-        match entries {
-            Entries::Reduced(modulus, residues) => Self::Residues(modulus, residues),
-            Entries::Exact(integers) => Self::List(integers.into_iter().map(Self::Exact).collect()),
-        }
-    }
-
-    /// The entries cut into so many equal rows.
-    pub fn rows(entries: Entries, rows: usize) -> Self {
-        let len = entries.len().checked_div(rows).unwrap_or(0);
-        Self::List(match entries {
-            Entries::Reduced(modulus, residues) => {
-                (0..rows).map(|row| Self::Residues(modulus, residues.slice(row * len..(row + 1) * len))).collect()
-            }
-            Entries::Exact(integers) => {
-                let mut values = integers.into_iter().map(Self::Exact);
-                (0..rows).map(|_| Self::List(values.by_ref().take(len).collect())).collect()
-            }
-        })
     }
 
     /// Roughly its memory.

@@ -44,7 +44,7 @@ pub fn run_on_cpu<T>(operation: impl AsyncFnOnce(Context) -> Result<T>) -> T {
         if let Poll::Ready(output) = running.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
             return output.unwrap();
         }
-        let requests = context.take_requests();
+        let (requests, _) = context.take_posted();
         context.deliver(requests.iter().map(|request| Ok(cpu.run(&[request], false)?.responses.remove(0))));
     }
 }

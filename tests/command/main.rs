@@ -7,6 +7,8 @@ mod drivers;
 mod manual;
 mod probe;
 #[cfg(unix)]
+mod reading;
+#[cfg(unix)]
 mod resume;
 mod shards;
 mod simd;

@@ -1,8 +1,9 @@
 //! Joins the results of a batch's shards.
 
 use super::stored::StoredLines;
-use super::{Shard, Stamp, fingerprints};
-use crate::batch::Lines;
+use crate::batch::job::fingerprints;
+use crate::batch::lines::Lines;
+use crate::batch::shard::{Shard, Stamp};
 use crate::disk::write_atomically;
 use crate::error::{Error, Result};
 use std::collections::BTreeMap;

@@ -1,8 +1,10 @@
 //! Puts new results in place of old ones in the middle of a result file.
 
+use super::results_file::ResultsFile;
 use super::stored::StoredLines;
-use super::{Checkpoints, ResultsFile, Stamp};
-use crate::batch::JobResult;
+use crate::batch::checkpoints::Checkpoints;
+use crate::batch::result::JobResult;
+use crate::batch::shard::Stamp;
 use crate::error::{Error, Result};
 use std::io::{self, BufWriter, Write};
 use std::time::{Duration, Instant};

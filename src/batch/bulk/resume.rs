@@ -1,8 +1,9 @@
 //! `--resume`: finds which stored results still stand.
 
 use super::stored::StoredLines;
-use super::{Stamp, fingerprints};
-use crate::batch::{Job, Line, Lines};
+use crate::batch::job::{Job, fingerprints};
+use crate::batch::lines::{Line, Lines};
+use crate::batch::shard::Stamp;
 use crate::error::{Error, Result};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! Reads result lines back.
 
-use super::{FORMAT, LASTING, Stamp};
+use crate::batch::format::{FORMAT, LASTING};
+use crate::batch::shard::Stamp;
 use crate::error::{Error, Result};
 use crate::formats::{Object, write_string};
 use serde::Deserialize;

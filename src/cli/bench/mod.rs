@@ -2,11 +2,11 @@
 
 mod report;
 
+use super::console::{Status, print, subcommand};
 use super::devices::rival_adapter;
 use super::flags::{engine_flags, options, path_argument, switch};
 use super::progress::Progress;
-use super::{Status, print, subcommand};
-use crate::batch::{Job, Lines, Question};
+use crate::batch::{Instance, Job, Lines};
 use crate::disk::write_atomically;
 use crate::engine::{Meta, Setup, cpu_name, host};
 use crate::error::{Error, Result};
@@ -117,7 +117,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
                 .map_err(|error: Error| error.at(format_args!("line {}", line.number.unwrap_or(1))))
         });
         if let Err(error) = timed {
-            progress.suspend(|| super::report(format_args!("error: {error}")));
+            progress.suspend(|| super::console::report(format_args!("error: {error}")));
             status = status.max(Status::of_failed_job(&error));
         }
         progress.advance(1);
@@ -165,12 +165,13 @@ fn cells(id: &str, job: &Job) -> Result<Vec<Cell>> {
 
 impl Bench {
     fn row(&mut self, job: &Job, cell: &Cell, uses_gpu: bool) -> Result<Row> {
-        let (question, runs) = (Question::new(job), [self.warmup, self.repeat]);
-        let on_cpu = Runs::new(&mut self.cpu, &question, &cell.values, runs)?;
+        let instance = Instance::new(job);
+        let runs = [self.warmup, self.repeat];
+        let on_cpu = Runs::new(&mut self.cpu, instance, &cell.values, runs)?;
         let amount = UNITS.into_iter().zip(on_cpu.first.amounts).find(|&(_, amount)| amount > 0.0);
         let mut row = Row {
             id: cell.size.as_ref().map_or(cell.series.clone(), |(name, size)| format!("{} {name}={size}", cell.series)),
-            op: job.operation.name,
+            op: job.definition.name,
             series: cell.series.clone(),
             size_name: cell.size.as_ref().map(|(name, _)| name.clone()),
             size: cell.size.as_ref().map(|(_, size)| size.clone().into_fraction().to_f64().value()),
@@ -181,10 +182,10 @@ impl Bench {
             agreed: None,
         };
         let Some([gpu, profiled]) = self.gpu.as_mut().filter(|_| uses_gpu && amount.is_some()) else { return Ok(row) };
-        let on_gpu = Runs::new(gpu, &question, &cell.values, runs)?;
+        let on_gpu = Runs::new(gpu, instance, &cell.values, runs)?;
         let Some(first) = on_gpu.first.gpu() else { return Ok(row) };
         let parts =
-            Runs::new(profiled, &question, &cell.values, [self.warmup.min(1), 1])?.last.gpu().unwrap_or_default();
+            Runs::new(profiled, instance, &cell.values, [self.warmup.min(1), 1])?.last.gpu().unwrap_or_default();
         let times = Times::new(&on_gpu.seconds, amount.map(|(_, amount)| amount));
         row.speedup = Some(row.cpu.median_seconds / times.median_seconds);
         row.agreed = Some(on_gpu.value == on_cpu.value && on_gpu.is_steady && on_cpu.is_steady);
@@ -211,12 +212,12 @@ struct Runs {
 }
 
 impl Runs {
-    fn new(engine: &mut Engine, question: &Question, values: &[Number], [warmup, repeat]: [u32; 2]) -> Result<Self> {
-        let (value, first) = engine.run_cell(question, values)?;
+    fn new(engine: &mut Engine, instance: Instance, values: &[Number], [warmup, repeat]: [u32; 2]) -> Result<Self> {
+        let (value, first) = engine.run_cell(instance, values)?;
         let mut runs =
             Self { value, is_steady: true, seconds: vec![first.computing.as_secs_f64()], last: first.clone(), first };
         for _ in 1..u64::from(warmup) + u64::from(repeat) {
-            let (value, meta) = engine.run_cell(question, values)?;
+            let (value, meta) = engine.run_cell(instance, values)?;
             runs.seconds.push(meta.computing.as_secs_f64());
             (runs.is_steady, runs.last) = (runs.is_steady && value == runs.value, meta);
         }

@@ -142,7 +142,7 @@ impl Report {
         });
         let method = format!(
             "median of {} after {} to warm up, with --verify {}",
-            crate::cli::counted(self.repeat.into(), "run"),
+            crate::cli::console::counted(self.repeat.into(), "run"),
             self.warmup,
             self.verify
         );

@@ -2,8 +2,8 @@
 
 mod child;
 
+use super::console::{Status, print, report, subcommand};
 use super::flags::{engine_flags, options, path_argument};
-use super::{Status, print, report, subcommand};
 use crate::Backend;
 use crate::disk::{draft_of, write_atomically};
 use crate::error::{Error, Result};

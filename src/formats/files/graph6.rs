@@ -1,9 +1,10 @@
 //! nauty's graph6: an undirected graph on each line.
 
 use crate::error::{Error, Result};
-use crate::formats::text::{at_line, lines, read_text, shown};
+use crate::formats::text::{at_line, line_at, lines, shown};
 use crate::memory::MemoryLimit;
-use crate::ops::{EdgeOrigin, Edges, Rows};
+use crate::ops::given::{EdgeForm, Edges};
+use crate::ops::{Array, Extent, Storage};
 use std::path::Path;
 
 const HEADER: &[u8] = b">>graph6<<";
@@ -20,21 +21,22 @@ impl Graph6 {
         1000.0 * (self.code.len() + 1) as f64
     }
 
-    pub fn edges(self) -> Edges {
-        let (vertices, pairs) = petgraph::graph6::from_graph6_representation::<u32>(self.code);
-        let entries = pairs.iter().flat_map(|&(u, v)| [u.into(), v.into()]).collect();
-        Edges { rows: Rows { lens: vec![2; pairs.len()], entries }, origin: EdgeOrigin::Graph6(vertices as u64) }
+    pub fn stored_bytes(&self) -> usize {
+        size_of::<Self>() + self.code.len()
+    }
+
+    pub fn edges(&self) -> Edges {
+        let (vertices, pairs) = petgraph::graph6::from_graph6_representation::<u32>(self.code.clone());
+        let ends = pairs.iter().flat_map(|&(u, v)| [u.into(), v.into()]).collect();
+        let rows = Array::new(Extent::Shape(vec![pairs.len(), 2]), Storage::Unsigned(ends));
+        Edges { rows, form: EdgeForm::Undirected { vertices: vertices as u64 } }
     }
 }
 
 /// `None` if the file is of another kind. Its codes have no digits, and every list of edges has some.
-pub fn read_graph6(path: &Path, memory: MemoryLimit) -> Result<Option<Vec<Graph6>>> {
+pub fn read_graph6(text: &[u8], path: &Path, memory: MemoryLimit) -> Result<Option<Vec<Graph6>>> {
     let is_named = path.extension().is_some_and(|extension| extension == "g6" || extension == "graph6");
-    // A pipe can be read only once.
-    if !is_named && !path.is_file() {
-        return Ok(None);
-    }
-    parse(&read_text(Some(path), memory)?, is_named, memory).map_err(|error| error.in_file(path))
+    parse(text, is_named, memory).map_err(|error| error.in_file(path))
 }
 
 pub(super) fn parse(text: &[u8], is_named: bool, memory: MemoryLimit) -> Result<Option<Vec<Graph6>>> {
@@ -43,14 +45,18 @@ pub(super) fn parse(text: &[u8], is_named: bool, memory: MemoryLimit) -> Result<
     if !is_named && !body.starts_with(HEADER) && !is_bare() {
         return Ok(None);
     }
-    let (mut graphs, mut last) = (Vec::new(), (0, 1));
+    let mut graphs = Vec::new();
+    // Lines are counted from the last graph on, so that the text is passed over once.
+    let mut last_start = 0;
+    let mut last_line = 1;
     for (start, line) in lines(text) {
         let line = line.trim_ascii();
         let code = line.strip_prefix(HEADER).unwrap_or(line);
         if !code.is_empty() {
             check(code, memory).map_err(|error| at_line(text, start, error))?;
-            last = (start, last.1 + crate::formats::line_at(&text[last.0..], start - last.0) - 1);
-            graphs.push(Graph6 { code: String::from_utf8_lossy(code).into(), line: last.1 });
+            last_line += line_at(&text[last_start..], start - last_start) - 1;
+            last_start = start;
+            graphs.push(Graph6 { code: String::from_utf8_lossy(code).into(), line: last_line });
         }
     }
     memory.admit(256.0 * graphs.len() as f64, "so many graphs")?;

@@ -1,29 +1,45 @@
-//! NumPy's `.npy` files.
+//! NumPy's `.npy` files. They are read as a stream, so the file is never held beside the array.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, excerpt};
 use crate::formats::collect::Collector;
-use crate::formats::target::{Extent, Target};
+use crate::formats::target::Target;
 use crate::memory::MemoryLimit;
+use crate::ops::{Array, Extent};
 use npyz::{DType, NpyFile, Order, TypeChar};
+use std::io::{BufReader, Read};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
+/// The magic, the version, the header's length, and the longest header that is read.
+const MAX_START_BYTES: u64 = 12 + u16::MAX as u64;
 
-pub fn read(bytes: &[u8], target: Target, memory: MemoryLimit, numbers: &mut impl Collector) -> Result<Extent> {
-    check_header(bytes)?;
-    let file = NpyFile::new(bytes).map_err(damaged)?;
+/// `len` is the file's, if that is known.
+pub fn read(
+    mut file: impl Read,
+    len: Option<u64>,
+    target: Target,
+    memory: MemoryLimit,
+    mut numbers: impl Collector,
+) -> Result<Array> {
+    let mut start = Vec::new();
+    file.by_ref().take(MAX_START_BYTES).read_to_end(&mut start).map_err(damaged)?;
+    check_header(&start)?;
+    let file = NpyFile::new(BufReader::with_capacity(1 << 16, start.as_slice().chain(file))).map_err(damaged)?;
     let shape: Vec<usize> = file.shape().iter().map(|&len| len as usize).collect();
     target.admit(&shape, memory)?;
-    let (DType::Plain(kind), name) = (file.dtype(), file.dtype().descr()) else { return Err(unsupported()) };
-    if file.len().saturating_mul(kind.size_field()) > bytes.len() as u64 {
+    let DType::Plain(kind) = file.dtype() else { return Err(unsupported()) };
+    if len.is_some_and(|len| file.len().saturating_mul(kind.size_field()) > len) {
         return Err(damaged("it is too short for its shape"));
     }
-    let mut integer = |value: i128| {
-        numbers.push_word(value < 0, value.unsigned_abs() as u64);
-        Ok(())
-    };
+    let order = StoredOrder { shape, is_fortran: file.order() == Order::Fortran };
+    numbers.reserve(file.len() as usize);
+
     macro_rules! integers {
         ($type:ty) => {
-            entries(file, &shape, |value: $type| integer(value.into()))
+            entries(file, &order, |value: $type| {
+                let value = i128::from(value);
+                numbers.push_word(value < 0, value.unsigned_abs() as u64);
+                Ok(())
+            })
         };
     }
     match (kind.type_char(), kind.size_field()) {
@@ -36,15 +52,19 @@ pub fn read(bytes: &[u8], target: Target, memory: MemoryLimit, numbers: &mut imp
         (TypeChar::Uint, 2) => integers!(u16),
         (TypeChar::Uint, 4) => integers!(u32),
         (TypeChar::Uint, 8) => integers!(u64),
-        (TypeChar::Float, 4) => entries(file, &shape, |value: f32| float(value, f32::MANTISSA_DIGITS, numbers)),
-        (TypeChar::Float, 8) => entries(file, &shape, |value: f64| float(value, f64::MANTISSA_DIGITS, numbers)),
-        _ => Err(unsupported().at(format_args!("its type is {name}"))),
+        (TypeChar::Float, 4) => entries(file, &order, |value: f32| float(value, f32::MANTISSA_DIGITS, &mut numbers)),
+        (TypeChar::Float, 8) => entries(file, &order, |value: f64| float(value, f64::MANTISSA_DIGITS, &mut numbers)),
+        _ => Err(unsupported().at(format_args!("its type is {}", file.dtype().descr()))),
     }?;
-    Ok(Extent::Shape(shape))
+    let mut storage = numbers.finish();
+    if order.is_fortran {
+        storage = storage.permuted(|index| reverse_axes(index, order.shape.iter().rev()));
+    }
+    Ok(Array::new(Extent::Shape(order.shape), storage))
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::invalid(format!("it is not a whole .npy file: {}", crate::error::excerpt(&cause.to_string())))
+    Error::invalid(format!("it is not a whole .npy file: {}", excerpt(&cause.to_string())))
 }
 
 fn unsupported() -> Error {
@@ -62,30 +82,42 @@ fn check_header(bytes: &[u8]) -> Result<()> {
     let numbers = header.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse::<f64>().ok());
     if header.matches(['(', '[', '{']).count() > 2 {
         return Err(unsupported());
-    } else if numbers.map(|number| number.max(1.0)).product::<f64>() > 1e18 {
+    }
+    if numbers.map(|number| number.max(1.0)).product::<f64>() > 1e18 {
         return Err(Error::limit("its shape is too large for memory"));
     }
     Ok(())
 }
 
-/// Visits the entries row by row, in whichever order they are stored.
-fn entries<T: npyz::Deserialize + Copy>(
-    file: NpyFile<&[u8]>,
-    shape: &[usize],
+struct StoredOrder {
+    shape: Vec<usize>,
+    /// The first axis varies fastest, and not the last.
+    is_fortran: bool,
+}
+
+/// An entry's index once the order of the axes is reversed. `lens` are those of the axes, the fastest first.
+fn reverse_axes<'a>(mut index: usize, lens: impl Iterator<Item = &'a usize>) -> usize {
+    let mut reversed = 0;
+    for len in lens {
+        reversed = reversed * len + index % len;
+        index /= len;
+    }
+    reversed
+}
+
+/// Visits the entries as they are stored.
+fn entries<T: npyz::Deserialize>(
+    file: NpyFile<impl Read>,
+    order: &StoredOrder,
     mut visit: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let (is_fortran, stored) = (file.order() == Order::Fortran, file.into_vec::<T>().map_err(damaged)?);
-    // The place of an entry along each axis, last axis first.
-    let places = |index: usize| {
-        shape.iter().rev().scan(index, |rest, &len| Some((std::mem::replace(rest, *rest / len) % len, len)))
-    };
-    (0..stored.len()).try_for_each(|index| {
-        let at = if is_fortran { places(index).fold(0, |at, (place, len)| at * len + place) } else { index };
-        visit(stored[at]).map_err(|error| {
-            let path: Vec<usize> = places(index).map(|(place, _)| place).collect();
-            error.at(format_args!("at {}", crate::formats::inline::place(&Vec::from_iter(path.into_iter().rev()))))
-        })
-    })
+    for (stored_at, entry) in file.data::<T>().map_err(damaged)?.enumerate() {
+        visit(entry.map_err(damaged)?).map_err(|error| {
+            let index = if order.is_fortran { reverse_axes(stored_at, order.shape.iter()) } else { stored_at };
+            error.at(Extent::Shape(order.shape.clone()).place(index))
+        })?;
+    }
+    Ok(())
 }
 
 /// A float stands for the shortest decimal that gives it, as Python prints it.
@@ -95,7 +127,8 @@ fn float<F: Into<f64> + std::fmt::Display + Copy>(value: F, digits: u32, numbers
         return Err(Error::invalid(format!(
             "the float {wide:e} may have lost digits; save the array with an integer type"
         )));
-    } else if wide.fract() != 0.0 {
+    }
+    if wide.fract() != 0.0 {
         return numbers.push(value.to_string().as_bytes());
     }
     numbers.push_word(wide < 0.0, wide.abs() as u64);

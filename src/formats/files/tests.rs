@@ -1,7 +1,11 @@
 //! Each way in which an array gets saved, and each way in which that goes wrong.
 
-use super::*;
-use crate::ops::Form;
+use super::array::{flattened, parse_array};
+use super::{graph6, npy};
+use crate::error::Result;
+use crate::formats::target::Target;
+use crate::memory::MemoryLimit;
+use crate::ops::{Extent, Form};
 use dashu_ratio::RBig;
 
 const MEMORY: MemoryLimit = MemoryLimit::new(1 << 24);
@@ -14,7 +18,15 @@ const RAGGED: Target = Target { form: Form::Ragged, ..ROWS };
 /// As in `2x2: 1 -2 3 4`.
 fn read(bytes: impl AsRef<[u8]>, target: Target) -> Result<String> {
     let mut numbers = Vec::<RBig>::new();
-    let (joint, lens) = match parse_array(bytes.as_ref(), false, target, MEMORY, &mut numbers)? {
+    let bytes = bytes.as_ref();
+    let extent = if bytes.starts_with(npy::MAGIC) {
+        let array = npy::read(bytes, Some(bytes.len() as u64), target, MEMORY, Vec::<RBig>::new())?;
+        numbers = array.iter().map(|entry| entry.to_fraction()).collect();
+        flattened(array.extent, target, true)
+    } else {
+        parse_array(bytes, false, target, MEMORY, &mut numbers)?
+    };
+    let (joint, lens) = match extent {
         Extent::Shape(shape) => ("x", shape),
         Extent::Ragged(lens) => ("+", lens),
     };
@@ -192,9 +204,9 @@ fn npy_of_every_integer_type_and_either_order() {
 fn graph6_is_read_as_its_specification_shows() {
     let mut graphs = graph6::parse(b">>graph6<<DQc\r\n\r\n@\n", false, MEMORY).unwrap().unwrap();
     assert_eq!(graphs[1].line, 3);
-    assert_eq!(graphs.remove(0).edges().rows.entries, [0, 2, 1, 3, 0, 4, 3, 4].map(dashu_int::IBig::from));
+    assert_eq!(graphs.remove(0).edges().rows, [[0, 2], [1, 3], [0, 4], [3, 4]].into());
     let complete = [&b"~?@?"[..], &[b'~'; 64 * 63 / 12]].concat();
-    assert_eq!(graph6::parse(&complete, true, MEMORY).unwrap().unwrap().remove(0).edges().rows.len(), 2016);
+    assert_eq!(graph6::parse(&complete, true, MEMORY).unwrap().unwrap().remove(0).edges().rows.len(), 2 * 2016);
     assert!(graph6::parse(b"DQc\nDQ", true, MEMORY).err().unwrap().to_string().starts_with("line 2: `DQ`"));
     assert!(graph6::parse(b"0 1\n", false, MEMORY).unwrap().is_none());
 }

@@ -1,29 +1,25 @@
 //! Cuts an input into jobs by its layout. Arrays are only located here, and read when their jobs start.
 
-use super::tokens::{Tokens, skip_words};
-use super::{Item, Layout};
+use super::description::{Item, Layout};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Number};
+use crate::formats::number::{parse_fraction, parse_size};
+use crate::formats::source::{GivenField, Source};
 use crate::formats::text::{at_line, shown, utf8, words};
-use crate::formats::{parse_fraction, parse_size};
+use crate::formats::tokens::{Tokens, skip_words};
+use crate::formats::written::Text;
 use crate::memory::MemoryLimit;
+use crate::ops::given::MoveLists;
 use crate::ops::{Field, Kind};
-use serde_json::json;
 
 /// What the input gives one job.
 #[derive(Clone, Default)]
 pub struct Record<'a> {
     /// Of the layout's names.
     pub values: Vec<Number>,
-    pub fields: Vec<(&'static Field, Filled<'a>)>,
+    pub fields: Vec<GivenField<'a>>,
     /// The byte at which its own tokens start.
     pub start: usize,
-}
-
-#[derive(Clone)]
-pub enum Filled<'a> {
-    Json(String),
-    Array(Tokens<'a>),
 }
 
 struct Cursor<'a, 'b> {
@@ -59,7 +55,7 @@ impl<'a> Cursor<'a, '_> {
         at_line(self.text, self.text.trim_ascii_end().len(), Error::invalid(format!("the input ends {where_}")))
     }
 
-    fn token<T>(&mut self, name: &str, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    fn token<T>(&mut self, name: &str, read: impl FnOnce(&'a str) -> Result<T>) -> Result<T> {
         let word = words(self.text, self.at).next().ok_or_else(|| self.ended(format_args!("before `{name}`")))?;
         self.at = word.end;
         utf8(&self.text[word.clone()]).and_then(read).map_err(|error| at_line(self.text, word.start, error.at(name)))
@@ -81,55 +77,67 @@ impl<'a> Cursor<'a, '_> {
         record.start = self.next_start().unwrap_or(self.at);
         for item in items {
             match item {
-                Item::Scalar { name, field, slot } => {
-                    let is_used = slot.is_some_and(|slot| self.layout.names.is_used(slot));
-                    self.token(name, |token| {
-                        let number =
-                            || parse_size(token).map(Number::from).or_else(|_| parse_fraction(token).map(Number::from));
-                        record
-                            .values
-                            .extend(slot.map(|_| if is_used { number() } else { Ok(Number::ZERO) }).transpose()?);
-                        record.fields.extend(field.map(|field| (field, Filled::Json(json!(token).to_string()))));
-                        Ok(())
-                    })?;
-                }
-                Item::Word { field, words } => {
-                    let word = self.token(field.name, |token| {
-                        let refusal = || {
-                            Error::invalid(format!(
-                                "`{}` is not from 0 to {}",
-                                shown(token.as_bytes()),
-                                words.len() - 1
-                            ))
-                        };
-                        parse_size(token).ok().and_then(|index| words.get(index as usize)).ok_or_else(refusal)
-                    })?;
-                    record.fields.push((field, Filled::Json(json!(word).to_string())));
-                }
+                Item::Scalar { name, field, slot } => self.scalar(name, *field, *slot, &mut record)?,
+                Item::Word { field, words } => self.word(field, words, &mut record)?,
                 Item::Arrays { fields, sizes, digits } => self.arrays(fields, sizes, *digits, &mut record)?,
-                Item::Repeat { body, count } => {
-                    let count =
-                        count.as_ref().map(|count| self.size(count, &record.values, "the repeat")).transpose()?;
-                    for done in 0..count.unwrap_or(usize::MAX) {
-                        let before = self.at;
-                        match (self.next_start(), count) {
-                            (None, None) => break,
-                            (None, Some(count)) => {
-                                return Err(self.ended(format_args!("after {done} of {count} repeats")));
-                            }
-                            _ => self.sequence(body, record.clone())?,
-                        }
-                        if self.at == before {
-                            return Err(at_line(self.text, before, Error::invalid("a repeat reads no token")));
-                        }
-                    }
-                }
+                Item::Repeat { body, count } => self.repeat(body, count.as_ref(), &record)?,
             }
         }
         if !items.iter().any(|item| matches!(item, Item::Repeat { .. })) {
             self.records.push(record);
         }
         self.memory.admit(1024.0 * self.records.len() as f64, "so many jobs in one input")
+    }
+
+    fn scalar(
+        &mut self,
+        name: &str,
+        field: Option<&'static Field>,
+        slot: Option<usize>,
+        record: &mut Record<'a>,
+    ) -> Result<()> {
+        let is_used = slot.is_some_and(|slot| self.layout.names.is_used(slot));
+        self.token(name, |token| {
+            if is_used {
+                let number = parse_size(token).map(Number::from).or_else(|_| parse_fraction(token).map(Number::from));
+                record.values.push(number?);
+            } else if slot.is_some() {
+                // No expression reads it, so it need not be a number.
+                record.values.push(Number::ZERO);
+            }
+            if let Some(field) = field {
+                record.fields.push(GivenField { field, source: Source::Scalar(Text::Plain(token.into())) });
+            }
+            Ok(())
+        })
+    }
+
+    /// Reads the index of one of the `words`.
+    fn word(&mut self, field: &'static Field, words: &[String], record: &mut Record<'a>) -> Result<()> {
+        let word = self.token(field.name, |token| {
+            let refusal =
+                || Error::invalid(format!("`{}` is not from 0 to {}", shown(token.as_bytes()), words.len() - 1));
+            parse_size(token).ok().and_then(|index| words.get(index as usize)).ok_or_else(refusal)
+        })?;
+        record.fields.push(GivenField { field, source: Source::Scalar(Text::Plain(word.clone().into())) });
+        Ok(())
+    }
+
+    /// Each pass through the `body` goes on from a copy of `outer`.
+    fn repeat(&mut self, body: &[Item], count: Option<&Expr>, outer: &Record<'a>) -> Result<()> {
+        let count = count.map(|count| self.size(count, &outer.values, "the repeat")).transpose()?;
+        for done in 0..count.unwrap_or(usize::MAX) {
+            let before = self.at;
+            match (self.next_start(), count) {
+                (None, None) => break,
+                (None, Some(count)) => return Err(self.ended(format_args!("after {done} of {count} repeats"))),
+                _ => self.sequence(body, outer.clone())?,
+            }
+            if self.at == before {
+                return Err(at_line(self.text, before, Error::invalid("a repeat reads no token")));
+            }
+        }
+        Ok(())
     }
 
     fn arrays(
@@ -151,15 +159,33 @@ impl<'a> Cursor<'a, '_> {
                 text: self.text,
                 span: start..self.at,
                 shape: shape.clone(),
-                turn: (turn, fields.len()),
+                turn,
+                turns: fields.len(),
                 digits,
             };
-            let is_json = matches!((field.kind, shape.len()), (Kind::Texts | Kind::TextsOrRows, 1) | (Kind::Moves, _));
-            record.fields.push((
-                field,
-                if is_json { Filled::Json(tokens.to_json(self.memory)?) } else { Filled::Array(tokens) },
-            ));
+            let source = match (field.kind, &shape[..]) {
+                (Kind::Texts | Kind::TextsOrRows, [_]) => Source::Texts(tokens.texts(self.memory)?.into()),
+                (Kind::Moves, &[states, options]) => {
+                    let parts = tokens.texts(self.memory)?;
+                    Source::Moves((empty_moves(states, options), parts).into())
+                }
+                _ => Source::Tokens(tokens.into()),
+            };
+            record.fields.push(GivenField { field, source });
         }
         Ok(())
     }
+}
+
+/// So many states with so many options, each of one part that is still 0.
+fn empty_moves(states: usize, options: usize) -> MoveLists {
+    let mut lists = MoveLists::new();
+    for _ in 0..states {
+        for _ in 0..options {
+            lists.push_part(0);
+            lists.end_option();
+        }
+        lists.end_state();
+    }
+    lists
 }

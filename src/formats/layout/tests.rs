@@ -1,11 +1,12 @@
 //! The cutting of inputs, against a plain split and on mutated text.
 
-use super::tokens::skip_words;
-use super::*;
-use crate::formats::Target;
+use super::Layout;
+use crate::formats::source::Source;
+use crate::formats::target::Target;
+use crate::formats::tokens::skip_words;
 use crate::memory::MemoryLimit;
 use crate::ops::{Form, find};
-use dashu_int::IBig;
+use dashu_ratio::RBig;
 
 #[test]
 fn skipping_words_agrees_with_splitting() {
@@ -27,16 +28,17 @@ fn mutated_layouts_and_inputs_are_read_or_refused() {
         "n kind:undirected|out adjacency:digits[n][n]@2 1\n01\n10\n",
         "{n mod (_ _)[2^n] root adjacency[n][n-1]}[eof] _[0]@2 7 1 2 3 4 5 6 7 8 0 11111111111111111111111 -5",
     ];
-    let (memory, operation) = (MemoryLimit::new(1 << 24), find("spanning-trees").unwrap());
+    let memory = MemoryLimit::new(1 << 24);
+    let operation = find("spanning-trees").unwrap();
     let target = Target { min_rank: 2, max_rank: 2, entry_bytes: 16, form: Form::Rectangular, is_edges: false };
     let mut arrays = 0;
     for bytes in crate::testing::mutations(&seeds, 40_000) {
         let (layout, input) = bytes.split_at(bytes.iter().position(|&byte| byte == b'@').unwrap_or(0));
         let Ok(layout) = Layout::parse(&String::from_utf8_lossy(layout), operation) else { continue };
         for record in layout.cut(&input[1..], memory).into_iter().flatten() {
-            for (_, filled) in record.fields {
-                let mut numbers = Vec::<IBig>::new();
-                if let Filled::Array(tokens) = filled
+            for given in record.fields {
+                let mut numbers = Vec::<RBig>::new();
+                if let Source::Tokens(tokens) = given.source
                     && tokens.read(target, memory, &mut numbers).is_ok()
                 {
                     assert_eq!(numbers.len() as f64, tokens.size());

@@ -2,18 +2,23 @@
 
 mod data;
 mod language;
+#[cfg(feature = "svg")]
 mod picture;
+#[cfg(feature = "svg")]
 mod plot;
 mod sheet;
 mod source_code;
 
 pub use sheet::{Series, Sheet};
 
-use super::{Object, parse_size, scalar_text, string, write_json, write_plain};
+use super::json::{Object, scalar_text, string};
+use super::number::parse_size;
+use super::write::{write_json, write_plain};
 use crate::disk::write_atomically;
 use crate::error::{Error, Result, excerpt};
 use language::Language;
 use sha2::{Digest, Sha256};
+use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -50,56 +55,83 @@ pub struct Output {
     max_bytes: u64,
 }
 
-impl Output {
-    pub fn parse(json: &str, folder: &Path) -> Result<Self> {
-        let fields = json.starts_with('{').then(|| Object::parse(json)).transpose()?;
-        fields
-            .as_ref()
-            .map(|fields| fields.check_names(["file", "format", "name", "max_bytes"].into_iter()))
-            .transpose()?;
-        let member = |name| fields.as_ref().and_then(|fields| fields.get(name));
-        let text = |name| member(name).map(string).transpose().map_err(|error| error.at(name));
-        let file = string(fields.as_ref().map_or(Ok(json), |fields| fields.require("file"))?)?.into_owned();
-        let (path, names) = (folder.join(&file), FORMATS.map(|(_, name, _)| name));
-        let format = match text("format")? {
-            Some(given) => FORMATS
-                .iter()
-                .find(|(_, name, _)| *name == given)
-                .ok_or_else(|| Error::unknown("format", &given, names))?,
-            None => {
-                let extension = path.extension().unwrap_or("txt".as_ref()).to_string_lossy().to_lowercase();
-                let unknown = || {
-                    Error::invalid(format!(
-                        "no format is known for `.{}`; give one of {}",
-                        excerpt(&extension),
-                        names.join(", ")
-                    ))
-                };
-                FORMATS.iter().find(|(.., extensions)| extensions.contains(&&*extension)).ok_or_else(unknown)?
-            }
+/// The members of a job's `output`, not yet checked.
+#[derive(Default)]
+pub struct OutputFields<'a> {
+    pub file: Cow<'a, str>,
+    pub format: Option<Cow<'a, str>>,
+    pub name: Option<Cow<'a, str>>,
+    pub max_bytes: Option<Cow<'a, str>>,
+}
+
+impl<'a> OutputFields<'a> {
+    /// From a file's name in quotes, or an object.
+    pub fn parse(json: &'a str) -> Result<Self> {
+        if !json.starts_with('{') {
+            return Ok(Self { file: string(json)?, ..Self::default() });
         }
-        .0;
+        let fields = Object::parse(json)?;
+        fields.check_names(["file", "format", "name", "max_bytes"].into_iter())?;
+        let text = |name| fields.get(name).map(string).transpose().map_err(|error| error.at(name));
+        Ok(Self {
+            file: string(fields.require("file")?)?,
+            format: text("format")?,
+            name: text("name")?,
+            max_bytes: fields.get("max_bytes").map(scalar_text).transpose().map_err(|error| error.at("max_bytes"))?,
+        })
+    }
+}
+
+/// The format with this name, or else that of the path's extension.
+fn choose_format(name: Option<&str>, path: &Path) -> Result<Format> {
+    let names = FORMATS.map(|(_, name, _)| name);
+    let &(format, ..) = match name {
+        Some(given) => {
+            let found = FORMATS.iter().find(|(_, name, _)| *name == given);
+            found.ok_or_else(|| Error::unknown("format", given, names))?
+        }
+        None => {
+            let extension = path.extension().unwrap_or("txt".as_ref()).to_string_lossy().to_lowercase();
+            let found = FORMATS.iter().find(|(.., extensions)| extensions.contains(&&*extension));
+            found.ok_or_else(|| {
+                let extension = excerpt(&extension);
+                Error::invalid(format!("no format is known for `.{extension}`; give one of {}", names.join(", ")))
+            })?
+        }
+    };
+    if matches!(format, Format::Svg) && !cfg!(feature = "svg") {
+        return Err(Error::invalid("this build of modmill draws no plots; turn on its feature `svg`"));
+    }
+    Ok(format)
+}
+
+impl Output {
+    /// Its path is relative to `folder`.
+    pub fn new(fields: OutputFields, folder: &Path) -> Result<Self> {
+        let path = folder.join(&*fields.file);
+        let format = choose_format(fields.format.as_deref(), &path)?;
         let language = if let Format::Source(language) = format { Some(language) } else { None };
-        let name = match text("name")? {
+        let name = match fields.name {
             Some(name) if language::is_identifier(&name, language) => name.into(),
-            Some(name) => return Err(Error::invalid(format!("name: `{}` is not a free identifier", excerpt(&name)))),
+            Some(name) => {
+                return Err(Error::invalid(format!("`{}` is not a free identifier", excerpt(&name))).at("name"));
+            }
             None => {
                 let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
                 if language::is_identifier(&stem, language) { stem } else { "table".into() }
             }
         };
-        let max_bytes = member("max_bytes").map(|json| parse_size(&scalar_text(json)?)).transpose();
-        Ok(Self {
-            file,
-            path,
-            format,
-            name,
-            max_bytes: max_bytes.map_err(|error| error.at("max_bytes"))?.unwrap_or(u64::MAX),
-        })
+        let max_bytes = match fields.max_bytes {
+            Some(text) => parse_size(&text).map_err(|error| error.at("max_bytes"))?,
+            None => u64::MAX,
+        };
+        let output = Self { file: fields.file.into(), path, format, name, max_bytes };
+        output.check_folder()?;
+        Ok(output)
     }
 
     /// Refuses a place that cannot be written, before the work is done.
-    pub fn check_folder(&self) -> Result<()> {
+    fn check_folder(&self) -> Result<()> {
         match self.path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
             Some(folder) if !folder.is_dir() => Err(Error::io(&self.path, "its folder does not exist")),
             _ if self.path.is_dir() => Err(Error::io(&self.path, "this is a folder")),
@@ -118,7 +150,10 @@ impl Output {
                 Format::Csv => data::write_csv(&mut out, sheet.value),
                 Format::Npy => data::write_npy(&mut out, sheet),
                 Format::BFile => data::write_bfile(&mut out, sheet),
+                #[cfg(feature = "svg")]
                 Format::Svg => plot::write(&mut out, sheet, &self.name),
+                #[cfg(not(feature = "svg"))]
+                Format::Svg => unreachable!("the format was refused"),
                 Format::Source(language) => source_code::write(&mut out, sheet, language, &self.name),
             }?;
             let Meter { hash, bytes, max_bytes, .. } = out.into_inner()?;

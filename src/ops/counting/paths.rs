@@ -1,63 +1,83 @@
 //! The lemma of Lindström, Gessel and Viennot.
 
-use super::admit_matrix;
-use crate::arith::{Modulus, Residues, binomials};
+use super::matrix::reserve_matrix;
+use crate::arith::{Residues, binomials};
 use crate::error::{Error, Result};
+use crate::ops::array::Array;
+use crate::ops::context::Context;
+use crate::ops::definition::operation;
 use crate::ops::det::determinants;
+use crate::ops::entries::{Entries, Rows};
 use crate::ops::exact::admit_bits;
-use crate::ops::graph::{self, Graph, topological_order};
+use crate::ops::field::Form;
+use crate::ops::given::{EdgeRows, Edges};
+use crate::ops::graph::{Graph, GraphFields, help, topological_order};
 use crate::ops::ring::{Integers, Ring};
-use crate::ops::{Args, Context, Entries, Field, Kind, Operation, Value};
+use crate::ops::scalar::Scalar;
 use dashu_int::IBig;
 use rayon::prelude::*;
 
 const MAX_SIDE: u64 = 1_000_000_000;
 
-pub const LGV_GRID: Operation = Operation {
-    name: "lgv-grid",
-    summary: "Families of disjoint right/up paths across an n x n grid",
-    example: "--n 5 --starts '[1,2]' --ends '[3,4]'",
-    fields: &[
-        Field::required("n", Kind::Natural, "The side of the grid"),
-        Field::required("starts", Kind::Naturals, "Path i starts at (1, starts[i]); non-decreasing, in 1..n"),
-        Field::required("ends", Kind::Naturals, "Path i ends at (n, ends[i]); non-decreasing, in 1..n"),
-        Field::MODULUS,
-    ],
-    start: |context, args| Box::pin(lgv_grid(context, args)),
-};
-
-pub const LGV_DAG: Operation = Operation {
-    name: "lgv-dag",
-    summary: "The signed, weighted sum over families of disjoint paths in an acyclic graph",
-    example: "--n 4 --edges '[[0,2],[0,3],[1,3,5]]' --sources '[0,1]' --sinks '[2,3]'",
-    fields: &[
-        graph::VERTICES,
-        graph::EDGES,
-        graph::ADJACENCY,
-        Field::required("sources", Kind::Naturals, "Where the paths start"),
-        Field::required("sinks", Kind::Naturals, "Where they end"),
-        graph::BASE,
-        Field::MODULUS,
-    ],
-    start: |context, args| Box::pin(lgv_dag(context, args)),
-};
-
-/// The two lists of ends, which must be equally long.
-fn terminals(args: &mut Args, names: [&str; 2]) -> Result<[Vec<u64>; 2]> {
-    let lists: [Vec<u64>; 2] = names.map(|name| args.required(name));
-    let ([first, second], lens) = (names, lists.each_ref().map(Vec::len));
-    if lens[0] != lens[1] {
-        return Err(Error::invalid(format!("{first} has {} entries, and {second} has {}", lens[0], lens[1])));
+operation! {
+    /// The number of families of disjoint paths across an n x n grid that go right or up, path i from (1, starts\[i\]) to
+    /// (n, ends\[i\]).
+    ///
+    /// By the lemma of Lindström, Gessel and Viennot, it is the determinant of the numbers of paths from each start to
+    /// each end. n is at most 10^9.
+    ///
+    /// # Cost
+    /// For k paths, k^2 binomial coefficients and one [determinant](crate::operations::Det) of order k.
+    pub struct LgvGrid -> Scalar;
+    name "lgv-grid";
+    summary "Families of disjoint right/up paths across an n x n grid";
+    /// // One path that climbs 2 across 5 columns has C(6, 2) ways.
+    /// assert_eq!(engine.compute(LgvGrid::new(5, [1], [3]))?, 15);
+    example "--n 5 --starts '[1,2]' --ends '[3,4]'";
+    run lgv_grid(LgvGridInput);
+    fields {
+        required n: u64, "The side of the grid";
+        required starts: Array => Vec<u64>, "Path i starts at (1, starts[i]); non-decreasing, in 1..n";
+        required ends: Array => Vec<u64>, "Path i ends at (n, ends[i]); non-decreasing, in 1..n";
     }
-    Ok(lists)
+    modular modulus;
 }
 
-async fn lgv_grid(context: Context, mut args: Args) -> Result<Value> {
-    let (n, modulus): (u64, Option<Modulus>) = (args.required("n"), args.optional("mod"));
+operation! {
+    /// The sum over families of disjoint paths from the sources to the sinks of an acyclic graph. Each counts as the
+    /// product of its weights, times the sign of the permutation that it makes.
+    ///
+    /// The graph is `n` and `edges`, or else `adjacency`. There are as many sinks as sources, and a path may be a single
+    /// vertex.
+    ///
+    /// # Cost
+    /// For k sources, k passes over the edges and one [determinant](crate::operations::Det) of order k.
+    pub struct LgvDag -> Scalar;
+    name "lgv-dag";
+    summary "The signed, weighted sum over families of disjoint paths in an acyclic graph";
+    /// let paths = LgvDag::new([0, 1], [2, 3]).n(4).edges([[0, 2, 1], [0, 3, 1], [1, 3, 5]]);
+    /// assert_eq!(engine.compute(paths)?, 5);
+    example "--n 4 --edges '[[0,2],[0,3],[1,3,5]]' --sources '[0,1]' --sinks '[2,3]'";
+    run lgv_dag(LgvDagInput);
+    fields {
+        optional n: u64, help!(n), size();
+        optional edges: Edges => EdgeRows, help!(edges);
+        optional adjacency: Array => Rows, help!(adjacency), in_form(Form::Square);
+        required sources: Array => Vec<u64>, "Where the paths start";
+        required sinks: Array => Vec<u64>, "Where they end";
+        optional base: u64, help!(base);
+    }
+    modular modulus;
+}
+
+async fn lgv_grid(context: &Context, input: LgvGridInput) -> Result<Scalar> {
+    let LgvGridInput { n, starts, ends, modulus } = input;
     if n > MAX_SIDE {
         return Err(Error::limit(format!("n is {n}, and the limit is {MAX_SIDE}")));
     }
-    let [starts, ends] = terminals(&mut args, ["starts", "ends"])?;
+    if starts.len() != ends.len() {
+        return Err(Error::invalid(format!("starts has {} entries, and ends has {}", starts.len(), ends.len())));
+    }
     for (name, list) in [("starts", &starts), ("ends", &ends)] {
         if let Some(at) = list.iter().position(|height| !(1..=n).contains(height)) {
             return Err(Error::invalid(format!("{name}: at [{at}]: {} is not from 1 to {n}", list[at])));
@@ -67,7 +87,7 @@ async fn lgv_grid(context: Context, mut args: Args) -> Result<Value> {
         }
     }
     let order = starts.len();
-    admit_matrix(context.memory(), modulus, order)?;
+    let _matrix = reserve_matrix(context, modulus, order)?;
 
     // A path that climbs d has C(n - 1 + d, d) ways.
     let climb = |entry: usize| ends[entry % order].checked_sub(starts[entry / order]);
@@ -90,21 +110,26 @@ async fn lgv_grid(context: Context, mut args: Args) -> Result<Value> {
             (0..order * order).map(|entry| position(entry).map_or(IBig::ZERO, |at| ways[at].clone().into())).collect(),
         )
     };
-    Ok(Value::scalar(determinants(&context, 1, order, matrix).await?))
+    Ok(Scalar::first_of(determinants(context, 1, order, matrix).await?))
 }
 
-async fn lgv_dag(context: Context, mut args: Args) -> Result<Value> {
-    let mut graph = Graph::read(&mut args, true, context.memory())?;
-    let [sources, sinks] = terminals(&mut args, ["sources", "sinks"])?;
-    let (sources, sinks) = (graph.vertices.indices("sources", &sources)?, graph.vertices.indices("sinks", &sinks)?);
+async fn lgv_dag(context: &Context, input: LgvDagInput) -> Result<Scalar> {
+    let LgvDagInput { n, edges, adjacency, sources, sinks, base, modulus } = input;
+    let mut graph = GraphFields { n, edges, adjacency, base }.into_graph(true, context)?;
+    if sources.len() != sinks.len() {
+        return Err(Error::invalid(format!("sources has {} entries, and sinks has {}", sources.len(), sinks.len())));
+    }
+    let sources = graph.vertices.indices("sources", &sources)?;
+    let sinks = graph.vertices.indices("sinks", &sinks)?;
     let arcs = graph.edges.iter().map(|edge| (edge.from, edge.to));
     let order = topological_order(graph.vertices, arcs).map_err(|error| error.at("edges"))?;
     let mut rank = vec![0; order.len()];
-    order.into_iter().enumerate().for_each(|(position, vertex)| rank[vertex] = position);
+    for (position, vertex) in order.into_iter().enumerate() {
+        rank[vertex] = position;
+    }
     graph.edges.sort_unstable_by_key(|edge| rank[edge.from]);
 
-    let modulus: Option<Modulus> = args.optional("mod");
-    admit_matrix(context.memory(), modulus, sources.len())?;
+    let _matrix = reserve_matrix(context, modulus, sources.len())?;
     let matrix = match modulus {
         Some(modulus) => path_sums(modulus, &graph, &sources, &sinks),
         None => {
@@ -113,7 +138,7 @@ async fn lgv_dag(context: Context, mut args: Args) -> Result<Value> {
             path_sums(Integers::default(), &graph, &sources, &sinks)
         }
     };
-    Ok(Value::scalar(determinants(&context, 1, sources.len(), matrix).await?))
+    Ok(Scalar::first_of(determinants(context, 1, sources.len(), matrix).await?))
 }
 
 /// About the most bits that one source's sums take, over all vertices. The edges are in topological order.
@@ -121,7 +146,9 @@ fn path_bits(graph: &Graph) -> f64 {
     let mut bits = vec![0f64; graph.vertices.count];
     for edge in &graph.edges {
         let weight_bits = crate::ops::exact::bit_length(std::slice::from_ref(&edge.weight)).saturating_sub(1);
-        let (old, new) = (bits[edge.to], bits[edge.from] + weight_bits as f64);
+        let old = bits[edge.to];
+        let new = bits[edge.from] + weight_bits as f64;
+        // The logarithm of 2^old + 2^new.
         bits[edge.to] = old.max(new) + (1.0 + (-(old - new).abs()).exp2()).log2();
     }
     bits.iter().sum()

@@ -6,29 +6,99 @@ mod modular;
 
 pub use modular::modular;
 
-use super::{Args, Array, Context, Entries, Field, Form, Kind, Operation, Value};
+use super::array::{Array, Extent, describe_shape};
+use super::context::Context;
+use super::definition::{Operation, Running, operation};
+use super::entries::Entries;
+use super::field::Form;
+use super::input::InRing;
+use super::scalar::Scalar;
 use crate::error::{Error, Result};
 
-pub const DET: Operation = Operation {
-    name: "det",
-    summary: "The determinant of a matrix, or of each in a stack",
-    example: "--matrix '[[1,2],[3,4]]' --mod 1e9+7",
-    fields: &[
-        Field::required("matrix", Kind::Entries { min_rank: 2, max_rank: 3 }, "n x n, or a stack c x n x n")
-            .in_form(Form::Square),
-        Field::MODULUS,
-    ],
-    start: |context, args| Box::pin(det(context, args)),
-};
+/// The determinant of an n x n matrix of integers: the sum over permutations s of sign(s) A\[0\]\[s(0)\] .. A\[n-1\]\[s(n-1)\].
+///
+/// That of 0 x 0 is 1. The modulus need not be prime. For many matrices of one order, use [`DetStack`].
+///
+/// # Cost
+/// n^3/3 multiply-adds for each prime power of the modulus. An exact determinant needs one such elimination for each
+/// 30 bits of Hadamard's bound, and from order 40 on usually far fewer.
+///
+/// # Example
+/// ```
+/// # use modmill::{*, operations::*};
+/// # let mut engine = Engine::new(Options::default())?;
+/// assert_eq!(engine.compute(Det::new([[4, 2], [3, 4]]))?, 10);
+/// assert_eq!(engine.compute(Det::new([[1, 2], [3, 4]]).modulo(1_000_000_007))?, 1_000_000_005);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Det(DetStack);
 
-async fn det(context: Context, mut args: Args) -> Result<Value> {
-    let Array { shape, entries } = args.required("matrix");
+impl Det {
+    /// Takes the n x n matrix.
+    pub fn new(matrix: impl Into<Array>) -> Self {
+        Self(DetStack::new(matrix))
+    }
+
+    /// Gives the answer modulo this number, from 1 to 2^64 - 1. Without it the answer is exact.
+    pub fn modulo(self, modulus: u64) -> Self {
+        Self(self.0.modulo(modulus))
+    }
+}
+
+impl Operation for Det {
+    type Output = Scalar;
+
+    fn start(self, context: Context) -> Result<Running<Scalar>> {
+        if let Some(shape @ [_, _, _]) = self.0.matrix.shape() {
+            return Err(Error::invalid(format!(
+                "matrix is {}, a stack; that is for `DetStack`",
+                describe_shape(shape)
+            )));
+        }
+        self.0.start_then(context, |determinant| determinant.storage.get(0))
+    }
+
+    fn input_bytes(&self) -> usize {
+        self.0.input_bytes()
+    }
+
+    fn is_light(&self) -> bool {
+        const MOST_ENTRIES: usize = 32 * 32;
+        self.0.modulus.is_some() && self.0.matrix.len() <= MOST_ENTRIES
+    }
+}
+
+operation! {
+    /// The [determinant](Det) of each matrix in a stack of shape c x n x n, as a list of c.
+    ///
+    /// For one matrix, the answer is an array with no axes and one entry.
+    ///
+    /// # Cost
+    /// That of c determinants. Modulo a prime below 2^31, small matrices share vectors and inversions.
+    pub struct DetStack -> Array;
+    name "det";
+    summary "The determinant of a matrix, or of each in a stack";
+    /// let stack = Array::from([2, 0, 0, 3, 1, 2, 3, 4]).reshape(&[2, 2, 2])?;
+    /// assert_eq!(engine.compute(DetStack::new(stack).modulo(7))?, Array::from([6, 5]));
+    example "--matrix '[[1,2],[3,4]]' --mod 1e9+7";
+    run det(DetInput);
+    fields {
+        required matrix: Array => InRing<2, 3>, "n x n, or a stack c x n x n", in_form(Form::Square);
+    }
+    modular modulus;
+}
+
+async fn det(context: &Context, input: DetInput) -> Result<Array> {
+    let InRing { mut shape, entries } = input.matrix;
     let (stack, &[order, cols]) = shape.split_last_chunk().expect("the field has at least two axes");
     if order != cols {
-        return Err(Error::invalid(format!("matrix is {}, not square", Array::describe_shape(&shape))));
+        return Err(Error::invalid(format!("matrix is {}, not square", describe_shape(&shape))));
     }
-    let values = determinants(&context, stack.iter().product(), order, entries).await?;
-    Ok(if stack.is_empty() { Value::scalar(values) } else { Value::list(values) })
+    let values = determinants(context, stack.iter().product(), order, entries).await?;
+    shape.truncate(shape.len() - 2);
+    Ok(Array::new(Extent::Shape(shape), values))
 }
 
 /// The determinants of `count` matrices, stored one after another.
@@ -38,6 +108,7 @@ pub async fn determinants(context: &Context, count: usize, order: usize, entries
             Entries::Reduced(modulus, modular(context, modulus, count, order, entries).await?)
         }
         Entries::Exact(entries) if entries.is_empty() => Entries::Exact(vec![1.into(); count]),
+        // Boxed, so that the future of a small modular job stays small.
         Entries::Exact(entries) => Entries::Exact(Box::pin(integer::determinants(context, order, &entries)).await?),
     })
 }

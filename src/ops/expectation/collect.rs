@@ -4,11 +4,15 @@
 //! of equal weight are merged, so the work is bounded both by their number and by the total weight.
 
 use super::distribution::common_denominator;
-use super::{Problem, answer, never};
+use super::problem::{Problem, evaluate, never};
 use crate::arith::binomials;
 use crate::error::{Error, Result};
+use crate::ops::array::Array;
+use crate::ops::context::Context;
+use crate::ops::definition::operation;
+use crate::ops::input::Fractions;
 use crate::ops::ring::Ring;
-use crate::ops::{Args, Context, Field, Fractions, Kind, Operation, Value};
+use crate::ops::scalar::Scalar;
 use dashu_base::{BitTest, Gcd, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use rayon::prelude::*;
@@ -16,31 +20,41 @@ use rayon::prelude::*;
 /// The most coefficients that are held at once.
 const MAX_COEFFICIENTS: usize = 1 << 27;
 
-pub const COLLECT: Operation = Operation {
-    name: "collect",
-    summary: "The expected draws until k distinct items are held",
-    example: "--weights '[1,3,3]'",
-    fields: &[
-        Field::required("weights", Kind::Fractions { rank: 1 }, "Item i is drawn with chance weights[i] / sum"),
-        Field::optional("k", Kind::Natural, "By default, all items"),
-        Field::MODULUS,
-    ],
-    start: |context, args| Box::pin(collect(context, args)),
-};
+operation! {
+    /// The coupon collector: the expected number of draws until k distinct items are held.
+    ///
+    /// The weights are scaled to sum to 1, so every draw gives some item. None is negative. It is
+    /// [undefined](crate::ErrorKind::Undefined) if fewer than k are positive.
+    ///
+    /// # Cost
+    /// For n items, n min(k, n - k + 1) steps for each distinct sum of weights. At most 2^26 coefficients are held.
+    pub struct Collect -> Scalar;
+    name "collect";
+    summary "The expected draws until k distinct items are held";
+    /// // All faces of a die: 6 (1 + 1/2 + .. + 1/6).
+    /// assert_eq!(engine.compute(Collect::new([1; 6]))?.to_string(), "147/10");
+    example "--weights '[1,3,3]'";
+    run collect(CollectInput);
+    fields {
+        required weights: Array => Fractions<1>, "Item i is drawn with chance weights[i] / sum";
+        optional k: u64, "By default, all items";
+    }
+    modular modulus;
+}
 
-struct Collect {
+struct Coupons {
     /// Positive and ascending.
     weights: Vec<IBig>,
     /// From 1 to their number.
     k: usize,
 }
 
-async fn collect(context: Context, mut args: Args) -> Result<Value> {
-    let (mut weights, _) = common_denominator(&args.required::<Fractions>("weights").entries, context.memory())?;
+async fn collect(context: &Context, input: CollectInput) -> Result<Scalar> {
+    let (mut weights, _) = common_denominator(&input.weights.entries, context.memory())?;
     if let Some(at) = weights.iter().position(|weight| *weight < IBig::ZERO) {
         return Err(Error::invalid(format!("weights: at [{at}]: a weight cannot be negative")));
     }
-    let k = args.optional("k").unwrap_or(weights.len() as u64);
+    let k = input.k.unwrap_or(weights.len() as u64);
     if k > weights.len() as u64 {
         return Err(Error::invalid(format!("k is {k}, and weights has {} items", weights.len())));
     }
@@ -49,29 +63,49 @@ async fn collect(context: Context, mut args: Args) -> Result<Value> {
         return Err(never(format_args!("weights: {k} items are wanted, and only {} can be drawn", weights.len())));
     }
     if k == 0 {
-        return Ok(Value::integer(IBig::ZERO, args.optional("mod")));
+        return Ok(Scalar::reduced(IBig::ZERO, input.modulus));
     }
     let unit = IBig::from(weights.iter().fold(UBig::ZERO, |unit, weight| unit.gcd(weight.unsigned_abs())));
-    weights.iter_mut().for_each(|weight| *weight /= &unit);
+    for weight in &mut weights {
+        *weight /= &unit;
+    }
     weights.sort_unstable();
     let subsets = || 2f64.powi(weights.len().min(64) as i32).min(weights.iter().sum::<IBig>().to_f64().value());
     context.estimate(|| 15.0 * subsets() * weights.len() as f64 * k.min(weights.len() as u64 + 1 - k) as f64).await;
-    answer(&context, Collect { weights, k: k as usize }, args.optional("mod")).await
+    evaluate(context, Coupons { weights, k: k as usize }, input.modulus).await
 }
 
-/// Subsets by weight, ascending: the least size among those of that weight, and a row of coefficients.
+/// The subsets of the items so far, merged by weight, ascending. Each sum has a row of coefficients.
 struct Merged<E> {
-    sums: Vec<(IBig, usize)>,
+    sums: Vec<SubsetSum>,
     rows: Vec<E>,
 }
 
-impl Problem for Collect {
+#[derive(Clone)]
+struct SubsetSum {
+    weight: IBig,
+    /// The fewest items that make it.
+    size: usize,
+}
+
+impl<E: Clone> Merged<E> {
+    fn push(&mut self, sum: &SubsetSum, row: &[E]) {
+        self.sums.push(sum.clone());
+        self.rows.extend_from_slice(row);
+    }
+}
+
+impl Problem for Coupons {
+    type Answer = Scalar;
+
     fn has_residues(&self) -> bool {
         false
     }
 
-    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
-        let (n, k, total) = (self.weights.len(), self.k, self.weights.iter().sum::<IBig>());
+    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Scalar> {
+        let n = self.weights.len();
+        let k = self.k;
+        let total: IBig = self.weights.iter().sum();
         let rank = n - k + 1;
         let over =
             |numerator: R::Element, weight: &IBig| (ring.mul(&numerator, &ring.element(&total)), ring.element(weight));
@@ -82,7 +116,7 @@ impl Problem for Collect {
                 |row: &[R::Element], j: usize| if j == 0 { ring.neg(&row[0]) } else { ring.sub(&row[j - 1], &row[j]) };
             let merged = self.merge(context, ring, vec![ring.small(-1); rank], n, grow)?;
             let terms = merged.sums.par_iter().zip(merged.rows.par_chunks(rank)).skip(1);
-            ring.sum_fractions(terms.map(|((weight, _), row)| over(row[rank - 1].clone(), weight)))?
+            ring.sum_fractions(terms.map(|(sum, row)| over(row[rank - 1].clone(), &sum.weight)))?
         } else {
             // The same sum by complements, which have fewer than k items. Entry j counts those of size j.
             let grow = |row: &[R::Element], j: usize| if j == 0 { R::Element::default() } else { row[j - 1].clone() };
@@ -100,13 +134,13 @@ impl Problem for Collect {
                     .fold(Default::default(), |sum, (a, b)| ring.add(&sum, &ring.mul(a, b)))
             };
             let terms = merged.sums.par_iter().zip(merged.rows.par_chunks(k));
-            ring.sum_fractions(terms.map(|((weight, _), row)| over(dot(row), &(&total - weight))))?
+            ring.sum_fractions(terms.map(|(sum, row)| over(dot(row), &(&total - &sum.weight))))?
         };
         ring.quotient(sum)
     }
 }
 
-impl Collect {
+impl Coupons {
     /// Starts from the empty set's row. `grow` gives an entry of the row of subsets with one more item.
     fn merge<R: Ring>(
         &self,
@@ -116,10 +150,11 @@ impl Collect {
         largest_size: usize,
         grow: impl Fn(&[R::Element], usize) -> R::Element,
     ) -> Result<Merged<R::Element>> {
-        let (width, weight_bytes) = (empty.len(), self.weights.last().map_or(0, |weight| weight.bit_len() / 8));
+        let width = empty.len();
+        let weight_bytes = self.weights.last().map_or(0, |weight| weight.bit_len() / 8);
         let entry_bytes = if ring.modulus().is_some() { 8 } else { 24 + self.weights.len() / 4 };
-        let (mut old, mut new) =
-            (Merged { sums: vec![(IBig::ZERO, 0)], rows: empty }, Merged { sums: Vec::new(), rows: Vec::new() });
+        let mut old = Merged { sums: vec![SubsetSum { weight: IBig::ZERO, size: 0 }], rows: empty };
+        let mut new = Merged { sums: Vec::new(), rows: Vec::new() };
         for weight in &self.weights {
             context
                 .memory()
@@ -127,25 +162,24 @@ impl Collect {
             if old.rows.len() + 4 * old.sums.len() > MAX_COEFFICIENTS / 2 {
                 return Err(Error::limit("weights: their subsets have too many different sums"));
             }
+            // The subsets without this item and those with it are both ascending, so one pass merges them.
             let rows = || old.sums.iter().zip(old.rows.chunks(width));
-            let mut kept = rows().peekable();
-            for ((sum, size), row) in rows().filter(|((_, size), _)| *size < largest_size) {
-                let sum = sum + weight;
-                while let Some((smaller, row)) = kept.next_if(|((other, _), _)| *other < sum) {
-                    new.sums.push(smaller.clone());
-                    new.rows.extend_from_slice(row);
+            let mut without = rows().peekable();
+            for (sum, row) in rows().filter(|(sum, _)| sum.size < largest_size) {
+                let mut grown = SubsetSum { weight: &sum.weight + weight, size: sum.size + 1 };
+                while let Some((lighter, row)) = without.next_if(|(other, _)| other.weight < grown.weight) {
+                    new.push(lighter, row);
                 }
-                if let Some(((_, other_size), same)) = kept.next_if(|((other, _), _)| *other == sum) {
-                    new.rows.extend((0..width).map(|j| ring.add(&same[j], &grow(row, j))));
-                    new.sums.push((sum, (size + 1).min(*other_size)));
+                if let Some((equal, equal_row)) = without.next_if(|(other, _)| other.weight == grown.weight) {
+                    new.rows.extend((0..width).map(|j| ring.add(&equal_row[j], &grow(row, j))));
+                    grown.size = grown.size.min(equal.size);
                 } else {
                     new.rows.extend((0..width).map(|j| grow(row, j)));
-                    new.sums.push((sum, size + 1));
                 }
+                new.sums.push(grown);
             }
-            for (larger, row) in kept {
-                new.sums.push(larger.clone());
-                new.rows.extend_from_slice(row);
+            for (heavier, row) in without {
+                new.push(heavier, row);
             }
             std::mem::swap(&mut old, &mut new);
             new.sums.clear();

@@ -21,7 +21,8 @@ pub struct Distribution {
 impl Distribution {
     pub fn new(probabilities: &[RBig], modulus: Option<Modulus>, memory: MemoryLimit) -> Result<Self> {
         let (weights, total) = common_denominator(probabilities, memory)?;
-        let (sum, negative) = (weights.iter().sum::<IBig>(), weights.iter().position(|weight| *weight < IBig::ZERO));
+        let sum: IBig = weights.iter().sum();
+        let negative = weights.iter().position(|weight| *weight < IBig::ZERO);
         if sum == total && negative.is_none() {
             return Ok(Self { weights, total, is_residues: false });
         }
@@ -51,7 +52,8 @@ impl Distribution {
 
 /// The numerators over the least common denominator, and that.
 pub fn common_denominator(fractions: &[RBig], memory: MemoryLimit) -> Result<(Vec<IBig>, IBig)> {
-    let (mut common, mut last) = (UBig::ONE, &UBig::ONE);
+    let mut common = UBig::ONE;
+    let mut last = &UBig::ONE;
     for denominator in fractions.iter().map(RBig::denominator) {
         if denominator != last && !(&common % denominator).is_zero() {
             common = &common / (&common).gcd(denominator) * denominator;
@@ -62,9 +64,12 @@ pub fn common_denominator(fractions: &[RBig], memory: MemoryLimit) -> Result<(Ve
         }
         last = denominator;
     }
-    let scaled = |fraction: &RBig| match fraction.is_zero() || *fraction.denominator() == common {
-        true => fraction.numerator().clone(),
-        false => fraction.numerator() * (&common / fraction.denominator()),
+    let scaled = |fraction: &RBig| {
+        if fraction.is_zero() || *fraction.denominator() == common {
+            fraction.numerator().clone()
+        } else {
+            fraction.numerator() * (&common / fraction.denominator())
+        }
     };
     Ok((fractions.iter().map(scaled).collect(), common.into()))
 }

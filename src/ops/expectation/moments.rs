@@ -1,143 +1,111 @@
 //! Means and variances that have short formulas.
 
-use super::distribution::{Distribution, common_denominator};
-use super::{Problem, answer, never};
-use crate::arith::Modulus;
+use super::distribution::Distribution;
+use super::problem::{Problem, evaluate, never};
 use crate::error::{Error, Result};
+use crate::ops::answer::answer;
+use crate::ops::context::Context;
+use crate::ops::definition::operation;
 use crate::ops::ring::{Integers, Ring};
-use crate::ops::{Args, Context, Field, Fractions, Kind, Operation, Value};
+use crate::ops::scalar::Scalar;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
-pub const GEOMETRIC: Operation = Operation {
-    name: "geometric",
-    summary: "The mean and variance of the number of trials up to the first success",
-    example: "--p 1/6",
-    fields: &[Field::required("p", Kind::Fraction, "The chance of success"), Field::MODULUS],
-    start: |context, args| Box::pin(geometric(context, args)),
-};
+operation! {
+    /// The number of trials up to the first success: its mean is 1 / p, and its variance (1 - p) / p^2.
+    ///
+    /// p is above 0 and at most 1.
+    ///
+    /// # Cost
+    /// A few operations.
+    pub struct Geometric -> Moments;
+    name "geometric";
+    summary "The mean and variance of the number of trials up to the first success";
+    /// let first_six = engine.compute(Geometric::new(Fraction::from(1) / Fraction::from(6)))?;
+    /// assert!(first_six.mean == 6 && first_six.variance == 30);
+    example "--p 1/6";
+    run geometric(GeometricInput);
+    fields {
+        required p: RBig, "The chance of success";
+    }
+    modular modulus;
+}
 
-pub const ORDER_STATISTIC: Operation = Operation {
-    name: "order-statistic",
-    summary: "The mean and variance of the k-th smallest of n uniforms on [0, 1]",
-    example: "--n 5 --k 2",
-    fields: &[
-        Field::required("n", Kind::Integer, "The number of variables"),
-        Field::required("k", Kind::Integer, "From 1 to n"),
-        Field::MODULUS,
-    ],
-    start: |context, args| Box::pin(order_statistic(context, args)),
-};
+operation! {
+    /// The k-th smallest of n independent uniforms on \[0, 1\]: its mean is k / (n + 1), and its variance
+    /// k (n + 1 - k) / ((n + 1)^2 (n + 2)).
+    ///
+    /// k is from 1 to n, which may have any size.
+    ///
+    /// # Cost
+    /// A few operations.
+    pub struct OrderStatistic -> Moments;
+    name "order-statistic";
+    summary "The mean and variance of the k-th smallest of n uniforms on [0, 1]";
+    /// assert_eq!(engine.compute(OrderStatistic::new(5, 2))?.mean.to_string(), "1/3");
+    example "--n 5 --k 2";
+    run order_statistic(OrderStatisticInput);
+    fields {
+        required n: IBig, "The number of variables";
+        required k: IBig, "From 1 to n";
+    }
+    modular modulus;
+}
 
-pub const CONDITIONAL: Operation = Operation {
-    name: "conditional",
-    summary: "The distribution and mean of X given each Y, and the mean and variance of X",
-    example: "--joint '[[0.25,0.25],[0.5,0]]' --values '[1,5]'",
-    fields: &[
-        Field::required("joint", Kind::Fractions { rank: 2 }, "Entry [i][j] is P(X = values[i], Y = j)"),
-        Field::required("values", Kind::Fractions { rank: 1 }, "The values of X"),
-        Field::MODULUS,
-    ],
-    start: |context, args| Box::pin(conditional(context, args)),
-};
+answer! {
+    /// The answer of [`Geometric`] and [`OrderStatistic`].
+    pub struct Moments {
+        /// The expected value.
+        mean: Scalar,
+        /// The expected square of the distance from the mean.
+        variance: Scalar,
+    }
+}
 
-async fn geometric(context: Context, mut args: Args) -> Result<Value> {
-    let (p, modulus): (RBig, Option<Modulus>) = (args.required("p"), args.optional("mod"));
+async fn geometric(context: &Context, input: GeometricInput) -> Result<Moments> {
+    let GeometricInput { p, modulus } = input;
     if p.is_zero() {
         return Err(never("p is 0"));
     }
-    let trial = Distribution::new(&[p.clone(), RBig::ONE - p], modulus, context.memory());
-    answer(&context, Geometric(trial.map_err(|_| Error::invalid("p must be from 0 to 1"))?), modulus).await
+    let outcomes = Distribution::new(&[p.clone(), RBig::ONE - p], modulus, context.memory());
+    let outcomes = outcomes.map_err(|_| Error::invalid("p must be from 0 to 1"))?;
+    evaluate(context, Trial { outcomes }, modulus).await
 }
 
-/// Success, then failure.
-struct Geometric(Distribution);
+struct Trial {
+    /// Success, then failure.
+    outcomes: Distribution,
+}
 
-impl Problem for Geometric {
+impl Problem for Trial {
+    type Answer = Moments;
+
     fn has_residues(&self) -> bool {
-        self.0.is_residues
+        self.outcomes.is_residues
     }
 
-    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
-        let Distribution { weights, total, .. } = &self.0;
-        Ok(Value::Object(vec![
-            context.member("mean", || ring.quotient((ring.element(total), ring.element(&weights[0]))))?,
-            context.member("variance", || {
-                ring.quotient((ring.small(total * &weights[1]), ring.small(weights[0].sqr())))
-            })?,
-        ]))
+    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Moments> {
+        let total = &self.outcomes.total;
+        let success = &self.outcomes.weights[0];
+        let failure = &self.outcomes.weights[1];
+        Ok(Moments {
+            mean: context.member("mean", || ring.quotient((ring.element(total), ring.element(success))))?,
+            variance: context
+                .member("variance", || ring.quotient((ring.small(total * failure), ring.small(success.sqr()))))?,
+        })
     }
 }
 
-async fn order_statistic(context: Context, mut args: Args) -> Result<Value> {
-    let (n, k): (IBig, IBig) = (args.required("n"), args.required("k"));
+async fn order_statistic(context: &Context, input: OrderStatisticInput) -> Result<Moments> {
+    let OrderStatisticInput { n, k, modulus } = input;
     if k < IBig::ONE || k > n {
         return Err(Error::invalid("k must be from 1 to n"));
     }
-    let (ring, gaps) = (Integers { answer_modulus: args.optional("mod") }, n + IBig::ONE);
-    Ok(Value::Object(vec![
-        context.member("mean", || ring.quotient((k.clone(), gaps.clone())))?,
-        context.member("variance", || ring.quotient((&k * (&gaps - &k), &gaps * &gaps * (&gaps + IBig::ONE))))?,
-    ]))
-}
-
-struct Conditional {
-    joint: Distribution,
-    /// The values of X, over `scale`.
-    values: Vec<IBig>,
-    scale: IBig,
-}
-
-async fn conditional(context: Context, mut args: Args) -> Result<Value> {
-    let (joint, values): (Fractions, Fractions) = (args.required("joint"), args.required("values"));
-    let (rows, modulus) = (joint.shape[0], args.optional("mod"));
-    if rows != values.entries.len() || joint.entries.is_empty() {
-        return Err(Error::invalid(format!(
-            "joint needs a row for each of the {} values, and has {rows}; they must sum to 1",
-            values.entries.len()
-        )));
-    }
-    let joint = Distribution::new(&joint.entries, modulus, context.memory()).map_err(|error| error.at("joint"))?;
-    let (values, scale) = common_denominator(&values.entries, context.memory())?;
-    answer(&context, Conditional { joint, values, scale }, modulus).await
-}
-
-impl Problem for Conditional {
-    fn has_residues(&self) -> bool {
-        self.joint.is_residues
-    }
-
-    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
-        let (rows, total) = (self.values.len(), &self.joint.total);
-        let cols = self.joint.weights.len() / rows;
-        let (mut given, mut mean_given) = (vec![vec![Value::Null; cols]; rows], vec![Value::Null; cols]);
-        let (mut first, mut second) = (IBig::ZERO, IBig::ZERO);
-        for col in 0..cols {
-            let weights: Vec<&IBig> = self.joint.weights.iter().skip(col).step_by(cols).collect();
-            if weights.iter().all(|weight| weight.is_zero()) {
-                continue;
-            }
-            let (chance, pairs) = (weights.iter().copied().sum::<IBig>(), || weights.iter().zip(&self.values));
-            if context.wants("given") {
-                let column = weights.iter().map(|weight| ring.element(weight)).collect();
-                let column = ring.quotients(column, &ring.element(&chance))?;
-                given.iter_mut().zip(column.items()).for_each(|(row, item)| row[col] = item.into_owned());
-            }
-            let weighted: IBig = pairs().map(|(&weight, value)| weight * value).sum();
-            if context.wants("mean_given") {
-                mean_given[col] = ring.quotient((ring.element(&weighted), ring.small(chance * &self.scale)))?;
-            }
-            first += weighted;
-            second += pairs().map(|(&weight, value)| weight * value * value).sum::<IBig>();
-        }
-        let denominator = total * &self.scale;
-        Ok(Value::Object(vec![
-            ("given", Value::List(given.into_iter().map(Value::List).collect())),
-            ("mean_given", Value::List(mean_given)),
-            context.member("mean", || ring.quotient((ring.element(&first), ring.element(&denominator))))?,
-            context.member("variance", || {
-                ring.quotient((ring.small(second * total - first.sqr()), ring.small(denominator.sqr())))
-            })?,
-        ]))
-    }
+    let ring = Integers { answer_modulus: modulus };
+    let gaps = n + IBig::ONE;
+    Ok(Moments {
+        mean: context.member("mean", || ring.quotient((k.clone(), gaps.clone())))?,
+        variance: context
+            .member("variance", || ring.quotient((&k * (&gaps - &k), &gaps * &gaps * (&gaps + IBig::ONE))))?,
+    })
 }

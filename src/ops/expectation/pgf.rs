@@ -1,51 +1,94 @@
 //! Sums of independent variables, by their generating functions.
 
-use super::answer;
 use super::distribution::Distribution;
-use super::sum_moments::SumMoments;
+use super::problem::evaluate;
+use super::sum_moments::{FoundMoments, SumMoments};
 use crate::arith::{Modulus, cannot_invert, residue};
 use crate::error::{Error, Result};
+use crate::ops::answer::answer;
+use crate::ops::array::Array;
+use crate::ops::context::Context;
+use crate::ops::definition::operation;
+use crate::ops::entries::{Entries, Rows};
 use crate::ops::exact::{admit_bits, bit_length};
+use crate::ops::field::Form;
 use crate::ops::ring::{Integers, Ring};
+use crate::ops::scalar::Scalar;
 use crate::ops::sequences::multiply_entries;
-use crate::ops::{Args, Context, Entries, Field, Form, FractionRows, Kind, Operation, Value};
+use dashu_ratio::RBig;
 
 const MAX_MOMENTS: u64 = 1000;
 
-pub const PGF: Operation = Operation {
-    name: "pgf",
-    summary: "The distribution and moments of a sum of independent variables",
-    example: "--factors '[[0.5,0.5],[0,\"1/3\",\"2/3\"]]' --times 2",
-    fields: &[
-        Field::required("factors", Kind::FractionRows, "Distributions on 0, 1, 2, ..").in_form(Form::Ragged),
-        Field::optional("times", Kind::Natural, "How often each factor is taken; 1 by default"),
-        Field::optional("moments", Kind::Natural, "The highest factorial moment; 2 by default"),
-        Field::MODULUS,
-    ],
-    start: |context, args| Box::pin(pgf(context, args)),
-};
+operation! {
+    /// The distribution and the moments of a sum of independent variables on 0, 1, 2, ..
+    ///
+    /// Each row of `factors` is a variable's probabilities, and sums to 1. The sum's generating function is the product
+    /// of theirs, to the power `times`. `moments` is at most 1000.
+    ///
+    /// # Cost
+    /// A few [products](crate::operations::Convolve) as long as the distribution.
+    pub struct Pgf -> SumDistribution;
+    name "pgf";
+    summary "The distribution and moments of a sum of independent variables";
+    /// let half = Fraction::from(1) / Fraction::from(2);
+    /// let heads = engine.compute(Pgf::new([[half.clone(), half]]).times(2))?;
+    /// assert_eq!(heads.distribution.to_string(), "1/4 1/2 1/4");
+    /// assert_eq!(heads.mean, 1);
+    example "--factors '[[0.5,0.5],[0,\"1/3\",\"2/3\"]]' --times 2";
+    run pgf(PgfInput);
+    fields {
+        required factors: Array => Rows<RBig>, "Distributions on 0, 1, 2, ..", in_form(Form::Ragged);
+        optional times: u64, "How often each factor is taken; 1 by default";
+        optional moments: u64, "The highest factorial moment; 2 by default";
+    }
+    modular modulus;
+}
 
-async fn pgf(context: Context, mut args: Args) -> Result<Value> {
-    let (modulus, times): (Option<Modulus>, u64) = (args.optional("mod"), args.optional("times").unwrap_or(1));
-    let moments = args.optional("moments").unwrap_or(2);
+answer! {
+    /// The answer of [`Pgf`], about the sum X.
+    pub struct SumDistribution {
+        /// P(X = i), for each i from 0.
+        distribution: Array,
+        /// P(X > i), for each i from 0.
+        tail: Array,
+        /// The mean of X.
+        mean: Scalar,
+        /// The variance of X.
+        variance: Scalar,
+        /// The mean of X (X - 1) .. (X - r + 1), for each r from 1.
+        factorial_moments: Vec<Scalar>,
+    }
+}
+
+async fn pgf(context: &Context, input: PgfInput) -> Result<SumDistribution> {
+    let modulus = input.modulus;
+    let times = input.times.unwrap_or(1);
+    let moments = input.moments.unwrap_or(2);
     if moments > MAX_MOMENTS {
         return Err(Error::limit(format!("moments is {moments}, and the limit is {MAX_MOMENTS}")));
     }
     let read = |(at, row)| {
         Distribution::new(row, modulus, context.memory()).map_err(|error| error.at(format_args!("factors: at [{at}]")))
     };
-    let mut factors =
-        args.required::<FractionRows>("factors").iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
-    factors.retain(|_| times > 0);
-    let sum = Sum { factors: &factors, times };
-    let mut members = match context.wants("distribution") || context.wants("tail") {
-        true => sum.lists(&context, modulus).await?,
-        false => vec![("distribution", Value::Null), ("tail", Value::Null)],
+    let mut factors = input.factors.iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
+    drop(input.factors);
+    if times == 0 {
+        factors.clear();
+    }
+    let Lists { distribution, tail } = if context.wants("distribution") || context.wants("tail") {
+        Sum { factors: &factors, times }.lists(context, modulus).await?
+    } else {
+        Lists::default()
     };
     let moments = SumMoments { factors: &factors, times, listed: moments as usize };
-    let Value::Object(moments) = answer(&context, moments, modulus).await? else { unreachable!("they have keys") };
-    members.extend(moments);
-    Ok(Value::Object(members))
+    let FoundMoments { mean, variance, factorial_moments } = evaluate(context, moments, modulus).await?;
+    Ok(SumDistribution { distribution, tail, mean, variance, factorial_moments })
+}
+
+#[derive(Default)]
+struct Lists {
+    distribution: Array,
+    tail: Array,
 }
 
 struct Sum<'a> {
@@ -54,8 +97,7 @@ struct Sum<'a> {
 }
 
 impl Sum<'_> {
-    /// The distribution and its tail.
-    async fn lists(&self, context: &Context, modulus: Option<Modulus>) -> Result<Vec<(&'static str, Value)>> {
+    async fn lists(&self, context: &Context, modulus: Option<Modulus>) -> Result<Lists> {
         let degree: usize = self.factors.iter().map(|factor| factor.weights.len().saturating_sub(1)).sum();
         let len = 1.0 + self.times as f64 * degree as f64;
         let Some(modulus) = modulus else {
@@ -76,7 +118,7 @@ impl Sum<'_> {
         self.lists_in(context, modulus).await
     }
 
-    async fn lists_in<R: Ring>(&self, context: &Context, ring: R) -> Result<Vec<(&'static str, Value)>> {
+    async fn lists_in<R: Ring>(&self, context: &Context, ring: R) -> Result<Lists> {
         let once =
             self.factors.iter().fold(ring.small(1), |product, factor| ring.mul(&product, &ring.element(&factor.total)));
         let total = ring.pow(&once, self.times);
@@ -87,7 +129,7 @@ impl Sum<'_> {
         };
         let tail = context
             .member("tail", || ring.quotients(weights.iter().scan(total.clone(), take_away).collect(), &total))?;
-        Ok(vec![context.member("distribution", || ring.quotients(weights, &total))?, tail])
+        Ok(Lists { distribution: context.member("distribution", || ring.quotients(weights, &total))?, tail })
     }
 
     /// Multiplies the factors along a balanced tree, and raises the product by squaring.

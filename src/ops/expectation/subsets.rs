@@ -1,63 +1,94 @@
 //! Inclusion and exclusion over all subsets.
 
 use super::distribution::Distribution;
-use super::{Problem, answer, never};
+use super::problem::{Problem, evaluate, never};
 use crate::arith::{Modulus, binomials};
 use crate::error::{Error, Result};
 use crate::kernel::SubsetTransform;
+use crate::ops::array::Array;
+use crate::ops::context::Context;
+use crate::ops::definition::operation;
+use crate::ops::entries::Entries;
 use crate::ops::exact::{Unknowns, bit_length, reduce};
+use crate::ops::input::Fractions;
 use crate::ops::ring::Ring;
-use crate::ops::{Args, Context, Entries, Field, Fractions, Kind, Operation, Value};
+use crate::ops::scalar::Scalar;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use rayon::prelude::*;
 
-pub const MIN_MAX: Operation = Operation {
-    name: "min-max",
-    summary: "The k-th largest from every subset's minimum, or the k-th smallest from maxima",
-    example: "--subsets '[0,5,7,5]'",
-    fields: &[
-        Field::required("subsets", Kind::Fractions { rank: 1 }, "2^n values by bit mask; entry 0 is ignored"),
-        Field::optional("k", Kind::Natural, "From 1 (default) to n"),
-        Field::MODULUS,
-    ],
-    start: |context, args| Box::pin(min_max(context, args)),
-};
+operation! {
+    /// Min-max inclusion-exclusion: the k-th largest of n values is the sum over subsets S of
+    /// (-1)^(|S| - k) C(|S| - 1, k - 1) min S.
+    ///
+    /// It holds for expectations too, and gives the k-th smallest from maxima. `subsets` has 2^n entries.
+    ///
+    /// # Cost
+    /// O(2^n) steps. An exact sum is refused once its denominator passes 2^22 bits.
+    pub struct MinMax -> Scalar;
+    name "min-max";
+    summary "The k-th largest from every subset's minimum, or the k-th smallest from maxima";
+    /// // The minima of {}, {5}, {7} and {5, 7}.
+    /// assert_eq!(engine.compute(MinMax::new([0, 5, 7, 5]))?, 7);
+    example "--subsets '[0,5,7,5]'";
+    run min_max(MinMaxInput);
+    fields {
+        required subsets: Array => Fractions<1>, "2^n values by bit mask; entry 0 is ignored";
+        optional k: u64, "From 1 (default) to n";
+    }
+    modular modulus;
+}
 
-pub const COVER: Operation = Operation {
-    name: "cover",
-    summary: "The expected draws until the OR of the drawn masks is full",
-    example: "--probabilities '[0.25,0.25,0.25,0.25]'",
-    fields: &[Field::required("probabilities", Kind::Fractions { rank: 1 }, "2^n chances by bit mask"), Field::MODULUS],
-    start: |context, args| Box::pin(cover(context, args)),
-};
+operation! {
+    /// The expected number of independent draws of n-bit masks until every bit has come up.
+    ///
+    /// It is the sum over non-empty sets S of bits of (-1)^(|S| + 1) / P(a mask meets S). The 2^n probabilities sum to 1.
+    /// It is [undefined](crate::ErrorKind::Undefined) if some bit is never drawn.
+    ///
+    /// # Cost
+    /// O(n 2^n) steps. An exact sum is refused once its denominator passes 2^22 bits.
+    pub struct Cover -> Scalar;
+    name "cover";
+    summary "The expected draws until the OR of the drawn masks is full";
+    /// let quarter = Fraction::from(1) / Fraction::from(4);
+    /// assert_eq!(engine.compute(Cover::new(vec![quarter; 4]))?.to_string(), "8/3");
+    example "--probabilities '[0.25,0.25,0.25,0.25]'";
+    run cover(CoverInput);
+    fields {
+        required probabilities: Array => Fractions<1>, "2^n chances by bit mask";
+    }
+    modular modulus;
+}
 
 fn mask_bits(field: &str, len: usize) -> Result<u32> {
     let not_power = || Error::invalid(format!("{field} has {len} entries, which is not a power of two"));
     len.is_power_of_two().then(|| len.ilog2()).ok_or_else(not_power)
 }
 
-struct MinMax {
+struct Extremes {
     values: Vec<RBig>,
     k: u64,
 }
 
-async fn min_max(context: Context, mut args: Args) -> Result<Value> {
-    let (values, k) = (args.required::<Fractions>("subsets").entries, args.optional("k").unwrap_or(1));
+async fn min_max(context: &Context, input: MinMaxInput) -> Result<Scalar> {
+    let values = input.subsets.entries;
+    let k = input.k.unwrap_or(1);
     let bits = mask_bits("subsets", values.len())?;
     if !(1..=bits.into()).contains(&k) {
         return Err(Error::invalid(format!("k is {k}, and subsets is over {bits} items")));
     }
-    answer(&context, MinMax { values, k }, args.optional("mod")).await
+    evaluate(context, Extremes { values, k }, input.modulus).await
 }
 
-impl Problem for MinMax {
+impl Problem for Extremes {
+    type Answer = Scalar;
+
     fn has_residues(&self) -> bool {
         false
     }
 
     /// A subset of size s counts (-1)^(s - k) C(s - 1, k - 1) times.
-    async fn compute<R: Ring>(&self, _: &Context, ring: R) -> Result<Value> {
+    async fn compute<R: Ring>(&self, _: &Context, ring: R) -> Result<Scalar> {
         let excesses: Vec<u64> = (0..u64::from(usize::BITS)).collect();
         let signed = |(excess, ways): (usize, dashu_int::UBig)| ring.small(IBig::from(ways) * [1, -1][excess % 2]);
         let factors: Vec<R::Element> =
@@ -70,40 +101,47 @@ impl Problem for MinMax {
     }
 }
 
-struct Cover(Distribution);
+struct Masks {
+    draws: Distribution,
+}
 
-async fn cover(context: Context, mut args: Args) -> Result<Value> {
-    let (probabilities, modulus) = (args.required::<Fractions>("probabilities").entries, args.optional("mod"));
+async fn cover(context: &Context, input: CoverInput) -> Result<Scalar> {
+    let probabilities = input.probabilities.entries;
+    let modulus = input.modulus;
     let bits = mask_bits("probabilities", probabilities.len())?;
     let draws =
         Distribution::new(&probabilities, modulus, context.memory()).map_err(|error| error.at("probabilities"))?;
     drop(probabilities);
     let possible =
         draws.weights.iter().enumerate().filter(|(_, weight)| !weight.is_zero()).fold(0, |or, (mask, _)| or | mask);
-    if possible.trailing_ones() < bits && modulus.is_none_or(|modulus: Modulus| modulus.get() > 1 || !draws.is_residues)
-    {
+    // Residues modulo 1 say nothing of what can be drawn.
+    let is_known = !draws.is_residues || modulus.is_none_or(|modulus: Modulus| modulus.get() > 1);
+    if is_known && possible.trailing_ones() < bits {
         return Err(never(format_args!(
             "probabilities: no mask that can be drawn has bit {}",
             possible.trailing_ones()
         )));
     }
-    answer(&context, Cover(draws), modulus).await
+    evaluate(context, Masks { draws }, modulus).await
 }
 
-impl Problem for Cover {
+impl Problem for Masks {
+    type Answer = Scalar;
+
     fn has_residues(&self) -> bool {
-        self.0.is_residues
+        self.draws.is_residues
     }
 
     /// The last bit to come is an alternating sum of first arrivals, and each of those is geometric.
-    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
-        let Distribution { weights, total, .. } = &self.0;
+    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Scalar> {
+        let Distribution { weights, total, .. } = &self.draws;
         let sums_modulo = |modulus| context.run(SubsetTransform { modulus, values: reduce(weights, modulus) });
         let within = ring.elements(match ring.modulus() {
             Some(modulus) if modulus.get() == 1 => return ring.quotient(Default::default()),
             Some(modulus) => Entries::Reduced(modulus, sums_modulo(modulus).await?),
             None => {
-                let (count, bits) = (weights.len(), bit_length(std::slice::from_ref(total)));
+                let count = weights.len();
+                let bits = bit_length(std::slice::from_ref(total));
                 Entries::Exact(
                     Unknowns { count, bits, input_len: count, product_len: 0 }
                         .solve(context, |_| true, sums_modulo)
@@ -111,7 +149,8 @@ impl Problem for Cover {
                 )
             }
         });
-        let (total, full) = (ring.element(total), weights.len() - 1);
+        let total = ring.element(total);
+        let full = weights.len() - 1;
         let signed = [ring.neg(&total), total.clone()];
         let term = |(mask, within): (usize, &R::Element)| {
             (signed[(full ^ mask).count_ones() as usize % 2].clone(), ring.sub(&total, within))

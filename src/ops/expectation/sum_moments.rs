@@ -3,13 +3,14 @@
 //! The factorial moments are the derivatives of the generating function at 1. All are kept as ring elements by
 //! scaling the r-th by the r-th power of a common denominator.
 
-use super::Problem;
 use super::distribution::Distribution;
+use super::problem::Problem;
 use crate::arith::{cannot_invert, residue};
 use crate::error::Result;
+use crate::ops::context::Context;
 use crate::ops::exact::{admit_bits, bit_length};
 use crate::ops::ring::Ring;
-use crate::ops::{Context, Value};
+use crate::ops::scalar::Scalar;
 use dashu_base::Gcd;
 use dashu_int::IBig;
 
@@ -21,29 +22,38 @@ pub struct SumMoments<'a> {
     pub listed: usize,
 }
 
+pub struct FoundMoments {
+    pub mean: Scalar,
+    pub variance: Scalar,
+    pub factorial_moments: Vec<Scalar>,
+}
+
 impl Problem for SumMoments<'_> {
+    type Answer = FoundMoments;
+
     fn has_residues(&self) -> bool {
         self.factors.iter().any(|factor| factor.is_residues)
     }
 
-    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Value> {
+    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<FoundMoments> {
         let order = if context.wants("factorial_moments") { self.listed.max(2) } else { 2 };
         let mut scale = IBig::ONE;
-        for factor in self.factors.iter().filter(|_| ring.modulus().is_none()) {
-            scale *= &factor.total / IBig::from((&scale).gcd(&factor.total));
-            admit_bits(order as u64 * bit_length(std::slice::from_ref(&scale)))?;
+        // Modulo a number, the denominators are inverted instead.
+        if ring.modulus().is_none() {
+            for factor in self.factors {
+                scale *= &factor.total / IBig::from((&scale).gcd(&factor.total));
+                admit_bits(order as u64 * bit_length(std::slice::from_ref(&scale)))?;
+            }
         }
         let moments = self.raised(ring, self.of_one_each(ring, &scale, order)?, order);
         let scale = ring.element(&scale);
         let moment = |r: usize| ring.quotient((moments[r].clone(), ring.pow(&scale, r as u64)));
         let variance = ring.add(&moments[2], &ring.mul(&moments[1], &ring.sub(&scale, &moments[1])));
-        Ok(Value::Object(vec![
-            context.member("mean", || moment(1))?,
-            context.member("variance", || ring.quotient((variance, ring.mul(&scale, &scale))))?,
-            context.member("factorial_moments", || {
-                (1..=self.listed).map(moment).collect::<Result<_>>().map(Value::List)
-            })?,
-        ]))
+        Ok(FoundMoments {
+            mean: context.member("mean", || moment(1))?,
+            variance: context.member("variance", || ring.quotient((variance, ring.mul(&scale, &scale))))?,
+            factorial_moments: context.member("factorial_moments", || (1..=self.listed).map(moment).collect())?,
+        })
     }
 }
 
@@ -55,7 +65,9 @@ impl SumMoments<'_> {
             // The coefficients of f(1 + t), by Horner's rule.
             let mut shifted = vec![R::Element::default(); factor.weights.len().min(order + 1)];
             for weight in factor.weights_in(ring).iter().rev() {
-                (1..shifted.len()).rev().for_each(|r| shifted[r] = ring.add(&shifted[r], &shifted[r - 1]));
+                for r in (1..shifted.len()).rev() {
+                    shifted[r] = ring.add(&shifted[r], &shifted[r - 1]);
+                }
                 shifted[0] = ring.add(&shifted[0], weight);
             }
             let mut multiplier = ring.small(match ring.modulus() {
@@ -87,7 +99,8 @@ impl SumMoments<'_> {
 
     /// The derivatives of P = A^times from those of A, by Leibniz's rule on A P' = times A' P.
     fn raised<R: Ring>(&self, ring: R, once: Vec<R::Element>, order: usize) -> Vec<R::Element> {
-        let (mut moments, times) = (vec![ring.small(1)], ring.small(self.times));
+        let mut moments = vec![ring.small(1)];
+        let times = ring.small(self.times);
         // Row n of Pascal's triangle, as far as it is needed.
         let mut row = vec![R::Element::default(); once.len()];
         row[0] = ring.small(1);
@@ -97,7 +110,9 @@ impl SumMoments<'_> {
                 ring.mul(&ring.mul(&weight, &once[k]), &moments[n + 1 - k])
             };
             moments.push((1..once.len().min(n + 2)).fold(R::Element::default(), |sum, k| ring.add(&sum, &term(k))));
-            (1..row.len()).rev().for_each(|k| row[k] = ring.add(&row[k], &row[k - 1]));
+            for k in (1..row.len()).rev() {
+                row[k] = ring.add(&row[k], &row[k - 1]);
+            }
         }
         moments
     }

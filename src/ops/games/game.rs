@@ -1,9 +1,11 @@
 //! Games on heaps, piles and coins, by name.
 
-use super::OwnRules;
 use crate::error::{Error, Result, excerpt};
+use crate::expr::Names;
 use crate::kernel::{Grundy, Rules};
-use crate::ops::{Arg, Bound};
+use crate::ops::field::Kind;
+use crate::ops::given::{Bound, GameDescription, HeapGame, OwnRules};
+use crate::ops::input::{Input, Preparation};
 use std::sync::Arc;
 
 /// The most games that one sweep may name.
@@ -30,16 +32,24 @@ pub enum Game {
     Own(Bound<OwnRules>),
 }
 
-impl Game {
-    /// From the field `game`.
-    pub fn read(given: Arg) -> Result<Self> {
-        match given {
-            Arg::Rules(rules) => Ok(Self::Own(rules)),
-            Arg::Text(name) => Self::parse(&name).map_err(|error| error.at("game")),
-            _ => unreachable!("the field's kind gives one of these"),
+impl Input for Game {
+    type Given = HeapGame;
+    const KIND: Kind = Kind::Game;
+
+    fn prepare(HeapGame(description): HeapGame, _: &mut Preparation) -> Result<Self> {
+        match description {
+            GameDescription::Name(name) => Self::parse(&name),
+            GameDescription::Compiled(rules) => Ok(Self::Own(rules)),
+            GameDescription::Rules(rules) => {
+                let text = format!("{rules:?}");
+                let compiled = OwnRules::compile(rules.into_iter().map(Ok), &Names::default(), text)?.into();
+                Ok(Self::Own(Bound { compiled, values: Vec::new() }))
+            }
         }
     }
+}
 
+impl Game {
     pub fn parse(text: &str) -> Result<Self> {
         const NAMES: [&str; 10] = [
             "nim",
@@ -140,7 +150,11 @@ fn parse_code(code: &str) -> Result<Game> {
         let digit = letter
             .to_digit(16)
             .ok_or_else(|| Error::invalid(format!("{letter:?} is not an octal or hexadecimal digit")))?;
-        lists.iter_mut().enumerate().filter(|(bit, _)| digit >> bit & 1 == 1).for_each(|(_, list)| list.push(take));
+        for (bit, list) in lists.iter_mut().enumerate() {
+            if digit >> bit & 1 == 1 {
+                list.push(take);
+            }
+        }
     }
     let [leave_none, leave_one, leave_two, leave_three] = lists;
     let rules = Rules { leave_none, leave_one, leave_two, unequal: false }.into();

@@ -3,42 +3,80 @@
 use super::Mex;
 use super::every::steps_from;
 use crate::error::Result;
-use crate::ops::graph::{BASE, Numbering, topological_order};
-use crate::ops::{Args, Context, Field, Kind, Moves, Operation, Value};
+use crate::ops::answer::IntoValue;
+use crate::ops::context::Context;
+use crate::ops::definition::operation;
+use crate::ops::given::{MoveLists, Moves};
+use crate::ops::graph::{Numbering, help, topological_order};
+use crate::ops::value::Value;
 
-pub const MOVES: Field = Field::required(
-    "moves",
-    Kind::Moves,
-    "For each state its options: a state, or a list of the states that it splits into",
-);
+macro_rules! moves_help {
+    () => {
+        "For each state its options: a state, or a list of the states that it splits into"
+    };
+}
+pub(super) use moves_help;
 
-pub const SG_GRAPH: Operation = Operation {
-    name: "sg-graph",
-    summary: "The Grundy value of each state of a game, and its steps under Every-SG",
-    example: "--moves '[[],[0],[0,1],[2,[1,1]]]'",
-    fields: &[MOVES, BASE],
-    start: |context, args| Box::pin(sg_graph(context, args)),
-};
+operation! {
+    /// The Grundy value of each state of a game: the least number that is not the value of one of its options. The
+    /// player to move loses exactly where it is 0.
+    ///
+    /// An option that splits has the XOR of its parts' values. The moves must not make a cycle.
+    ///
+    /// # Cost
+    /// Linear in the number of states and moves.
+    pub struct SgGraph -> StateValues;
+    name "sg-graph";
+    summary "The Grundy value of each state of a game, and its steps under Every-SG";
+    /// let moves: Vec<Vec<u64>> = vec![vec![], vec![0], vec![0, 1], vec![2]];
+    /// assert_eq!(engine.compute(SgGraph::new(moves))?.values, [0, 1, 2, 0]);
+    example "--moves '[[],[0],[0,1],[2,[1,1]]]'";
+    run sg_graph(SgGraphInput);
+    fields {
+        required moves: Moves => MoveLists, moves_help!();
+        optional base: u64, help!(base);
+    }
+}
 
-async fn sg_graph(_: Context, mut args: Args) -> Result<Value> {
-    let graph = StateGraph::solve(args.required("moves"), &mut args)?;
-    let steps = graph.steps.map(|steps| ("steps", Value::Table(steps.into())));
-    Ok(Value::Object([("values", Value::Table(graph.values.into()))].into_iter().chain(steps).collect()))
+/// The answer of [`SgGraph`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct StateValues {
+    /// The Grundy value of each state.
+    pub values: Vec<u32>,
+    /// How long each state lasts if its winner delays and its loser hurries. `None` if some option splits.
+    pub steps: Option<Vec<u32>>,
+}
+
+/// The key `steps` is left out, and not null, if there are none.
+impl IntoValue for StateValues {
+    fn into_value(self) -> Value {
+        let mut members = vec![("values", self.values.into_value())];
+        if let Some(steps) = self.steps {
+            members.push(("steps", steps.into_value()));
+        }
+        Value::Object(members)
+    }
+}
+
+async fn sg_graph(_: &Context, input: SgGraphInput) -> Result<StateValues> {
+    let StateGraph { values, steps, .. } = StateGraph::solve(input.moves, input.base)?;
+    Ok(StateValues { values, steps })
 }
 
 pub struct StateGraph {
     pub states: Numbering,
     /// With parts counted from 0.
-    moves: Box<Moves>,
+    moves: MoveLists,
     pub values: Vec<u32>,
     /// Absent if some option splits.
     pub steps: Option<Vec<u32>>,
 }
 
 impl StateGraph {
-    pub fn solve(mut moves: Box<Moves>, args: &mut Args) -> Result<Self> {
+    pub fn solve(mut moves: MoveLists, base: Option<u64>) -> Result<Self> {
         let count = moves.states();
-        let states = Numbering::new(args, count)?;
+        let states = Numbering::new(base, count)?;
         for state in 0..count {
             for part in moves.parts_mut(state) {
                 *part = states.index(&(*part).into()).map_err(|error| error.at(format_args!("moves: at [{state}]")))?
@@ -49,7 +87,9 @@ impl StateGraph {
         let order = topological_order(states, arcs).map_err(|error| error.at("moves"))?;
 
         let splits = (0..count).any(|state| moves.options(state).any(|parts| parts.len() > 1));
-        let (mut values, mut steps, mut mex) = (vec![0; count], vec![0; count], Mex::default());
+        let mut values = vec![0; count];
+        let mut steps = vec![0; count];
+        let mut mex = Mex::default();
         for state in order {
             let xor = |parts: &[u64]| parts.iter().fold(0, |xor, &part| xor ^ values[part as usize]);
             let steps_of = |parts: &[u64]| parts.first().map_or(0, |&part| steps[part as usize]);

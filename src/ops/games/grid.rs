@@ -2,7 +2,10 @@
 
 use crate::error::{Error, Result};
 use crate::kernel::{Grid, Move};
-use crate::ops::{Args, Context, Field, Kind, Operation, Rows, Value};
+use crate::ops::array::Array;
+use crate::ops::context::Context;
+use crate::ops::definition::operation;
+use crate::ops::entries::Rows;
 use dashu_base::Gcd;
 use dashu_int::IBig;
 
@@ -11,32 +14,43 @@ const SHORT_RAY: usize = 16;
 const MAX_MOVES: usize = 10_000;
 const MAX_WEIGHT: i64 = 64;
 
-pub const SG_GRID: Operation = Operation {
-    name: "sg-grid",
-    summary: "The Grundy value of each square of a board",
-    example: "--shape '[6,6]' --rays '[[1,0],[0,1],[1,1]]'",
-    fields: &[
-        Field::required("shape", Kind::Naturals, "[rows, columns]"),
-        Field::optional("steps", Kind::Rows, "Moves [a, b], from (i, j) to (i-a, j-b)"),
-        Field::optional("rays", Kind::Rows, "Moves that may be made any positive number of times"),
-    ],
-    start: |context, args| Box::pin(sg_grid(context, args)),
-};
+operation! {
+    /// The [Grundy value](super::SgGraph) of each square of a board on which one piece moves, row by row.
+    ///
+    /// A board has at most 2^30 squares. Moves may have negative parts, if all of them lower p i + q j for some p and q
+    /// from 1 to 64.
+    ///
+    /// # Cost
+    /// For each square, a step for each move, and a pass over a set of values for each ray.
+    pub struct SgGrid -> Vec<Vec<u32>>;
+    name "sg-grid";
+    summary "The Grundy value of each square of a board";
+    /// // Wythoff's game.
+    /// let values = engine.compute(SgGrid::new([3, 3]).rays([[1, 0], [0, 1], [1, 1]]))?;
+    /// assert_eq!(values, [[0, 1, 2], [1, 2, 0], [2, 0, 1]]);
+    example "--shape '[6,6]' --rays '[[1,0],[0,1],[1,1]]'";
+    run sg_grid(SgGridInput);
+    fields {
+        required shape: Array => Vec<u64>, "[rows, columns]";
+        optional steps: Array => Rows, "Moves [a, b], from (i, j) to (i-a, j-b)";
+        optional rays: Array => Rows, "Moves that may be made any positive number of times";
+    }
+}
 
-async fn sg_grid(context: Context, mut args: Args) -> Result<Value> {
-    let [rows, cols] = args.required::<Vec<u64>>("shape")[..] else {
+async fn sg_grid(context: &Context, input: SgGridInput) -> Result<Vec<Vec<u32>>> {
+    let [rows, cols] = input.shape[..] else {
         return Err(Error::invalid("shape must be [rows, columns]"));
     };
     context.memory().admit(rows as f64 * (8.0 * cols as f64 + 128.0), "shape")?;
     if rows.saturating_mul(cols) > Grid::MAX_SQUARES as u64 {
         return Err(Error::limit("shape: a board has at most 2^30 squares"));
     }
-    let (rows, cols) = (rows as usize, cols as usize);
-    let mut read =
-        |field| read_moves(&args.optional(field).unwrap_or_default(), rows, cols).map_err(|error| error.at(field));
-    let (steps, rays) = (read("steps")?, read("rays")?);
+    let rows = rows as usize;
+    let cols = cols as usize;
+    let steps = read_moves(&input.steps.unwrap_or_default(), rows, cols).map_err(|error| error.at("steps"))?;
+    let rays = read_moves(&input.rays.unwrap_or_default(), rows, cols).map_err(|error| error.at("rays"))?;
     if rows * cols == 0 {
-        return Ok(Value::List(vec![Value::List(Vec::new()); rows]));
+        return Ok(vec![Vec::new(); rows]);
     }
     let weights = level_weights(&[&steps[..], &rays].concat())?;
     let mut grid = Grid { rows, cols, steps, rays: Vec::new(), weights };
@@ -50,7 +64,7 @@ async fn sg_grid(context: Context, mut args: Args) -> Result<Value> {
     }
     context.memory().admit(grid.set_bytes() as f64 + 8.0 * (rows * cols) as f64, "a board with these rays")?;
     let values = context.run(grid).await?;
-    Ok(Value::List(values.chunks(cols).map(|row| Value::Table(row.to_vec().into())).collect()))
+    Ok(values.chunks(cols).map(<[u32]>::to_vec).collect())
 }
 
 /// The distinct moves that fit on the board.

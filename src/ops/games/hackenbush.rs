@@ -1,33 +1,56 @@
 //! Green Hackenbush, by the colon and fusion principles.
 
-use super::winner;
-use crate::error::Result;
-use crate::ops::graph::{self, Adjacency, Graph};
-use crate::ops::{Args, Context, Field, Kind, Operation, Value};
+use super::player::Player;
+use crate::error::{Error, Result};
+use crate::ops::answer::answer;
+use crate::ops::context::Context;
+use crate::ops::definition::operation;
+use crate::ops::given::{EdgeRows, Edges};
+use crate::ops::graph::{Adjacency, Graph, GraphFields, help};
+use dashu_int::IBig;
 
-pub const HACKENBUSH: Operation = Operation {
-    name: "hackenbush",
-    summary: "The Grundy value of deleting edges from a rooted graph",
-    example: "--n 4 --edges '[[0,1],[1,2],[1,3]]' --root 0",
-    fields: &[
-        graph::VERTICES,
-        Field::required("edges", Kind::Edges, "Each [u, v]"),
-        Field::required("root", Kind::Integer, "The vertex on the ground"),
-        graph::BASE,
-    ],
-    start: |context, args| Box::pin(hackenbush(context, args)),
-};
-
-async fn hackenbush(context: Context, mut args: Args) -> Result<Value> {
-    let graph = Graph::read(&mut args, false, context.memory())?;
-    let root = graph.vertices.index(&args.required("root")).map_err(|error| error.at("root"))?;
-    if let Some(at) = graph.edges.iter().position(|edge| !edge.weight.is_one()) {
-        return Err(crate::Error::invalid(format!(
-            "edges: at [{at}]: weights mean nothing here; repeat an edge to double it"
-        )));
+operation! {
+    /// Green Hackenbush: a move deletes an edge, and whatever is then cut off from the root goes too.
+    ///
+    /// The graph is `n` and `edges`, without weights.
+    ///
+    /// # Cost
+    /// One depth-first search, by the colon and fusion principles.
+    pub struct Hackenbush -> HackenbushValue;
+    name "hackenbush";
+    summary "The Grundy value of deleting edges from a rooted graph";
+    /// let stalk = engine.compute(Hackenbush::new([[0, 1], [1, 2], [2, 3]], 0).n(4))?;
+    /// assert_eq!((stalk.grundy, stalk.winner), (3, Player::First));
+    example "--n 4 --edges '[[0,1],[1,2],[1,3]]' --root 0";
+    run hackenbush(HackenbushInput);
+    fields {
+        optional n: u64, help!(n), size();
+        required edges: Edges => EdgeRows, "Each [u, v]";
+        required root: IBig, "The vertex on the ground";
+        optional base: u64, help!(base);
     }
-    let value = value(&graph, root);
-    Ok(Value::Object(vec![("grundy", Value::Natural(value)), winner(value != 0)]))
+}
+
+answer! {
+    /// The answer of [`Hackenbush`].
+    pub struct HackenbushValue {
+        /// The size of the Nim heap that the graph is worth.
+        grundy: u64,
+        /// Who wins.
+        winner: Player,
+    }
+}
+
+async fn hackenbush(context: &Context, input: HackenbushInput) -> Result<HackenbushValue> {
+    let HackenbushInput { n, edges, root, base } = input;
+    let graph = GraphFields { n, edges: Some(edges), adjacency: None, base }.into_graph(false, context)?;
+    let root = graph.vertices.index(&root).map_err(|error| error.at("root"))?;
+    if let Some(at) = graph.edges.iter().position(|edge| !edge.weight.is_one()) {
+        let error = Error::invalid("weights mean nothing here; repeat an edge to double it");
+        return Err(error.at(format_args!("edges: at [{at}]")));
+    }
+    let grundy = value(&graph, root);
+    Ok(HackenbushValue { grundy, winner: Player::first_if(grundy != 0) })
 }
 
 /// A vertex on the path of the depth-first search.
@@ -55,7 +78,8 @@ fn value(graph: &Graph, root: usize) -> u64 {
     };
     let mut depths = vec![usize::MAX; graph.vertices.count];
     depths[root] = 0;
-    let (mut current, mut path) = (visit(root, usize::MAX, 0), Vec::new());
+    let mut current = visit(root, usize::MAX, 0);
+    let mut path = Vec::new();
     loop {
         let depth = path.len();
         let Some(&index) = current.unexplored.next() else {
@@ -70,7 +94,8 @@ fn value(graph: &Graph, root: usize) -> u64 {
             depths[other] = depth + 1;
             path.push(std::mem::replace(&mut current, visit(other, index, depth + 1)));
         } else if depths[other] <= depth && index != current.entered_by {
-            (current.reach, current.value) = (current.reach.min(depths[other]), current.value ^ 1);
+            current.reach = current.reach.min(depths[other]);
+            current.value ^= 1;
         }
     }
 }

@@ -12,23 +12,18 @@ mod moves;
 mod nim;
 mod own;
 mod period;
+mod player;
 mod solution;
 mod sum;
 mod tables;
 
-pub use graph::SG_GRAPH;
-pub use grid::SG_GRID;
-pub use hackenbush::HACKENBUSH;
-pub use nim::NIM;
-pub use own::{OwnRules, Rule};
-pub use sum::GAME_SUM;
-pub use tables::{SG_SWEEP, SG_TABLE};
-
-use super::Value;
-
-fn winner(first_wins: bool) -> (&'static str, Value) {
-    ("winner", Value::Text(if first_wins { "first" } else { "second" }.into()))
-}
+pub use graph::{SgGraph, StateValues};
+pub use grid::SgGrid;
+pub use hackenbush::{Hackenbush, HackenbushValue};
+pub use nim::{Nim, NimOutcome, NimVariant};
+pub use player::Player;
+pub use sum::{Convention, GameSum, SumOutcome, WinningMove};
+pub use tables::{GrundyTable, SgSweep, SgTable, SweptGame};
 
 /// Finds the least natural number that is not among some options, reusing its memory.
 #[derive(Default)]

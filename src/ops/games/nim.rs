@@ -1,46 +1,78 @@
 //! Nim and its variants, by their theorems.
 
-use super::winner;
+use super::player::Player;
 use crate::error::{Error, Result};
-use crate::ops::{Args, Context, Field, Kind, Operation, Value};
+use crate::ops::answer::answer;
+use crate::ops::array::Array;
+use crate::ops::context::Context;
+use crate::ops::definition::{choice, operation};
 
-pub const NIM: Operation = Operation {
-    name: "nim",
-    summary: "Who wins Nim or a variant, and the heaps after a winning move",
-    example: "--heaps '[3,4,5]' --variant misere",
-    fields: &[
-        Field::required("heaps", Kind::Naturals, "The heaps; on a staircase, from step 1 up"),
-        Field::optional(
-            "variant",
-            Kind::Choice(&["normal", "misere", "moore", "staircase", "staircase-any", "hunger"]),
-            "The rules; normal by default",
-        ),
-        Field::optional("k", Kind::Natural, "For moore: the most heaps that one move may take from"),
-    ],
-    start: |context, args| Box::pin(nim(context, args)),
-};
+operation! {
+    /// Who wins Nim or a variant, and how. In plain Nim the first player wins unless the heaps XOR to 0.
+    ///
+    /// # Cost
+    /// At most 64 passes over the heaps.
+    pub struct Nim -> NimOutcome;
+    name "nim";
+    summary "Who wins Nim or a variant, and the heaps after a winning move";
+    /// let outcome = engine.compute(Nim::new([3, 4, 5]))?;
+    /// assert_eq!((outcome.winner, outcome.winning_move), (Player::First, Some(vec![1, 4, 5])));
+    example "--heaps '[3,4,5]' --variant misere";
+    run nim(NimInput);
+    fields {
+        required heaps: Array => Vec<u64>, "The heaps; on a staircase, from step 1 up";
+        optional variant: NimVariant, "The rules; normal by default";
+        optional k: u64, "For moore: the most heaps that one move may take from";
+    }
+}
+
+choice! {
+    /// The rules of [`Nim`].
+    pub enum NimVariant {
+        /// Take any number from one heap. Whoever cannot move loses.
+        Normal = "normal",
+        /// Whoever cannot move wins.
+        Misere = "misere",
+        /// Take from up to k heaps.
+        Moore = "moore",
+        /// Move stones one step down; those on step 1 leave the game.
+        Staircase = "staircase",
+        /// Move one stone down any number of steps.
+        StaircaseAny = "staircase-any",
+        /// The heaps are closed boxes. Open some of them, or take from one that is open.
+        Hunger = "hunger",
+    }
+}
+
+answer! {
+    /// The answer of [`Nim`].
+    pub struct NimOutcome {
+        /// Who wins.
+        winner: Player,
+        /// The heaps after a winning move, or for [`NimVariant::Hunger`] the boxes to open. `None` if no move wins.
+        winning_move as "move": Option<Vec<u128>>,
+    }
+}
 
 /// Stones that land on a heap can take it past 2^64.
 type Heaps = Vec<u128>;
 
-async fn nim(_: Context, mut args: Args) -> Result<Value> {
-    let heaps: Heaps = args.required::<Vec<u64>>("heaps").into_iter().map(u128::from).collect();
-    let variant = args.optional("variant").unwrap_or("normal");
+async fn nim(_: &Context, input: NimInput) -> Result<NimOutcome> {
+    let heaps: Heaps = input.heaps.into_iter().map(u128::from).collect();
+    let variant = input.variant.unwrap_or(NimVariant::Normal);
     // In misère play, a player who cannot move has won.
-    let has_won = variant == "misere" && heaps.iter().all(|&heap| heap == 0);
-    let after = match (variant, args.optional::<u64>("k")) {
-        ("moore", Some(most @ 1..)) => moore(heaps, most),
-        ("moore", _) => return Err(Error::invalid("variant moore needs a k of at least 1")),
+    let has_won = variant == NimVariant::Misere && heaps.iter().all(|&heap| heap == 0);
+    let winning_move = match (variant, input.k) {
+        (NimVariant::Moore, Some(most @ 1..)) => moore(heaps, most),
+        (NimVariant::Moore, _) => return Err(Error::invalid("variant moore needs a k of at least 1")),
         (_, Some(_)) => return Err(Error::invalid("k belongs to variant moore only")),
-        ("normal", _) => take(heaps, false),
-        ("misere", _) => take(heaps, true),
-        ("staircase", _) => staircase(heaps),
-        ("staircase-any", _) => staircase_any(heaps),
-        _ => hunger(&heaps),
+        (NimVariant::Normal, None) => take(heaps, false),
+        (NimVariant::Misere, None) => take(heaps, true),
+        (NimVariant::Staircase, None) => staircase(heaps),
+        (NimVariant::StaircaseAny, None) => staircase_any(heaps),
+        (NimVariant::Hunger, None) => hunger(&heaps),
     };
-    let first_wins = has_won || after.is_some();
-    let listed = after.map_or(Value::Null, |after| Value::List(after.into_iter().map(Value::natural).collect()));
-    Ok(Value::Object(vec![winner(first_wins), ("move", listed)]))
+    Ok(NimOutcome { winner: Player::first_if(has_won || winning_move.is_some()), winning_move })
 }
 
 fn xor(values: impl IntoIterator<Item = u128>) -> u128 {
@@ -49,7 +81,8 @@ fn xor(values: impl IntoIterator<Item = u128>) -> u128 {
 
 /// Misère play differs only when no other heap is above 1: it then leaves an odd number of stones.
 fn take(mut heaps: Heaps, misere: bool) -> Option<Heaps> {
-    let (total, large) = (xor(heaps.iter().copied()), heaps.iter().filter(|&&heap| heap > 1).count());
+    let total = xor(heaps.iter().copied());
+    let large = heaps.iter().filter(|&&heap| heap > 1).count();
     let target = |heap: u128| heap ^ total ^ u128::from(misere && large == usize::from(heap > 1));
     let heap = heaps.iter_mut().find(|heap| target(**heap) < **heap)?;
     *heap = target(*heap);
@@ -58,11 +91,14 @@ fn take(mut heaps: Heaps, misere: bool) -> Option<Heaps> {
 
 /// Makes each bit's count a multiple of most + 1, from the top. A heap once lowered may set its lower bits freely.
 fn moore(mut heaps: Heaps, most: u64) -> Option<Heaps> {
-    let (period, mut lowered) = (most.min(heaps.len() as u64) as usize + 1, Vec::<usize>::new());
+    let period = most.min(heaps.len() as u64) as usize + 1;
+    let mut lowered: Vec<usize> = Vec::new();
     for bit in (0..u64::BITS).rev().map(|bit| 1u128 << bit) {
         let excess = heaps.iter().filter(|&&heap| heap & bit != 0).count() % period;
         if excess > 0 && period - excess <= lowered.len() {
-            lowered[..period - excess].iter().for_each(|&index| heaps[index] |= bit);
+            for &index in &lowered[..period - excess] {
+                heaps[index] |= bit;
+            }
             continue;
         }
         for (index, heap) in heaps.iter_mut().enumerate().filter(|(_, heap)| **heap & bit != 0).take(excess) {
@@ -103,8 +139,11 @@ fn staircase_any(mut heaps: Heaps) -> Option<Heaps> {
 /// Opens boxes that XOR to 0 and leaves linearly independent ones closed, so that no reply restores 0.
 fn hunger(boxes: &[u128]) -> Option<Heaps> {
     // Vectors with distinct top bits, each with the basis boxes that it is the XOR of.
-    let (mut reduced, mut basis) = (Vec::<(u128, u64)>::new(), Vec::new());
-    let (mut opened, mut opened_basis) = (Vec::new(), 0);
+    let mut reduced: Vec<(u128, u64)> = Vec::new();
+    let mut basis = Vec::new();
+    let mut opened = Vec::new();
+    // A bit for each box of the basis that is opened too.
+    let mut opened_basis = 0;
     for (&stones, index) in boxes.iter().zip(0..) {
         let eliminate = |(rest, used): (u128, u64), &(vector, members): &(u128, u64)| {
             if rest ^ vector < rest { (rest ^ vector, used ^ members) } else { (rest, used) }

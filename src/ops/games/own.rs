@@ -4,30 +4,16 @@ use super::Mex;
 use super::growth::Checkpoint;
 use super::solution::Solution;
 use crate::error::{Error, Result, excerpt};
-use crate::expr::{Expr, Number, Ranges};
-use crate::ops::{Bound, Context};
+use crate::expr::Number;
+use crate::ops::context::Context;
+use crate::ops::given::{Bound, CompiledRule, OwnRules};
 use std::time::{Duration, Instant};
 
 const SLICE: Duration = Duration::from_millis(500);
 /// The most cases that the rules may go through for one heap.
 const MAX_CASES: u64 = 1 << 28;
 
-/// Their expressions take the values of the job's names, then the heap, then those of their own ranges.
-#[derive(Debug)]
-pub struct OwnRules {
-    pub rules: Vec<Rule>,
-    /// As the job has them.
-    pub text: String,
-}
-
-#[derive(Debug)]
-pub struct Rule {
-    pub ranges: Ranges,
-    pub condition: Option<Expr>,
-    pub parts: Vec<Expr>,
-}
-
-impl Rule {
+impl CompiledRule {
     /// Whether the case is a move; if so, `parts` are the heaps that it leaves.
     fn applies(&self, values: &[Number], heap: u64, parts: &mut Vec<u64>) -> Result<bool> {
         if self.condition.as_ref().map(|condition| condition.exact(values)).transpose()? == Some(Number::ZERO) {
@@ -46,9 +32,11 @@ impl Rule {
 
     /// How many cases it has for the heap that ends `values`.
     fn cases(&self, values: &mut Vec<Number>) -> Result<u64> {
-        let admit = |cases, _| match cases <= MAX_CASES {
-            true => Ok(()),
-            false => Err(Error::limit("a rule may have at most 2^28 cases for one heap")),
+        let admit = |cases, _| {
+            if cases > MAX_CASES {
+                return Err(Error::limit("a rule may have at most 2^28 cases for one heap"));
+            }
+            Ok(())
         };
         Ok(self.ranges.outline(values, admit)?.cells())
     }
@@ -60,7 +48,8 @@ fn values_for(own: &Bound<OwnRules>, heap: u64) -> Vec<Number> {
 
 /// Tells `visit` the parts that each move from `heap` leaves.
 pub fn for_each_option(own: &Bound<OwnRules>, heap: u64, visit: &mut impl FnMut(&[u64])) -> Result<()> {
-    let (mut values, mut parts) = (values_for(own, heap), Vec::new());
+    let mut values = values_for(own, heap);
+    let mut parts = Vec::new();
     for (index, rule) in own.compiled.rules.iter().enumerate() {
         let mut case = |values: &mut Vec<Number>| {
             if rule.applies(values, heap, &mut parts).map_err(|error| rule.ranges.at_cell(values, error))? {
@@ -79,10 +68,12 @@ pub async fn values(context: &Context, own: &Bound<OwnRules>, mut values: Vec<u3
     let name = || own.values.iter().fold(own.compiled.text.clone(), |name, value| format!("{name} {value}"));
     let mut checkpoint = Checkpoint::open(context, name, &mut values, len);
     let cases = |heap: usize| -> f64 {
-        let of_rule = |rule: &Rule| rule.cases(&mut values_for(own, heap as u64)).unwrap_or(0) as f64;
+        let of_rule = |rule: &CompiledRule| rule.cases(&mut values_for(own, heap as u64)).unwrap_or(0) as f64;
         own.compiled.rules.iter().map(of_rule).sum()
     };
-    let (mut options, mut mex, mut slice_started) = (Vec::new(), Mex::default(), Instant::now());
+    let mut options = Vec::new();
+    let mut mex = Mex::default();
+    let mut slice_started = Instant::now();
     for heap in values.len()..len {
         // A dry run thus checks the rules on the first heaps.
         if heap == 100 {

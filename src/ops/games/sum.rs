@@ -1,59 +1,118 @@
 //! Sums of games: the winner under three conventions, and a winning move.
 
 use super::game::Game;
-use super::graph::{self, StateGraph};
+use super::graph::{StateGraph, moves_help};
+use super::player::Player;
 use super::solution::Solution;
-use super::tables::GAME_HELP;
-use super::{every, moves, winner};
+use super::tables::game_help;
+use super::{every, moves};
 use crate::error::{Error, Result};
-use crate::ops::graph::BASE;
-use crate::ops::{Args, Context, Field, Kind, Operation, Value};
+use crate::ops::answer::{IntoValue, answer};
+use crate::ops::array::Array;
+use crate::ops::context::Context;
+use crate::ops::definition::{choice, operation};
+use crate::ops::given::{HeapGame, MoveLists, Moves};
+use crate::ops::graph::help;
+use crate::ops::value::Value;
 
-pub const GAME_SUM: Operation = Operation {
-    name: "game-sum",
-    summary: "Who wins a sum of positions, and with which move",
-    example: "--game 0.77 --positions '[4,7,11]'",
-    fields: &[
-        Field::optional("game", Kind::Game, GAME_HELP),
-        Field { required: false, ..graph::MOVES },
-        Field::required("positions", Kind::Naturals, "Each component's heap, or its state in moves"),
-        Field::optional(
-            "convention",
-            Kind::Choice(&["normal", "anti", "every"]),
-            "anti: the player to move wins once all values are 0; every: a turn moves in all components that can",
-        ),
-        BASE,
-    ],
-    start: |context, args| Box::pin(game_sum(context, args)),
-};
+operation! {
+    /// Who wins a sum of positions of one game, where a turn moves in one of them. Under normal play the first player
+    /// wins unless their [Grundy values](super::SgGraph) XOR to 0.
+    ///
+    /// Give either `game` or `moves`. Positions go up to 2^64 - 1 if the game has a closed form or a period that can be
+    /// proved. The conventions other than the normal one refuse a game whose moves can split.
+    ///
+    /// # Cost
+    /// That of an [`SgTable`](super::SgTable) up to the largest position, or until its period is proved.
+    pub struct GameSum -> SumOutcome;
+    name "game-sum";
+    summary "Who wins a sum of positions, and with which move";
+    /// let outcome = engine.compute(GameSum::new([5, 10]).game("take-away:3"))?;
+    /// assert_eq!((outcome.winner, outcome.grundy), (Player::First, Some(1 ^ 2)));
+    example "--game 0.77 --positions '[4,7,11]'";
+    run game_sum(GameSumInput);
+    fields {
+        optional game: HeapGame => Game, game_help!();
+        optional moves: Moves => MoveLists, moves_help!();
+        required positions: Array => Vec<u64>, "Each component's heap, or its state in moves";
+        optional convention: Convention,
+            "anti: the player to move wins once all values are 0; every: a turn moves in all components that can";
+        optional base: u64, help!(base);
+    }
+}
+
+choice! {
+    /// How a [`GameSum`] is played and won.
+    pub enum Convention {
+        /// Whoever cannot move loses. This is the default.
+        Normal = "normal",
+        /// Play ends once all values are 0, and the player to move wins.
+        Anti = "anti",
+        /// A turn moves in all components that can.
+        Every = "every",
+    }
+}
+
+/// The answer of [`GameSum`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SumOutcome {
+    /// Who wins.
+    pub winner: Player,
+    /// The XOR of the positions' values, under normal play.
+    pub grundy: Option<u128>,
+    /// Under normal play, the least winning move if there is one.
+    pub winning_move: Option<WinningMove>,
+}
+
+/// Under the other conventions, the only key is `winner`.
+impl IntoValue for SumOutcome {
+    fn into_value(self) -> Value {
+        let mut members = vec![("winner", self.winner.into_value())];
+        if let Some(grundy) = self.grundy {
+            members.extend([("grundy", grundy.into_value()), ("move", self.winning_move.into_value())]);
+        }
+        Value::Object(members)
+    }
+}
+
+answer! {
+    /// A move in a [`GameSum`].
+    pub struct WinningMove {
+        /// The index of the position that it is made in.
+        component: u64,
+        /// The parts that it leaves there, ascending, without empty heaps.
+        to: Vec<u64>,
+    }
+}
 
 enum Arena {
     Heaps(Game, Solution),
     Graph(StateGraph),
 }
 
-async fn game_sum(context: Context, mut args: Args) -> Result<Value> {
-    let convention = args.optional("convention").unwrap_or("normal");
-    let mut positions: Vec<u64> = args.required("positions");
-    let refuse_splits = |can_split: bool| match can_split && convention != "normal" {
-        true => {
-            Err(Error::invalid(format!("convention: `{convention}` is not decided for a game whose moves can split")))
+async fn game_sum(context: &Context, input: GameSumInput) -> Result<SumOutcome> {
+    let convention = input.convention.unwrap_or(Convention::Normal);
+    let mut positions = input.positions;
+    let refuse_splits = |can_split: bool| {
+        if can_split && convention != Convention::Normal {
+            let cause = format!("`{convention}` is not decided for a game whose moves can split");
+            return Err(Error::invalid(cause).at("convention"));
         }
-        false => Ok(()),
+        Ok(())
     };
-    let arena = match (args.take("game"), args.optional("moves")) {
-        (Some(given), None) => {
-            let game = Game::read(given)?;
-            if args.optional::<u64>("base").is_some_and(|base| base != 0) {
+    let arena = match (input.game, input.moves) {
+        (Some(game), None) => {
+            if input.base.is_some_and(|base| base != 0) {
                 return Err(Error::invalid("base applies to the states of `moves`, not to heaps"));
             }
             refuse_splits(game.can_split())?;
             let len = positions.iter().max().map_or(0, |last| last.saturating_add(1));
-            let solution = Solution::find(&context, &game, Vec::new(), len).await;
+            let solution = Solution::find(context, &game, Vec::new(), len).await;
             Arena::Heaps(game, solution.map_err(|error| error.at("positions"))?)
         }
         (None, Some(moves)) => {
-            let graph = StateGraph::solve(moves, &mut args)?;
+            let graph = StateGraph::solve(moves, input.base)?;
             refuse_splits(graph.steps.is_none())?;
             positions = graph.states.indices("positions", &positions)?.into_iter().map(|state| state as u64).collect();
             Arena::Graph(graph)
@@ -63,15 +122,19 @@ async fn game_sum(context: Context, mut args: Args) -> Result<Value> {
 
     let values: Vec<u128> = positions.iter().map(|&position| arena.value(position)).collect();
     let total = values.iter().fold(0, |xor, value| xor ^ value);
-    Ok(Value::Object(match convention {
-        "anti" => vec![winner((total != 0) == values.iter().any(|&value| value > 1))],
-        "every" => vec![winner(arena.steps(&positions, &context)?.into_iter().max().unwrap_or(0) % 2 == 1)],
-        _ => vec![
-            winner(total != 0),
-            ("grundy", Value::natural(total)),
-            context.member("move", || arena.winning_move(&positions, total, &context))?,
-        ],
-    }))
+    let first_wins = match convention {
+        Convention::Normal => total != 0,
+        // The Sprague-Grundy-Jia theorem.
+        Convention::Anti => (total != 0) == values.iter().any(|&value| value > 1),
+        // The component that lasts longest decides.
+        Convention::Every => arena.steps(&positions, context)?.into_iter().max().unwrap_or(0) % 2 == 1,
+    };
+    let mut outcome = SumOutcome { winner: Player::first_if(first_wins), grundy: None, winning_move: None };
+    if convention == Convention::Normal {
+        outcome.grundy = Some(total);
+        outcome.winning_move = context.member("move", || arena.winning_move(&positions, total, context))?;
+    }
+    Ok(outcome)
 }
 
 impl Arena {
@@ -93,21 +156,24 @@ impl Arena {
     }
 
     /// A move may also raise a component's value, so each one is tried.
-    fn winning_move(&self, positions: &[u64], total: u128, context: &Context) -> Result<Value> {
+    fn winning_move(&self, positions: &[u64], total: u128, context: &Context) -> Result<Option<WinningMove>> {
+        if total == 0 {
+            return Ok(None);
+        }
         let mut tried = std::collections::HashSet::new();
-        for (component, &position) in
-            positions.iter().enumerate().filter(|&(_, position)| total != 0 && tried.insert(position))
-        {
+        for (component, &position) in positions.iter().enumerate() {
+            if !tried.insert(position) {
+                continue;
+            }
             let target = self.value(position) ^ total;
             let parts = match self {
                 Self::Heaps(game, solution) => moves::least(game, solution, position, target, context.memory())?,
                 Self::Graph(graph) => graph.least_move(position as usize, target),
             };
-            if let Some(parts) = parts {
-                let to = Value::List(parts.into_iter().map(Value::Natural).collect());
-                return Ok(Value::Object(vec![("component", Value::Natural(component as u64)), ("to", to)]));
+            if let Some(to) = parts {
+                return Ok(Some(WinningMove { component: component as u64, to }));
             }
         }
-        Ok(Value::Null)
+        Ok(None)
     }
 }

@@ -4,51 +4,109 @@ use super::game::{self, Game};
 use super::period::Period;
 use super::solution::{Formula, Solution, admit_table};
 use crate::error::{Error, Result};
-use crate::ops::{Args, Context, Field, Kind, Operation, Value};
+use crate::ops::answer::answer;
+use crate::ops::array::Array;
+use crate::ops::context::Context;
+use crate::ops::definition::{SequenceKeys, operation};
+use crate::ops::given::{HeapGame, Texts};
 
-pub const GAME_HELP: &str = "A code such as 0.77 or 0.3F, nim, take-away:K, subtract:1,3,4, squares, grundy, lasker, \
-    take-and-break, coins:K, ruler, coin-offsets:1,2/3, or a JSON list of rules for a heap n";
+macro_rules! game_help {
+    () => {
+        "A code such as 0.77 or 0.3F, nim, take-away:K, subtract:1,3,4, squares, grundy, lasker, take-and-break, \
+         coins:K, ruler, coin-offsets:1,2/3, or a JSON list of rules for a heap n"
+    };
+}
+pub(super) use game_help;
 
-pub const SG_TABLE: Operation = Operation {
-    name: "sg-table",
-    summary: "The Grundy values of a game, and its period if they prove one",
-    example: "--game 0.77 --len 200",
-    fields: &[
-        Field::required("game", Kind::Game, GAME_HELP),
-        Field::required("len", Kind::Size, "The number of heaps, from heap 0"),
-        Field::optional("known", Kind::Naturals, "The first values, computed earlier and taken on trust"),
-    ],
-    start: |context, args| Box::pin(table(context, args)),
-};
+operation! {
+    /// The [Grundy value](super::SgGraph) of each heap of a game from 0 to `len` - 1, and its period if those values
+    /// prove one by the test of Guy and Smith.
+    ///
+    /// `len` is at most 2^30, and at most 2^15 for hexadecimal codes and for `coins:K` from K = 4.
+    ///
+    /// # Cost
+    /// O(len^2) for a game that splits, or about len times its number of rare heaps if it is sparse. The work ends as
+    /// soon as a period is proved.
+    pub struct SgTable -> GrundyTable;
+    name "sg-table";
+    summary "The Grundy values of a game, and its period if they prove one";
+    /// let kayles = engine.compute(SgTable::new("0.77", 200))?;
+    /// assert_eq!(kayles.values[..8], [0, 1, 2, 3, 1, 4, 3, 2]);
+    /// assert_eq!((kayles.period, kayles.preperiod), (Some(12), Some(71)));
+    example "--game 0.77 --len 200";
+    run table(SgTableInput);
+    sequence SequenceKeys { items: "values", preperiod: "preperiod", period: "period" };
+    fields {
+        required game: HeapGame => Game, game_help!();
+        required len: u64, "The number of heaps, from heap 0", size();
+        optional known: Array => Vec<u64>, "The first values, computed earlier and taken on trust";
+    }
+}
 
-pub const SG_SWEEP: Operation = Operation {
-    name: "sg-sweep",
-    summary: "The largest Grundy value and the proved period of each of many games",
-    example: "--games '[\"0.1?\",\"subtract-within:3\"]' --len 1000",
-    fields: &[
-        Field::required(
-            "games",
-            Kind::Texts,
-            "A ? in a code stands for 0 to 7, and subtract-within:K for all subsets of 1..K",
-        ),
-        Field::required("len", Kind::Size, "The number of heaps, from heap 0"),
-    ],
-    start: |context, args| Box::pin(sweep(context, args)),
-};
+operation! {
+    /// For each of many [games](HeapGame), what an [`SgTable`] tells of it, without the values.
+    ///
+    /// There are at most 2^21 games.
+    ///
+    /// # Cost
+    /// That of their tables. They are computed side by side, and each is dropped once its period is proved.
+    pub struct SgSweep -> Vec<SweptGame>;
+    name "sg-sweep";
+    summary "The largest Grundy value and the proved period of each of many games";
+    /// let games = engine.compute(SgSweep::new(["0.7?"], 1000))?;
+    /// assert_eq!((games[7].game.as_str(), games[7].period), ("0.77", Some(12)));
+    example "--games '[\"0.1?\",\"subtract-within:3\"]' --len 1000";
+    run sweep(SgSweepInput);
+    fields {
+        required games: Texts, "A ? in a code stands for 0 to 7, and subtract-within:K for all subsets of 1..K";
+        required len: u64, "The number of heaps, from heap 0", size();
+    }
+}
+
+answer! {
+    /// The answer of [`SgTable`].
+    pub struct GrundyTable {
+        /// The value of each heap.
+        values: Vec<u32>,
+        /// The largest of them, unless there are none.
+        max: Option<u128>,
+        /// The first heap that has it.
+        max_at: Option<u64>,
+        /// The least period, if these values prove one.
+        period: Option<u64>,
+        /// The first heap from which that period holds.
+        preperiod: Option<u64>,
+    }
+}
+
+answer! {
+    /// One game in the answer of [`SgSweep`].
+    pub struct SweptGame {
+        /// Its name.
+        game: String,
+        /// Its largest value, unless there are no heaps.
+        max: Option<u128>,
+        /// The first heap that has it.
+        max_at: Option<u64>,
+        /// The least period, if the values prove one.
+        period: Option<u64>,
+        /// The first heap from which that period holds.
+        preperiod: Option<u64>,
+    }
+}
 
 /// The tables that a sweep has under way take at most about this much memory.
 const SWEEP_BYTES: u64 = 2 << 30;
 const SWEEP_GAMES: u64 = 8192;
 
-async fn table(context: Context, mut args: Args) -> Result<Value> {
-    let game = Game::read(args.either("game"))?;
-    let len: u64 = args.required("len");
+async fn table(context: &Context, input: SgTableInput) -> Result<GrundyTable> {
+    let SgTableInput { game, len, known } = input;
     if context.wants("values") {
         admit_table(context.memory(), len.try_into().unwrap_or(usize::MAX)).map_err(|error| error.at("len"))?;
     }
-    let known = plausible(&game, args.optional("known").unwrap_or_default(), len as usize)?;
-    let solution = Solution::find(&context, &game, known, len).await?;
-    let mut fields = summary(&solution, len);
+    let known = plausible(&game, known.unwrap_or_default(), len as usize)?;
+    let solution = Solution::find(context, &game, known, len).await?;
+    let summary = summary(&solution, len);
     let values = match solution {
         _ if !context.wants("values") => Vec::new(),
         Solution::Formula(formula) => (0..len).map(|position| formula.value(position.into()) as u32).collect(),
@@ -61,8 +119,7 @@ async fn table(context: Context, mut args: Args) -> Result<Value> {
             values
         }
     };
-    fields.insert(0, ("values", Value::Table(values.into())));
-    Ok(Value::Object(fields))
+    Ok(GrundyTable { values, ..summary })
 }
 
 /// The prefix as far as it is needed. A value above its heap's number of options cannot be a mex.
@@ -84,20 +141,22 @@ fn plausible(game: &Game, known: Vec<u64>, len: usize) -> Result<Vec<u32>> {
     known.iter().take(len).enumerate().map(checked).collect()
 }
 
-async fn sweep(context: Context, mut args: Args) -> Result<Value> {
-    let len: u64 = args.required("len");
+async fn sweep(context: &Context, input: SgSweepInput) -> Result<Vec<SweptGame>> {
+    let SgSweepInput { games: Texts(patterns), len } = input;
     let at_games = |error: Error| error.at("games");
-    let names = game::expand(&args.required::<Vec<String>>("games")).map_err(at_games)?;
-    context.memory().admit(600.0 * names.len() as f64, "games")?;
+    let names = game::expand(&patterns).map_err(at_games)?;
+    let _rows = context.reserve(600.0 * names.len() as f64, "games")?;
     names.iter().try_for_each(|name| Game::parse(name).map(drop)).map_err(at_games)?;
     let row = async |context: &Context, name: &String| {
         let solution = Solution::find(context, &Game::parse(name)?, Vec::new(), len).await;
-        let fields = summary(&solution.map_err(|error| error.at(format_args!("game {name}")))?, len);
-        Ok(Value::Object([("game", Value::Text(name.clone()))].into_iter().chain(fields).collect()))
+        let solution = solution.map_err(|error| error.at(format_args!("game {name}")))?;
+        let GrundyTable { max, max_at, period, preperiod, .. } = summary(&solution, len);
+        Ok(SweptGame { game: name.clone(), max, max_at, period, preperiod })
     };
-    let at_once = match context.is_dry_run {
-        true => u64::MAX,
-        false => (SWEEP_BYTES.min(context.memory().bytes() / 2) / 8 / len.max(1)).clamp(1, SWEEP_GAMES),
+    let at_once = if context.is_dry_run {
+        u64::MAX
+    } else {
+        (SWEEP_BYTES.min(context.memory().free_bytes() / 2) / 8 / len.max(1)).clamp(1, SWEEP_GAMES)
     };
     let mut rows = Vec::new();
     for batch in names.chunks(at_once as usize) {
@@ -105,30 +164,32 @@ async fn sweep(context: Context, mut args: Args) -> Result<Value> {
         let pending: Vec<_> = batch.iter().map(|name| row(&context, name)).collect();
         rows.extend(context.all(pending).await?);
     }
-    Ok(Value::List(rows))
+    Ok(rows)
 }
 
-fn summary(solution: &Solution, len: u64) -> Vec<(&'static str, Value)> {
-    let (max_at, period) = match solution {
+/// All of a table's answer but its values.
+fn summary(solution: &Solution, len: u64) -> GrundyTable {
+    let mut table = GrundyTable { values: Vec::new(), max: None, max_at: None, period: None, preperiod: None };
+    match solution {
         Solution::Table(values, period) => {
             let max = values.iter().max();
-            let period = period.map(|period| [period.length as u64, period.start as u64]);
-            (values.iter().position(|value| Some(value) == max).map(|at| at as u64), period)
+            table.max_at = values.iter().position(|value| Some(value) == max).map(|at| at as u64);
+            table.period = period.map(|period| period.length as u64);
+            table.preperiod = period.map(|period| period.start as u64);
         }
         Solution::Formula(formula) => {
+            table.max_at = len.checked_sub(1).map(|last| first_maximum(*formula, last));
             // The test of Guy and Smith, for a period of most + 1 from heap 0.
-            let proved = |most: u64| len / 2 > most;
-            let period = if let Formula::Cyclic(most) = *formula { proved(most).then(|| [most + 1, 0]) } else { None };
-            (len.checked_sub(1).map(|last| first_maximum(*formula, last)), period)
+            if let Formula::Cyclic(most) = *formula
+                && len / 2 > most
+            {
+                table.period = Some(most + 1);
+                table.preperiod = Some(0);
+            }
         }
-    };
-    let natural = |natural: Option<u128>| natural.map_or(Value::Null, Value::natural);
-    vec![
-        ("max", natural(max_at.map(|at| solution.value(at)))),
-        ("max_at", natural(max_at.map(u128::from))),
-        ("period", natural(period.map(|[length, _]| length.into()))),
-        ("preperiod", natural(period.map(|[_, start]| start.into()))),
-    ]
+    }
+    table.max = table.max_at.map(|at| solution.value(at));
+    table
 }
 
 fn first_maximum(formula: Formula, last: u64) -> u64 {

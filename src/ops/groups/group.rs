@@ -5,8 +5,9 @@ use super::chain::{Chain, Permutation};
 use super::named::Named;
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
+use crate::ops::context::Context;
+use crate::ops::entries::Rows;
 use crate::ops::graph::Numbering;
-use crate::ops::{Args, Context, Rows};
 use dashu_int::{IBig, UBig};
 
 /// Is given a cycle type and how many elements have it. A type may come more than once.
@@ -18,12 +19,11 @@ pub enum Group {
 }
 
 impl Group {
-    /// Also returns the number of the first point.
-    pub fn read(args: &mut Args, memory: MemoryLimit) -> Result<(Self, u64)> {
-        let generators = args.optional::<Rows>("generators");
-        let points =
-            Numbering::new(args, generators.as_ref().and_then(|rows| rows.lens.first().copied()).unwrap_or(0))?;
-        let group = match (args.optional::<String>("group"), generators) {
+    /// From a job's fields, of which exactly one of the first two must be given.
+    pub fn new(name: Option<String>, generators: Option<Rows>, base: Option<u64>, memory: MemoryLimit) -> Result<Self> {
+        let degree = generators.as_ref().and_then(|rows| rows.lens.first().copied()).unwrap_or(0);
+        let points = Numbering::new(base, degree)?;
+        let group = match (name, generators) {
             (Some(name), None) => Self::Named(Named::parse(&name).map_err(|error| error.at("group"))?),
             (None, Some(rows)) => {
                 let read = |(at, row)| {
@@ -36,7 +36,7 @@ impl Group {
             }
             _ => return Err(Error::invalid("give either group or generators")),
         };
-        Ok((group, points.base))
+        Ok(group)
     }
 
     /// The number of points.
@@ -60,9 +60,11 @@ impl Group {
         let Self::Generated(generators, _) = self else {
             return Vec::from_iter((degree > 0).then(|| (0..degree).collect()));
         };
-        let (mut seen, mut orbits) = (vec![false; degree], Vec::new());
+        let mut seen = vec![false; degree];
+        let mut orbits = Vec::new();
         for least in 0..degree {
-            let (mut orbit, mut waiting) = (Vec::new(), vec![least]);
+            let mut orbit = Vec::new();
+            let mut waiting = vec![least];
             while let Some(point) = waiting.pop() {
                 if !std::mem::replace(&mut seen[point], true) {
                     orbit.push(point);
@@ -70,7 +72,9 @@ impl Group {
                 }
             }
             orbit.sort_unstable();
-            orbits.extend((!orbit.is_empty()).then_some(orbit));
+            if !orbit.is_empty() {
+                orbits.push(orbit);
+            }
         }
         orbits
     }

@@ -2,7 +2,7 @@
 
 use super::stand_in::*;
 use crate::arith::Modulus;
-use crate::batch::bulk::{Checkpoints, Existing, ResultsFile};
+use crate::batch::Checkpoints;
 use crate::batch::{JobResult, Lines};
 use crate::cpu::{Cpu, Level};
 use crate::kernel::{self, Convolve, Lu, Request, Response, Shift, Solve, SubsetTransform, examples};
@@ -218,8 +218,7 @@ fn a_device_that_is_caught_casts_doubt_on_earlier_results_and_has_all_later_ones
 fn checkpoints_remember_unchecked_values_and_go_once_the_device_is_caught() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("results");
-    let results = ResultsFile::open(&path, "jobs".as_ref(), Existing::Overwrite, |_: &str| {}).unwrap();
-    let checkpoints = || Arc::new(Checkpoints::beside(&results, Verify::Certify, Arc::new(|_| {})));
+    let checkpoints = || Arc::new(Checkpoints::beside(path.clone(), Verify::Certify, Arc::new(|_| {})));
     // Its first round takes over a second, after which its tables are saved.
     let job = r#"{"op":"sg-sweep","games":["0.6","0.007"],"len":7000}"#;
     let slow = Fault::Edit(|group, _| {

@@ -1,16 +1,15 @@
 //! The jobs of a run, which are read as often as it needs, and the count of their outcomes.
 
-use super::Status;
+use super::console::Status;
 use super::progress::Progress;
-use crate::batch::bulk::{Checkpoints, LASTING, Shard, Stamp};
-use crate::batch::{JobResult, Lines};
+use crate::batch::{Checkpoints, JobResult, LASTING, Lines, Shard, Stamp};
 use crate::engine::Engine;
 use crate::error::Result;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub struct Batch {
+pub struct JobFile {
     path: PathBuf,
     pub folder: PathBuf,
     /// A stream is read only once, so it is opened only once.
@@ -20,13 +19,14 @@ pub struct Batch {
     pub stamp: Option<Stamp>,
 }
 
-impl Batch {
+impl JobFile {
     pub fn open(path: &Path, shard: Option<Shard>, is_resumed: bool) -> Result<Self> {
         let lines = Lines::open(path)?;
         let mut batch = Self { path: path.into(), folder: lines.folder(), stream: None, _spool: None, stamp: None };
         if !lines.is_file() && (shard.is_some() || is_resumed) {
             let spool = lines.spool()?;
-            (batch.path, batch._spool) = (spool.to_path_buf(), Some(spool));
+            batch.path = spool.to_path_buf();
+            batch._spool = Some(spool);
         } else if !lines.is_file() {
             batch.stream = Some(lines);
         }
@@ -46,7 +46,8 @@ impl Batch {
         wanted: impl Fn(u64) -> bool,
         mut finish: impl FnMut(Vec<JobResult>) -> Result<()>,
     ) -> Result<()> {
-        let (mut lines, shard) = (self.lines(engine)?, self.stamp.as_ref().map(Stamp::shard));
+        let mut lines = self.lines(engine)?;
+        let shard = self.stamp.as_ref().map(Stamp::shard);
         loop {
             let window = lines.next_window(|place| shard.is_none_or(|shard| shard.has(place)) && wanted(place))?;
             if window.is_empty() {
@@ -58,7 +59,8 @@ impl Batch {
 
     /// Counts the jobs that are to be run, once it is known how many are `kept`.
     pub fn progress(&self, kept: Arc<OnceLock<u64>>) -> Progress {
-        let (path, stamp) = (self.path.clone(), self.stamp.clone());
+        let path = self.path.clone();
+        let stamp = self.stamp.clone();
         match self.stream {
             // A spinner would run through what the user is typing.
             Some(_) if io::stdin().is_terminal() && path == Path::new("-") => Progress::hidden(),
@@ -83,10 +85,17 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Of the results that an earlier run left.
+    pub fn of_kept(jobs: u64, failed: u64) -> Self {
+        let status = if failed > 0 { Status::JobFailed } else { Status::Success };
+        Self { jobs, failed, status, may_be_retried: false }
+    }
+
     pub fn add(&mut self, results: &[JobResult]) {
         self.jobs += results.len() as u64;
         for error in results.iter().filter_map(|result| result.outcome.as_ref().err()) {
-            (self.status, self.failed) = (self.status.max(Status::of_failed_job(error)), self.failed + 1);
+            self.status = self.status.max(Status::of_failed_job(error));
+            self.failed += 1;
             self.may_be_retried |= !LASTING.contains(&error.kind());
         }
     }

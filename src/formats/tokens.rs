@@ -1,9 +1,10 @@
 //! An array that lies among the tokens of a contest's input.
 
+use super::collect::Collector;
+use super::target::{Extent, Target};
+use super::text::{at_line, shown, utf8, words};
+use super::written::Text;
 use crate::error::{Error, Result};
-use crate::formats::collect::Collector;
-use crate::formats::target::{Extent, Target};
-use crate::formats::text::{at_line, shown, utf8, words};
 use crate::memory::MemoryLimit;
 use std::ops::Range;
 
@@ -14,8 +15,9 @@ pub struct Tokens<'a> {
     /// It holds exactly the tokens that the shape needs.
     pub(super) span: Range<usize>,
     pub(super) shape: Vec<usize>,
-    /// Its place among so many arrays whose entries take turns.
-    pub(super) turn: (usize, usize),
+    /// Its place among the arrays whose entries take turns, and their number.
+    pub(super) turn: usize,
+    pub(super) turns: usize,
     /// Each token is a row, with a digit for each entry.
     pub(super) digits: bool,
 }
@@ -30,46 +32,43 @@ pub fn skip_words(text: &[u8], mut at: usize, count: usize) -> Result<usize, usi
     {
         let ends =
             block[..BLOCK].iter().zip(&block[1..]).map(|(&byte, &next)| u8::from((byte > b' ') & (next <= b' ')));
-        (left, at) = (left - usize::from(ends.sum::<u8>()), at + BLOCK);
+        left -= usize::from(ends.sum::<u8>());
+        at += BLOCK;
     }
     for word in words(text, at).take(left) {
-        (left, at) = (left - 1, word.end);
+        left -= 1;
+        at = word.end;
     }
     if left == 0 { Ok(at) } else { Err(count - left) }
 }
 
-impl Tokens<'_> {
-    pub(in crate::formats) fn size(&self) -> f64 {
+impl<'a> Tokens<'a> {
+    pub(super) fn size(&self) -> f64 {
         self.shape.iter().map(|&len| len as f64).product()
     }
 
     fn own_words(&self) -> impl Iterator<Item = Range<usize>> {
-        words(&self.text[..self.span.end], self.span.start).skip(self.turn.0).step_by(self.turn.1)
+        words(&self.text[..self.span.end], self.span.start).skip(self.turn).step_by(self.turns)
     }
 
-    /// Its tokens as strings, in a list or in rows.
-    pub(super) fn to_json(&self, memory: MemoryLimit) -> Result<String> {
-        memory.admit(64.0 * self.shape.iter().map(|&len| len.max(1) as f64).product::<f64>(), "the array")?;
-        let string =
-            |word: Range<usize>| utf8(&self.text[word.clone()]).map_err(|error| at_line(self.text, word.start, error));
-        let strings = self.own_words().map(string).collect::<Result<Vec<&str>>>()?;
-        Ok(match self.shape[..] {
-            _ if self.digits => return Err(Error::invalid("`digits` is for arrays of numbers")),
-            [rows, cols] => serde_json::json!((0..rows).map(|row| &strings[row * cols..][..cols]).collect::<Vec<_>>()),
-            _ => serde_json::json!(strings),
+    /// Its tokens, for a field that does not take them as an array of numbers.
+    pub(super) fn texts(&self, memory: MemoryLimit) -> Result<Vec<Text<'a>>> {
+        if self.digits {
+            return Err(Error::invalid("`digits` is for arrays of numbers"));
         }
-        .to_string())
+        memory.admit(64.0 * self.shape.iter().map(|&len| len.max(1) as f64).product::<f64>(), "the array")?;
+        let text = |word: Range<usize>| match utf8(&self.text[word.clone()]) {
+            Ok(token) => Ok(Text::Plain(token.into())),
+            Err(error) => Err(at_line(self.text, word.start, error)),
+        };
+        self.own_words().map(text).collect()
     }
 
-    pub(in crate::formats) fn read(
-        &self,
-        target: Target,
-        memory: MemoryLimit,
-        numbers: &mut impl Collector,
-    ) -> Result<Extent> {
+    pub(super) fn read(&self, target: Target, memory: MemoryLimit, numbers: &mut impl Collector) -> Result<Extent> {
         target.admit(&self.shape, memory)?;
-        let (text, mut at) = (self.text, self.span.start);
-        if self.digits || self.turn.1 > 1 {
+        let text = self.text;
+        let mut at = self.span.start;
+        if self.digits || self.turns > 1 {
             self.own_words().try_for_each(|word| self.push(word, numbers))?;
             at = self.span.end;
         }
@@ -88,11 +87,14 @@ impl Tokens<'_> {
     }
 
     fn push(&self, word: Range<usize>, numbers: &mut impl Collector) -> Result<()> {
-        let (token, width) = (&self.text[word.clone()], self.shape[self.shape.len() - 1]);
+        let token = &self.text[word.clone()];
+        let width = self.shape[self.shape.len() - 1];
         let outcome = if !self.digits {
             numbers.push_saved(token)
         } else if token.len() == width && token.iter().all(u8::is_ascii_digit) {
-            token.iter().for_each(|digit| numbers.push_word(false, (digit - b'0').into()));
+            for digit in token {
+                numbers.push_word(false, (digit - b'0').into());
+            }
             Ok(())
         } else {
             Err(Error::invalid(format!("`{}` is not a row of {width} digits", shown(token))))

@@ -1,6 +1,6 @@
 //! The records in which finished cells are saved: on each line a hash, a space, and the JSON that it is the hash of.
 
-use super::FORMAT;
+use super::format::FORMAT;
 use crate::engine::Meta;
 use crate::formats::{Object, parse_fraction, string, to_text, write_json};
 use crate::ops::Value;

@@ -1,6 +1,6 @@
 //! A batch dealt out among several runs.
 
-use crate::batch::Lines;
+use super::lines::Lines;
 use crate::error::Result;
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +52,7 @@ impl Stamp {
         Shard { index: self.index, of: self.of }
     }
 
-    pub(super) fn is_of_batch(&self, other: &Self) -> bool {
+    pub fn is_of_batch(&self, other: &Self) -> bool {
         (&self.batch, self.jobs, self.of) == (&other.batch, other.jobs, other.of)
     }
 

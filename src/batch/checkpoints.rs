@@ -3,7 +3,8 @@
 //! A file's name starts with its job's fingerprint, so a changed job never finds it. A checkpoint that cannot be
 //! written or read only costs time, so it is warned of and passed over.
 
-use super::{FORMAT, ResultsFile, journal};
+use super::format::FORMAT;
+use super::journal;
 use crate::disk::{draft_of, uninterrupted, write_atomically};
 use crate::engine::Meta;
 use crate::ops::{TableStore, Value};
@@ -20,6 +21,8 @@ pub struct Checkpoints {
     /// The names of each job's files.
     files: Mutex<HashMap<u64, HashSet<String>>>,
     is_used: AtomicBool,
+    /// The folder held some when it was opened, and they have not been cleared.
+    has_earlier_work: AtomicBool,
     /// A table that was computed once cannot be reported as cross-checked.
     verify: Verify,
     /// Tells the user.
@@ -28,11 +31,11 @@ pub struct Checkpoints {
 }
 
 impl Checkpoints {
-    pub fn beside(results: &ResultsFile, verify: Verify, note: Warn) -> Self {
-        let mut folder = results.real_path().into_os_string();
+    pub fn beside(results: PathBuf, verify: Verify, note: Warn) -> Self {
+        let mut folder = results.into_os_string();
         folder.push(".checkpoints");
-        let (files, is_used, has_failed) = Default::default();
-        let checkpoints = Self { folder: folder.into(), files, is_used, verify, note, has_failed };
+        let (files, is_used, has_earlier_work, has_failed) = Default::default();
+        let checkpoints = Self { folder: folder.into(), files, is_used, has_earlier_work, verify, note, has_failed };
         for entry in checkpoints.folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             match name.get(..16).and_then(|job| u64::from_str_radix(job, 16).ok()) {
@@ -44,7 +47,12 @@ impl Checkpoints {
                 _ => {}
             }
         }
+        checkpoints.has_earlier_work.store(!checkpoints.files().is_empty(), Ordering::Relaxed);
         checkpoints
+    }
+
+    pub fn has_earlier_work(&self) -> bool {
+        self.has_earlier_work.load(Ordering::Relaxed)
     }
 
     fn files(&self) -> MutexGuard<'_, HashMap<u64, HashSet<String>>> {
@@ -70,11 +78,12 @@ impl Checkpoints {
     pub fn clear(&self) {
         let jobs: Vec<u64> = self.files().keys().copied().collect();
         jobs.into_iter().for_each(|job| self.release(job));
+        self.has_earlier_work.store(false, Ordering::Relaxed);
         let _ = std::fs::remove_dir(&self.folder);
     }
 
     /// A file on the same disk as the results, which the next run deletes if this one is killed.
-    pub(super) fn draft(&self) -> io::Result<tempfile::NamedTempFile> {
+    pub fn draft(&self) -> io::Result<tempfile::NamedTempFile> {
         std::fs::create_dir_all(&self.folder)?;
         draft_of(&self.folder.join("results"))
     }

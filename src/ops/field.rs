@@ -1,20 +1,4 @@
-//! The one definition of an operation, from which its job fields, flags and help all come.
-
-use super::{Args, Context, Value};
-use crate::error::Result;
-use std::pin::Pin;
-
-/// An operation under way. It is polled without a runtime, and waits only for kernels.
-pub type Running = Pin<Box<dyn Future<Output = Result<Value>> + Send>>;
-
-pub struct Operation {
-    pub name: &'static str,
-    pub summary: &'static str,
-    /// Flags that make a complete command.
-    pub example: &'static str,
-    pub fields: &'static [Field],
-    pub start: fn(Context, Args) -> Running,
-}
+//! An operation's fields, as the front ends see them.
 
 pub struct Field {
     pub name: &'static str,
@@ -22,8 +6,19 @@ pub struct Field {
     pub required: bool,
     pub help: &'static str,
     pub form: Form,
-    /// It has no effect unless this other field is one of these words.
-    pub needs: Option<(&'static str, &'static [&'static str])>,
+    /// The job's memory grows with this number.
+    pub is_size: bool,
+    /// It has no effect unless this condition holds.
+    pub needs: Option<Condition>,
+    /// If this other field is given, a file of digits holds strings and not numbers.
+    pub strings_with: Option<&'static str>,
+}
+
+/// That another field is one of some words.
+#[derive(Clone, Copy)]
+pub struct Condition {
+    pub field: &'static str,
+    pub words: &'static [&'static str],
 }
 
 /// How the rows of an array must relate, which tells a file's size line or header from its data.
@@ -38,8 +33,6 @@ pub enum Form {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Modulus,
-    /// A natural number that the job's memory grows with.
-    Size,
     Natural,
     /// An integer of any size.
     Integer,
@@ -52,7 +45,7 @@ pub enum Kind {
     /// A game's name, or a list of rules.
     Game,
     Formula,
-    /// A rectangular array with a number of axes in this range, reduced by `mod` if there is one.
+    /// A rectangular array with a number of axes in this range, reduced by the modulus if there is one.
     Entries {
         min_rank: usize,
         max_rank: usize,
@@ -83,7 +76,8 @@ impl Field {
     );
 
     pub const fn required(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, kind, required: true, help, form: Form::Rectangular, needs: None }
+        let form = Form::Rectangular;
+        Self { name, kind, required: true, help, form, is_size: false, needs: None, strings_with: None }
     }
 
     pub const fn optional(name: &'static str, kind: Kind, help: &'static str) -> Self {
@@ -94,20 +88,25 @@ impl Field {
         Self { form, ..self }
     }
 
+    pub const fn size(self) -> Self {
+        Self { is_size: true, ..self }
+    }
+
     pub const fn only_with(self, field: &'static str, words: &'static [&'static str]) -> Self {
-        Self { needs: Some((field, words)), ..self }
+        Self { needs: Some(Condition { field, words }), ..self }
+    }
+
+    pub const fn strings_with(self, field: &'static str) -> Self {
+        Self { strings_with: Some(field), ..self }
     }
 }
 
 impl Kind {
-    pub const SEQUENCE: Self = Self::Entries { min_rank: 1, max_rank: 1 };
-
     /// Whether a flag gives this as JSON or `@FILE`, and not as a bare word.
     pub fn is_array(self) -> bool {
         !matches!(
             self,
             Self::Modulus
-                | Self::Size
                 | Self::Natural
                 | Self::Integer
                 | Self::IntegerOr(_)

@@ -1,0 +1,51 @@
+//! Cells of jobs, as the engine's tasks.
+
+use super::checkpoints::Checkpoints;
+use super::instance::Instance;
+use crate::engine::Tasks;
+use crate::error::Result;
+use crate::expr::Number;
+use crate::ops::{Context, Running, Value};
+use std::sync::Arc;
+
+/// One cell of a table, or a whole job that is no table.
+pub(super) struct Cell<'a> {
+    pub instance: Instance<'a>,
+    /// Of all the job's names.
+    pub values: &'a [Number],
+    /// The job's fingerprint, if that is known before it has read its files.
+    pub fingerprint: Option<u64>,
+}
+
+pub(super) struct Cells<'a, F> {
+    /// Gives the cell with an index, or the error of a job that could not be parsed.
+    pub cell: F,
+    pub checkpoints: Option<&'a Arc<Checkpoints>>,
+}
+
+impl<'a, F: Fn(usize) -> Result<Cell<'a>> + Sync> Tasks for Cells<'a, F> {
+    type Output = Value;
+
+    fn weight(&self, index: usize) -> f64 {
+        (self.cell)(index).map_or(0.0, |cell| cell.instance.weight(cell.values))
+    }
+
+    fn start(&self, index: usize, mut context: Context) -> Result<Running> {
+        let Cell { instance, values, fingerprint } = (self.cell)(index)?;
+        let loaded = instance.load(values, context.memory())?;
+        if let Some(checkpoints) = self.checkpoints
+            && let Some(job) = fingerprint.or_else(|| instance.job.fingerprint())
+        {
+            context.tables = Some((checkpoints.clone(), job));
+        }
+        loaded.start(context)
+    }
+
+    fn bytes(value: &Value) -> usize {
+        value.bytes()
+    }
+
+    fn stand_in() -> Value {
+        Value::Null
+    }
+}

@@ -1,0 +1,105 @@
+//! Runs lines of JSON as jobs.
+
+use super::checkpoints::Checkpoints;
+use super::instance::Instance;
+use super::job::Job;
+use super::label::Label;
+use super::lines::Line;
+use super::result::{Answer, JobResult};
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use rayon::prelude::*;
+use std::convert::Infallible;
+use std::path::Path;
+use std::sync::Arc;
+
+impl Engine {
+    /// Runs one job, written as a line of a job file. Paths in it are relative to the working directory.
+    ///
+    /// ```
+    /// use modmill::{Engine, ErrorKind, Options};
+    ///
+    /// let mut engine = Engine::new(Options::default())?;
+    /// let necklaces = r#"{"op": "polya", "for": "n=1..5", "group": "cyclic:$n", "colors": 2, "mod": 97}"#;
+    /// assert_eq!(engine.run(necklaces)?.json(), "[2,3,4,6,8]");
+    /// let error = engine.run(r#"{"op": "eval", "formula": "1/14", "mod": 7}"#).unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Undefined);
+    /// # Ok::<(), modmill::Error>(())
+    /// ```
+    pub fn run(&mut self, job: &str) -> Result<Answer> {
+        self.run_all([job]).pop().expect("each job has a result")
+    }
+
+    /// Runs jobs together, which is faster than one by one. The results are in the same order.
+    pub fn run_all<S: AsRef<str>>(&mut self, jobs: impl IntoIterator<Item = S>) -> Vec<Result<Answer>> {
+        let lines: Vec<Line> = jobs.into_iter().map(|job| Line::alone(job.as_ref().into())).collect();
+        let results = self.as_call(lines.len(), |engine| engine.collect_results(&lines, Path::new("")));
+        results.into_iter().map(|result| result.outcome).collect()
+    }
+
+    pub(crate) fn collect_results(&mut self, lines: &[Line], folder: &Path) -> Vec<JobResult> {
+        let observer = self.observer();
+        let mut all = Vec::with_capacity(lines.len());
+        let Ok(()) = self.run_lines(lines, folder, None, |results| {
+            observer.finish_jobs(results.len());
+            all.extend(results);
+            Ok::<_, Infallible>(())
+        });
+        all
+    }
+
+    /// Runs a job that is in no file, or gives the error that it already has.
+    pub(crate) fn run_job(&mut self, op: &'static str, job: Result<Job>) -> JobResult {
+        let mut outcome = None;
+        let Ok(()) = self.answer(&[instance_of(&job)], None, |mut finished| {
+            outcome = finished.pop().map(|finished| finished.answer);
+            Ok::<_, Infallible>(())
+        });
+        let label = Label { op: Some(op.into()), ..Label::default() };
+        JobResult { label, outcome: outcome.expect("the job has an answer") }
+    }
+
+    /// Runs the jobs, with paths relative to `folder`, and passes on their results in order as they finish.
+    pub(crate) fn run_lines<E>(
+        &mut self,
+        lines: &[Line],
+        folder: &Path,
+        checkpoints: Option<&Arc<Checkpoints>>,
+        mut finish: impl FnMut(Vec<JobResult>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (labels, jobs): (Vec<Label>, Vec<Result<Job>>) =
+            self.pool().install(|| lines.par_iter().map(|line| Job::of_line(line, folder)).unzip());
+        let mut labels = labels.into_iter();
+        let mut rest = jobs.as_slice();
+        while !rest.is_empty() {
+            let stage;
+            (stage, rest) = rest.split_at(stage_len(rest));
+            let instances: Vec<Result<Instance>> = stage.iter().map(instance_of).collect();
+            self.answer(&instances, checkpoints, |finished| {
+                let results = finished.into_iter().zip(&mut labels).map(|(finished, mut label)| {
+                    label.fingerprint = label.fingerprint.or(finished.fingerprint);
+                    JobResult { outcome: finished.answer.map_err(|error| label.place(error)), label }
+                });
+                finish(results.collect())
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn instance_of<'a>(job: &'a Result<Job<'a>>) -> Result<Instance<'a>> {
+    job.as_ref().map(Instance::new).map_err(Error::clone)
+}
+
+/// How many of the first jobs may run together. One that reads a file waits for the outputs of those before it.
+fn stage_len(jobs: &[Result<Job>]) -> usize {
+    let mut is_written = false;
+    for (position, job) in jobs.iter().enumerate() {
+        let Ok(job) = job else { continue };
+        if is_written && job.reads_files() {
+            return position;
+        }
+        is_written |= job.output.is_some();
+    }
+    jobs.len()
+}

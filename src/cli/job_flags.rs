@@ -1,0 +1,79 @@
+//! The job that a command's flags describe.
+
+use crate::batch::{Draft, Job};
+use crate::error::{Error, Result};
+use crate::formats::{Layout, OutputFields, Written};
+use crate::ops::{Definition, Kind};
+use clap::ArgMatches;
+use serde_json::value::RawValue;
+use std::borrow::Cow;
+use std::path::Path;
+
+pub struct JobFlags<'a> {
+    pub definition: &'static Definition,
+    fields: Vec<(&'static str, Written<'a>)>,
+    /// A file's name, or a JSON object.
+    output: Option<Written<'a>>,
+    matches: &'a ArgMatches,
+}
+
+impl<'a> JobFlags<'a> {
+    /// It fails if a flag that takes JSON has none.
+    pub fn read(definition: &'static Definition, matches: &'a ArgMatches) -> Result<Self> {
+        let own = definition.fields.iter().map(|field| (field.name, field.kind));
+        let mut fields = Vec::new();
+        for (name, kind) in own.chain([("for", Kind::Text), ("pick", Kind::Text)]) {
+            if let Some(text) = matches.get_one::<String>(name) {
+                fields.push((name, written(kind, text).map_err(|error| error.at(format_args!("--{name}")))?));
+            }
+        }
+        let output = matches.get_one::<String>("output").map(|text| written_output(text)).transpose()?;
+        Ok(Self { definition, fields, output, matches })
+    }
+
+    /// A `layout` gives more fields and names.
+    pub fn job(&self, layout: Option<&Layout>) -> Result<Job<'a>> {
+        let field = &|name: &str| self.fields.iter().find(|(given, _)| *given == name).map(|&(_, written)| written);
+        let output = self.output.map(|output| self.output_fields(output));
+        Job::new(Draft { definition: self.definition, field, output, folder: Path::new(""), layout })
+    }
+
+    fn output_fields(&self, output: Written<'a>) -> Result<OutputFields<'a>> {
+        let fields = match output {
+            Written::Json(json) => OutputFields::parse(json)?,
+            file => OutputFields { file: file.string()?, ..OutputFields::default() },
+        };
+        let flag = |name| self.matches.get_one::<String>(name).map(Cow::from);
+        Ok(OutputFields {
+            file: fields.file,
+            format: flag("format").or(fields.format),
+            name: flag("name").or(fields.name),
+            max_bytes: flag("max-bytes").or(fields.max_bytes),
+        })
+    }
+}
+
+fn written(kind: Kind, text: &str) -> Result<Written<'_>> {
+    let is_word = match kind {
+        Kind::Texts | Kind::Game | Kind::CountOrFractions => !text.trim_start().starts_with(['[', '{', '@']),
+        _ => !kind.is_array(),
+    };
+    if is_word {
+        return Ok(Written::Word(text));
+    }
+    if let Some(path) = text.strip_prefix('@') {
+        return Ok(Written::File(path));
+    }
+    serde_json::from_str::<&RawValue>(text).map(|json| Written::Json(json.get())).map_err(|cause| {
+        let advice = if text.contains('$') { "; put a $name in double quotes" } else { "" };
+        Error::invalid(format!("expected JSON or @FILE: {cause}{advice}"))
+    })
+}
+
+fn written_output(text: &str) -> Result<Written<'_>> {
+    match serde_json::from_str::<&RawValue>(text) {
+        Ok(json) if json.get().starts_with('{') => Ok(Written::Json(json.get())),
+        Err(cause) if text.starts_with("{\"") => Err(Error::invalid(format!("malformed JSON: {cause}")).at("--output")),
+        _ => Ok(Written::Word(text)),
+    }
+}

@@ -1,0 +1,195 @@
+//! Parses a layout, and checks it against the fields of its operation.
+
+use crate::error::{Error, Result, excerpt};
+use crate::expr::{Expr, Names, Parser};
+use crate::ops::{Condition, Definition, Field, Kind};
+
+pub struct Layout {
+    pub(super) items: Vec<Item>,
+    /// The numbers that it reads, which later sizes and the flags may use.
+    pub names: Names,
+    /// The fields that it fills.
+    fields: Vec<&'static Field>,
+    /// The slots of the names that fill no field.
+    sizes: Vec<usize>,
+}
+
+pub(super) enum Item {
+    /// One token. A number has a slot among the names.
+    Scalar { name: String, field: Option<&'static Field>, slot: Option<usize> },
+    /// The tokens 0, 1, .. stand for these words.
+    Word { field: &'static Field, words: Vec<String> },
+    /// Arrays whose entries take turns; `None` is skipped. With `digits`, each row is one token.
+    Arrays { fields: Vec<Option<&'static Field>>, sizes: Vec<Expr>, digits: bool },
+    /// With no count, it goes on to the end of the input.
+    Repeat { body: Vec<Item>, count: Option<Expr> },
+}
+
+impl Layout {
+    pub fn parse(text: &str, operation: &'static Definition) -> Result<Self> {
+        let mut layout = Self { items: Vec::new(), names: Names::default(), fields: Vec::new(), sizes: Vec::new() };
+        let mut parser = Parser::new(text)?;
+        layout.items = layout.sequence(&mut parser, operation)?;
+        if parser.at_end() { Ok(layout) } else { Err(parser.expected("a name")) }
+    }
+
+    pub fn fills(&self, field: &str) -> bool {
+        self.fields.iter().any(|filled| filled.name == field)
+    }
+
+    /// Whether an input can hold several jobs.
+    pub fn repeats(&self) -> bool {
+        self.items.iter().any(|item| matches!(item, Item::Repeat { .. }))
+    }
+
+    /// Once the flags have been compiled too, refuses a layout that reads a number and then ignores it.
+    ///
+    /// `flag` gives the text of a field's flag.
+    pub fn check_all_is_used<'a>(&self, flag: impl Fn(&str) -> Option<&'a str>) -> Result<()> {
+        if let Some(&slot) = self.sizes.iter().find(|&&slot| !self.names.is_used(slot)) {
+            let name = &self.names.as_slice()[slot];
+            return Err(Error::invalid(format!(
+                "nothing uses `{name}`; use it in a size or as ${name}, or skip it with _"
+            )));
+        }
+        for field in &self.fields {
+            if flag(field.name).is_some() {
+                return Err(Error::invalid(format!(
+                    "`{0}` is read from the input and also given as --{0}",
+                    field.name
+                )));
+            }
+            if let Some(Condition { field: other, words }) = field.needs
+                && !self.fills(other)
+                && !flag(other).is_some_and(|word| words.contains(&word))
+            {
+                let words = words.join(" or ");
+                return Err(Error::invalid(format!(
+                    "`{}` would be ignored; give --{other} {words}, or skip it with _",
+                    field.name
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn sequence(&mut self, parser: &mut Parser, operation: &'static Definition) -> Result<Vec<Item>> {
+        let mut items = Vec::new();
+        // The flags see a repeat's names, and what follows it in the input does not.
+        let mut with_repeat = None;
+        while items.is_empty() || !parser.at_end() && !parser.sees("}") {
+            let start = parser.clone();
+            let before = self.names.clone();
+            let item = self.item(parser, operation)?;
+            let is_skip = matches!(&item, Item::Arrays { fields, .. } if fields.iter().all(Option::is_none));
+            if with_repeat.is_some() && !is_skip {
+                return Err(start.here(Error::invalid("only _ may follow a repeat, since its jobs are complete")));
+            } else if matches!(item, Item::Repeat { .. }) {
+                with_repeat = Some(std::mem::replace(&mut self.names, before));
+            }
+            items.push(item);
+        }
+        if let Some(names) = with_repeat {
+            self.names = names;
+        }
+        Ok(items)
+    }
+
+    fn item(&mut self, parser: &mut Parser, operation: &'static Definition) -> Result<Item> {
+        let start = parser.clone();
+        if parser.eat("{") {
+            let outer = self.names.clone();
+            let body = parser.nested(|parser| self.sequence(parser, operation))?;
+            parser.expect("}")?;
+            parser.expect("[")?;
+            let count = if parser.eat("eof") { None } else { Some(parser.expression(&outer)?) };
+            return parser.expect("]").map(|()| Item::Repeat { body, count });
+        }
+        let is_group = parser.eat("(");
+        let mut names = Vec::new();
+        while names.is_empty() || is_group && !parser.eat(")") {
+            names.push(parser.name().ok_or_else(|| parser.expected("a name"))?);
+        }
+        let mut words = Vec::new();
+        while parser.eat(if words.is_empty() { ":" } else { "|" }) {
+            match parser.run(|letter| !letter.is_whitespace() && !"|[]{}()".contains(letter)) {
+                "" => return Err(parser.expected("a word")),
+                word => words.push(word.to_owned()),
+            }
+        }
+        let mut sizes = Vec::new();
+        while parser.eat("[") {
+            sizes.push(parser.expression(&self.names)?);
+            parser.expect("]")?;
+        }
+        self.define(&names, words, sizes, operation).map_err(|error| start.here(error))
+    }
+
+    fn define(
+        &mut self,
+        names: &[&str],
+        words: Vec<String>,
+        sizes: Vec<Expr>,
+        operation: &'static Definition,
+    ) -> Result<Item> {
+        let fields = names.iter().map(|name| self.claim(name, sizes.len(), operation)).collect::<Result<Vec<_>>>()?;
+        let digits = words == ["digits"] && !sizes.is_empty() && names.len() == 1;
+        match (&fields[..], names[0]) {
+            (&[Some(field)], _) if sizes.is_empty() && !words.is_empty() => {
+                if let Kind::Choice(choices) = field.kind
+                    && let Some(word) = words.iter().find(|word| !choices.contains(&word.as_str()))
+                {
+                    return Err(Error::unknown("value", word, choices.iter().copied()));
+                }
+                Ok(Item::Word { field, words })
+            }
+            _ if !words.is_empty() && !digits => {
+                Err(Error::invalid("after a colon come `digits` for an array, or a field's words"))
+            }
+            (&[field], name) if sizes.is_empty() && name != "_" => {
+                let is_text =
+                    |field: &Field| matches!(field.kind, Kind::Text | Kind::Game | Kind::Formula | Kind::Choice(_));
+                let slot = (!field.is_some_and(is_text)).then(|| self.names.push(name)).transpose()?;
+                if field.is_none() {
+                    self.sizes.extend(slot);
+                }
+                Ok(Item::Scalar { name: name.into(), field, slot })
+            }
+            _ if fields.len() > 1 && sizes.len() != 1 => {
+                Err(Error::invalid("interleaved arrays take one size, as in (starts ends)[m]"))
+            }
+            _ => Ok(Item::Arrays { fields, sizes, digits }),
+        }
+    }
+
+    /// The field that a name with so many axes fills, if it is not `_` or a size.
+    fn claim(&mut self, name: &str, rank: usize, operation: &'static Definition) -> Result<Option<&'static Field>> {
+        if self.fills(name) || self.names.as_slice().iter().any(|known| known == name) {
+            return Err(Error::invalid(format!("`{name}` is read twice")));
+        }
+        let Some(field) = operation.fields.iter().find(|field| field.name == name) else {
+            if name == "_" || name.len() == 1 && rank == 0 {
+                return Ok(None);
+            }
+            let error = Error::unknown("field", name, operation.fields.iter().map(|field| field.name));
+            return Err(error.at(format_args!("`{}` is not a one-letter size", excerpt(name))));
+        };
+        let ranks = match field.kind {
+            Kind::Entries { min_rank, max_rank } => min_rank..=max_rank,
+            Kind::Fractions { rank } => rank..=rank,
+            Kind::Naturals | Kind::Texts => 1..=1,
+            Kind::Rows | Kind::Edges | Kind::FractionRows | Kind::Moves => 2..=2,
+            Kind::CountOrFractions => 0..=1,
+            Kind::TextsOrRows => 1..=2,
+            _ => 0..=0,
+        };
+        if !ranks.contains(&rank) {
+            return Err(Error::invalid(format!(
+                "expected {name}{}",
+                "[SIZE]".repeat(rank.clamp(*ranks.start(), *ranks.end()))
+            )));
+        }
+        self.fields.push(field);
+        Ok(Some(field))
+    }
+}

@@ -1,0 +1,187 @@
+//! Gives a field its value in one cell of a job.
+
+use super::files::{self, FileLog, InputFile};
+use super::inline;
+use super::json::scalar_text;
+use super::number::parse_size;
+use super::origin::Origin;
+use super::scalar::read_scalar;
+use super::source::{GivenField, Loaded, Source, holds_strings};
+use super::target::Target;
+use super::written::Text;
+use crate::arith::Modulus;
+use crate::error::{Error, Result, excerpt};
+use crate::expr::Number;
+use crate::memory::MemoryLimit;
+use crate::ops::given::{Bound, EdgeForm, Edges, Expression, GameDescription, HeapGame, MoveLists, Moves};
+use crate::ops::{Argument, Array, Kind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// What a field's value depends on beside its source.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    /// Of the job's names.
+    pub values: &'a [Number],
+    /// Entries in the job's ring are reduced by it as they are read. Random ones lie below it unless they have bounds.
+    pub modulus: Option<Modulus>,
+    /// Paths are relative to it.
+    pub folder: &'a Path,
+    pub log: Option<&'a FileLog>,
+    /// Lines of digits in a file are strings, if the field may be either.
+    pub digits_are_strings: bool,
+}
+
+impl GivenField<'_> {
+    /// The file that it names in this cell, unless that has been read already.
+    pub fn path(&self, values: &[Number], folder: &Path) -> Option<Result<PathBuf>> {
+        let Source::File(path) = &self.source else { return None };
+        Some(path.render(values).map(|path| folder.join(&*path)))
+    }
+
+    /// Roughly the memory that its job needs on its account. It is 0 if loading will fail.
+    pub fn weight(&self, setting: Setting) -> f64 {
+        let footprint = |entries: f64| Target::of(self.field, setting.modulus).footprint(entries);
+        let of_size = |argument: &Argument| match argument {
+            Argument::Natural(size) if self.field.is_size => 64.0 * *size as f64,
+            _ => 2.0 * argument.bytes() as f64,
+        };
+        match &self.source {
+            Source::Loaded(loaded) => match &**loaded {
+                Loaded::One(argument) => of_size(argument),
+                Loaded::Graphs(_) => loaded.bytes() as f64,
+            },
+            Source::Scalar(text) if self.field.is_size => {
+                let size = text.render(setting.values).and_then(|text| read_scalar(self.field.kind, &text));
+                size.as_ref().map_or(0.0, of_size)
+            }
+            Source::Json(json) => footprint(json.len() as f64 / 4.0),
+            Source::Entries(entries) => footprint(entries.1.len() as f64),
+            Source::File(_) => {
+                let file = self.path(setting.values, setting.folder).and_then(|path| path.ok()?.metadata().ok());
+                file.map_or(0, |file| file.len()) as f64 * (2.0 + footprint(0.25))
+            }
+            Source::Random(random) => {
+                let random = random.bind(setting.values, setting.modulus);
+                random.map_or(0.0, |random| random.weight(Target::of(self.field, setting.modulus)))
+            }
+            Source::FormulaArray(array) => footprint(array.size(setting.values)),
+            Source::Tokens(tokens) => footprint(tokens.size()),
+            Source::Invalid(_)
+            | Source::Scalar(_)
+            | Source::Formula(_)
+            | Source::Rules(..)
+            | Source::Texts(_)
+            | Source::Moves(_) => 0.0,
+        }
+    }
+
+    /// An error does not yet name the field.
+    pub fn load(&self, setting: Setting, memory: MemoryLimit) -> Result<Loaded> {
+        let kind = self.field.kind;
+        let values = setting.values;
+        let array = |origin: Origin| as_argument(kind, origin.read(self.field, setting.modulus, memory)?);
+        Ok(Loaded::One(match &self.source {
+            Source::Loaded(loaded) => return Ok((**loaded).clone()),
+            Source::Invalid(error) => return Err((**error).clone()),
+            Source::File(path) => return self.load_file(&setting.folder.join(&*path.render(values)?), setting, memory),
+            Source::Scalar(text) => read_scalar(kind, &text.render(values)?)?,
+            Source::Formula(formula) => Argument::Expression(Expression::compiled(bind(formula, values))),
+            Source::Rules(rules, _) => Argument::Game(HeapGame(GameDescription::Compiled(bind(rules, values)))),
+            Source::Texts(texts) => {
+                Argument::Texts(texts.iter().map(|text| text.render(values)).collect::<Result<_>>()?)
+            }
+            Source::Moves(moves) => Argument::Moves(fill_moves(moves.0.clone(), &moves.1, values)?),
+            Source::Json(json) if kind == Kind::Moves || holds_strings(kind, json) => strings_or_moves(kind, json)?,
+            Source::Json(json) => array(Origin::Json(json))?,
+            Source::Entries(entries) => array(Origin::Entries(&entries.0, &entries.1, values))?,
+            Source::Random(random) => {
+                array(Origin::Random(random.bind(values, setting.modulus).map_err(|error| error.at("random"))?))?
+            }
+            Source::FormulaArray(formula) => array(Origin::Formula(formula, values))?,
+            Source::Tokens(tokens) => array(Origin::Tokens(tokens))?,
+        }))
+    }
+
+    /// Reads the file once. What it holds is told from its contents and the field's kind.
+    fn load_file(&self, path: &Path, setting: Setting, memory: MemoryLimit) -> Result<Loaded> {
+        let kind = self.field.kind;
+        let file = InputFile::open(path, setting.log)?;
+        let array = if file.is_npy() && !matches!(kind, Kind::Texts | Kind::Moves) {
+            Origin::NpyFile(file).read(self.field, setting.modulus, memory)?
+        } else {
+            let text = file.read_text(memory)?;
+            let is_strings = kind == Kind::Texts
+                || kind == Kind::TextsOrRows && files::holds_words(&text, setting.digits_are_strings);
+            if is_strings && !files::is_json_list(&text) {
+                return Ok(Loaded::One(Argument::Texts(files::read_lines(&text, path)?)));
+            }
+            if is_strings || kind == Kind::Moves {
+                return strings_or_moves(kind, files::read_json_list(&text, path)?).map(Loaded::One);
+            }
+            if kind == Kind::Edges
+                && let Some(graphs) = files::read_graph6(&text, path, memory)?
+            {
+                return Ok(match &graphs[..] {
+                    [graph] => Loaded::One(Argument::Edges(graph.edges())),
+                    _ => Loaded::Graphs(graphs.into()),
+                });
+            }
+            Origin::TextFile(&text, path).read(self.field, setting.modulus, memory)?
+        };
+        let is_text = !path.extension().is_some_and(|extension| extension == "npy" || extension == "json");
+        if kind == Kind::Edges && is_text {
+            return Ok(Loaded::One(Argument::Edges(Edges { rows: array, form: EdgeForm::MayStartWithSizes })));
+        }
+        as_argument(kind, array).map(Loaded::One)
+    }
+}
+
+fn bind<T>(compiled: &Arc<T>, values: &[Number]) -> Bound<T> {
+    Bound { compiled: compiled.clone(), values: values.into() }
+}
+
+fn as_argument(kind: Kind, array: Array) -> Result<Argument> {
+    Ok(match kind {
+        Kind::Edges => Argument::Edges(array.into()),
+        Kind::Moves => Argument::Moves(moves_of_rows(array)?),
+        _ => Argument::Array(array),
+    })
+}
+
+fn strings_or_moves(kind: Kind, json: &str) -> Result<Argument> {
+    if kind == Kind::Moves {
+        let lists = inline::read_moves(json, |part| parse_size(&scalar_text(part)?))?;
+        return Ok(Argument::Moves(Moves(lists.into())));
+    }
+    Ok(Argument::Texts(inline::read_strings(json)?.into()))
+}
+
+/// Each row is a state, and each entry an option.
+fn moves_of_rows(rows: Array) -> Result<Moves> {
+    if let Some(shape) = rows.shape().filter(|&shape| shape != [0]) {
+        crate::ops::check_rank(shape, 2, 2)?;
+    }
+    let mut lists = MoveLists::new();
+    let mut entries = rows.iter();
+    let is_empty_list = rows.shape() == Some(&[0]);
+    for len in if is_empty_list { Vec::new() } else { rows.extent.clone().into_row_lens() } {
+        for (index, entry) in entries.by_ref().take(len).enumerate() {
+            let refusal = || Error::invalid(format!("{} is not from 0 to 2^64-1", excerpt(&entry.to_string())));
+            lists.push_part(entry.to_word().ok_or_else(|| refusal().at(format_args!("at [{index}]")))?);
+            lists.end_option();
+        }
+        lists.end_state();
+    }
+    Ok(Moves(lists.into()))
+}
+
+fn fill_moves(mut lists: MoveLists, parts: &[Text], values: &[Number]) -> Result<Moves> {
+    let mut parts = parts.iter();
+    for state in 0..lists.states() {
+        for (part, text) in lists.parts_mut(state).iter_mut().zip(&mut parts) {
+            *part = parse_size(&text.render(values)?).map_err(|error| error.at(format_args!("at [{state}]")))?;
+        }
+    }
+    Ok(Moves(lists.into()))
+}

@@ -1,0 +1,67 @@
+//! Reads an array from wherever its numbers are, straight into the form that its field wants.
+
+use super::collect::{Collector, Integers};
+use super::files::{self, InputFile};
+use super::formula::FormulaArray;
+use super::inline;
+use super::random::Random;
+use super::target::Target;
+use super::tokens::Tokens;
+use super::written::Text;
+use crate::arith::Modulus;
+use crate::error::Result;
+use crate::expr::Number;
+use crate::memory::MemoryLimit;
+use crate::ops::{Array, Extent, Field, Kind, check_rank};
+use dashu_ratio::RBig;
+use std::path::Path;
+
+/// Where the numbers of an array are, in one cell of a job.
+pub enum Origin<'a> {
+    Json(&'a str),
+    /// Written out, with names in some entries.
+    Entries(&'a Extent, &'a [Text<'a>], &'a [Number]),
+    TextFile(&'a [u8], &'a Path),
+    NpyFile(InputFile<'a>),
+    Random(Random),
+    Formula(&'a FormulaArray, &'a [Number]),
+    Tokens(&'a Tokens<'a>),
+}
+
+impl Origin<'_> {
+    /// If the field is in the job's ring, its entries are reduced by `modulus` as they are read.
+    pub fn read(self, field: &Field, modulus: Option<Modulus>, memory: MemoryLimit) -> Result<Array> {
+        let target = Target::of(field, modulus);
+        match field.kind {
+            Kind::Entries { .. } => self.collect(Integers::new(modulus), field.kind, target, memory),
+            Kind::Fractions { .. } | Kind::CountOrFractions | Kind::FractionRows => {
+                self.collect(Vec::<RBig>::new(), field.kind, target, memory)
+            }
+            _ => self.collect(Integers::new(None), field.kind, target, memory),
+        }
+    }
+
+    fn collect(self, mut numbers: impl Collector, kind: Kind, target: Target, memory: MemoryLimit) -> Result<Array> {
+        let extent = match self {
+            Self::Json(json) => inline::read(json, kind, target.max_rank, &mut numbers)?,
+            Self::Entries(extent, entries, values) => {
+                for (index, entry) in entries.iter().enumerate() {
+                    numbers.push(entry.render(values)?.as_bytes()).map_err(|error| error.at(extent.place(index)))?;
+                }
+                extent.clone()
+            }
+            Self::TextFile(text, path) => files::read_array(text, path, target, memory, &mut numbers)?,
+            Self::NpyFile(file) => return files::read_npy(file, target, memory, numbers),
+            Self::Formula(formula, values) => formula.read(values, target, memory, &mut numbers)?,
+            Self::Tokens(tokens) => tokens.read(target, memory, &mut numbers)?,
+            Self::Random(random) => {
+                check_rank(&random.shape, target.min_rank, target.max_rank)?;
+                target.admit(&random.shape, memory)?;
+                memory.admit(random.weight(target), "an array of such large entries")?;
+                let storage = random.generate(numbers.modulus());
+                return Ok(Array::new(Extent::Shape(random.shape), storage));
+            }
+        };
+        Ok(Array::new(extent, numbers.finish()))
+    }
+}

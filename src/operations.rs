@@ -1,0 +1,28 @@
+//! The operations that an [`Engine`](crate::Engine) can [compute](crate::Engine::compute), and their answers.
+//!
+//! An operation is a struct with the fields of the job of the same name. `new` takes those that are required, and each
+//! of the others has a method. Without `modulo` the answer is exact. With it, it is the exact answer reduced, for any
+//! modulus; a fraction whose denominator has no inverse is [undefined](crate::ErrorKind::Undefined).
+//!
+//! | Topic | Operations |
+//! |---|---|
+//! | Determinants, and what they count | [`Det`], [`DetStack`], [`SpanningTrees`], [`LgvGrid`], [`LgvDag`] |
+//! | Sequences | [`Convolve`], [`TaylorShift`], [`Binomial`], [`Eval`] |
+//! | Expectations | [`MinMax`], [`Collect`], [`Cover`], [`Pgf`], [`Conditional`], [`Geometric`], [`OrderStatistic`], [`PatternRace`], [`Markov`] |
+//! | Groups | [`Orbits`], [`Polya`], [`CycleIndex`] |
+//! | Impartial games | [`SgTable`], [`SgSweep`], [`SgGrid`], [`SgGraph`], [`GameSum`], [`Nim`], [`Hackenbush`] |
+
+pub use crate::ops::counting::{LgvDag, LgvGrid, Root, SpanningTrees, TreeKind};
+pub use crate::ops::det::{Det, DetStack};
+pub use crate::ops::eval::Eval;
+pub use crate::ops::expectation::{
+    Absorption, Collect, Conditional, Conditionals, Cover, Geometric, Letters, Markov, MinMax, Moments, OrderStatistic,
+    PatternRace, Patterns, Pgf, RaceOdds, SumDistribution,
+};
+pub use crate::ops::games::{
+    Convention, GameSum, GrundyTable, Hackenbush, HackenbushValue, Nim, NimOutcome, NimVariant, Player, SgGraph,
+    SgGrid, SgSweep, SgTable, StateValues, SumOutcome, SweptGame, WinningMove,
+};
+pub use crate::ops::given::{Edges, Expression, HeapGame, Moves, Rule, Texts};
+pub use crate::ops::groups::{CycleClass, CycleIndex, GroupOrbits, Orbits, Polya};
+pub use crate::ops::sequences::{Binomial, BinomialForm, Convolve, Direction, TaylorShift};

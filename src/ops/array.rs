@@ -1,0 +1,341 @@
+//! Arrays of numbers, as callers and readers give them and as operations return them.
+
+use super::entries::Entries;
+use super::scalar::Scalar;
+use crate::arith::{Modulus, Residues};
+use crate::error::{Error, Result};
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+use std::fmt;
+use std::sync::Arc;
+
+/// A list, a matrix or a stack of matrices, of integers or fractions. Its clones share the entries.
+///
+/// It is made from a slice, a vector or an array of any [`Entry`], or from rows of those. Rows may differ in length
+/// where an operation allows that. A `Vec` of `i64`, `u64` or big numbers is taken over without a copy. An operation
+/// reduces the entries by its own modulus, so one array can serve many, and an answer can be the next input.
+///
+/// ```
+/// use modmill::Array;
+///
+/// let matrix = Array::from([[1, 2], [3, 4]]);
+/// assert_eq!(matrix, Array::from(vec![1u64, 2, 3, 4]).reshape(&[2, 2])?);
+/// assert_eq!(matrix.to_string(), "1 2\n3 4");
+/// # Ok::<(), modmill::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Array {
+    pub(crate) extent: Extent,
+    pub(crate) storage: Arc<Storage>,
+}
+
+/// How an array's entries are arranged. They are stored row by row.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Extent {
+    /// The length of each axis.
+    Shape(Vec<usize>),
+    /// The length of each row.
+    Ragged(Vec<usize>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Storage {
+    Residues(Modulus, Residues),
+    Signed(Vec<i64>),
+    Unsigned(Vec<u64>),
+    Integers(Vec<IBig>),
+    Fractions(Vec<RBig>),
+}
+
+impl Array {
+    /// The length of each axis, or `None` if its rows differ in length.
+    pub fn shape(&self) -> Option<&[usize]> {
+        match &self.extent {
+            Extent::Shape(shape) => Some(shape),
+            Extent::Ragged(_) => None,
+        }
+    }
+
+    /// The same entries, row by row, in another shape. It fails unless the shape holds exactly so many.
+    pub fn reshape(self, shape: &[usize]) -> Result<Self> {
+        let count = shape.iter().try_fold(1usize, |count, &len| count.checked_mul(len));
+        if count != Some(self.len()) {
+            return Err(Error::invalid(format!(
+                "{} entries do not make an array of {}",
+                self.len(),
+                describe_shape(shape)
+            )));
+        }
+        Ok(Self { extent: Extent::Shape(shape.into()), ..self })
+    }
+
+    /// The number of entries, over all axes.
+    pub fn len(&self) -> usize {
+        self.storage.len()
+    }
+
+    /// Whether it has no entries.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The entry at this index, counted row by row.
+    pub fn get(&self, index: usize) -> Option<Scalar> {
+        (index < self.len()).then(|| self.storage.get(index))
+    }
+
+    /// The entries, row by row.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Scalar> + '_ {
+        (0..self.len()).map(|index| self.storage.get(index))
+    }
+
+    /// The entries, row by row, if all are integers from 0 to 2^64 - 1. Residues always are.
+    pub fn to_words(&self) -> Option<Vec<u64>> {
+        match &*self.storage {
+            Storage::Residues(_, residues) => Some(residues.iter().collect()),
+            Storage::Unsigned(words) => Some(words.clone()),
+            Storage::Signed(words) => words.iter().map(|&word| word.try_into().ok()).collect(),
+            Storage::Integers(_) | Storage::Fractions(_) => self.iter().map(|entry| entry.to_word()).collect(),
+        }
+    }
+
+    pub(crate) fn new(extent: Extent, storage: impl Into<Storage>) -> Self {
+        Self { extent, storage: Arc::new(storage.into()) }
+    }
+
+    pub(crate) fn list(storage: impl Into<Storage>) -> Self {
+        let storage = storage.into();
+        Self::new(Extent::Shape(vec![storage.len()]), storage)
+    }
+
+    fn of_rows<T: Entry, Row: AsRef<[T]>>(rows: &[Row]) -> Self {
+        let lens = rows.iter().map(|row| row.as_ref().len()).collect();
+        let entries = rows.iter().flat_map(|row| row.as_ref()).cloned().collect();
+        Self::new(Extent::of_rows(lens), T::store(entries))
+    }
+}
+
+/// The empty list.
+impl Default for Array {
+    fn default() -> Self {
+        Self::list(Storage::Integers(Vec::new()))
+    }
+}
+
+/// Arrays are equal if their shapes and their numbers are, however those are stored.
+impl PartialEq for Array {
+    fn eq(&self, other: &Self) -> bool {
+        self.extent == other.extent && self.iter().eq(other.iter())
+    }
+}
+
+/// A row on each line, with spaces between the entries.
+impl fmt::Display for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut entries = self.iter();
+        for (row, len) in self.extent.clone().into_row_lens().into_iter().enumerate() {
+            let entries: Vec<String> = entries.by_ref().take(len).map(|entry| entry.to_string()).collect();
+            write!(f, "{}{}", if row > 0 { "\n" } else { "" }, entries.join(" "))?;
+        }
+        Ok(())
+    }
+}
+
+/// A shape, as in `2 x 3`.
+pub fn describe_shape(shape: &[usize]) -> String {
+    shape.iter().map(usize::to_string).collect::<Vec<_>>().join(" x ")
+}
+
+/// An index along each axis, as in `at [2][0]`.
+pub fn describe_place(path: &[usize]) -> String {
+    path.iter().fold("at ".into(), |place, index| format!("{place}[{index}]"))
+}
+
+impl Extent {
+    /// A shape, if the rows are equally long.
+    pub fn of_rows(lens: Vec<usize>) -> Self {
+        let first = lens.first().copied().unwrap_or(0);
+        if lens.iter().all(|&len| len == first) { Self::Shape(vec![lens.len(), first]) } else { Self::Ragged(lens) }
+    }
+
+    /// From the lengths of the lists at each depth.
+    pub fn of_lists(mut lens: Vec<Vec<usize>>) -> Result<Self> {
+        let is_even = |lens: &Vec<usize>| lens.iter().all(|&len| len == lens[0]);
+        if lens.iter().all(is_even) {
+            Ok(Self::Shape(lens.iter().map_while(|lens| lens.first().copied()).collect()))
+        } else if lens.len() == 2 {
+            Ok(Self::Ragged(lens.remove(1)))
+        } else {
+            Err(Error::invalid("ragged: its lists differ in length"))
+        }
+    }
+
+    /// The lengths of its innermost lists.
+    pub fn into_row_lens(self) -> Vec<usize> {
+        match self {
+            Self::Ragged(lens) => lens,
+            Self::Shape(shape) => match shape.split_last() {
+                Some((&len, outer)) => vec![len; outer.iter().product()],
+                None => vec![1],
+            },
+        }
+    }
+
+    /// Where the entry at this index lies, as in `at [2][0]`.
+    pub fn place(&self, mut index: usize) -> String {
+        let mut path = Vec::new();
+        match self {
+            Self::Shape(shape) => {
+                for &len in shape.iter().rev() {
+                    path.insert(0, index % len);
+                    index /= len;
+                }
+            }
+            Self::Ragged(lens) => {
+                let mut row = 0;
+                while index >= lens[row] {
+                    index -= lens[row];
+                    row += 1;
+                }
+                path = vec![row, index];
+            }
+        }
+        describe_place(&path)
+    }
+}
+
+impl Storage {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Residues(_, residues) => residues.len(),
+            Self::Signed(words) => words.len(),
+            Self::Unsigned(words) => words.len(),
+            Self::Integers(integers) => integers.len(),
+            Self::Fractions(fractions) => fractions.len(),
+        }
+    }
+
+    /// Its memory, without the digits of long numbers.
+    pub fn bytes(&self) -> usize {
+        self.len()
+            * match self {
+                Self::Residues(modulus, _) => modulus.word_bytes(),
+                Self::Signed(_) | Self::Unsigned(_) => size_of::<u64>(),
+                Self::Integers(_) => size_of::<IBig>(),
+                Self::Fractions(_) => size_of::<RBig>(),
+            }
+    }
+
+    pub fn get(&self, index: usize) -> Scalar {
+        match self {
+            Self::Residues(modulus, residues) => Scalar::residue(*modulus, residues.get(index)),
+            Self::Signed(words) => Scalar::exact(words[index]),
+            Self::Unsigned(words) => Scalar::exact(words[index]),
+            Self::Integers(integers) => Scalar::exact(integers[index].clone()),
+            Self::Fractions(fractions) => Scalar::exact(fractions[index].clone()),
+        }
+    }
+
+    /// The same entries in another order: at each index, the one from `source` of that index.
+    pub fn permuted(&self, source: impl Fn(usize) -> usize) -> Self {
+        let sources = (0..self.len()).map(source);
+        match self {
+            Self::Residues(modulus, residues) => {
+                Self::Residues(*modulus, Residues::collect(*modulus, sources.map(|at| residues.get(at))))
+            }
+            Self::Signed(words) => Self::Signed(sources.map(|at| words[at]).collect()),
+            Self::Unsigned(words) => Self::Unsigned(sources.map(|at| words[at]).collect()),
+            Self::Integers(integers) => Self::Integers(sources.map(|at| integers[at].clone()).collect()),
+            Self::Fractions(fractions) => Self::Fractions(sources.map(|at| fractions[at].clone()).collect()),
+        }
+    }
+}
+
+impl From<Entries> for Storage {
+    fn from(entries: Entries) -> Self {
+        match entries {
+            Entries::Reduced(modulus, residues) => Self::Residues(modulus, residues),
+            Entries::Exact(integers) => Self::Integers(integers),
+        }
+    }
+}
+
+/// A type of number that an [`Array`] can be made from: `i32`, `i64`, `u32`, `u64`, `usize`,
+/// [`Integer`](crate::Integer) or [`Fraction`](crate::Fraction). Other crates cannot add to these.
+pub trait Entry: Clone {
+    #[doc(hidden)]
+    fn store(entries: Vec<Self>) -> Storage;
+}
+
+macro_rules! entries {
+    ($($entry:ty => $store:expr,)*) => {$(
+        impl Entry for $entry {
+            fn store(entries: Vec<Self>) -> Storage {
+                $store(entries)
+            }
+        }
+    )*};
+}
+entries! {
+    i32 => |words: Vec<i32>| Storage::Signed(words.into_iter().map(i64::from).collect()),
+    u32 => |words: Vec<u32>| Storage::Unsigned(words.into_iter().map(u64::from).collect()),
+    usize => |words: Vec<usize>| Storage::Unsigned(words.into_iter().map(|word| word as u64).collect()),
+    i64 => Storage::Signed,
+    u64 => Storage::Unsigned,
+    IBig => Storage::Integers,
+    RBig => Storage::Fractions,
+}
+
+impl From<&Array> for Array {
+    fn from(array: &Array) -> Self {
+        array.clone()
+    }
+}
+
+impl<T: Entry> From<Vec<T>> for Array {
+    fn from(entries: Vec<T>) -> Self {
+        Self::list(T::store(entries))
+    }
+}
+
+impl<T: Entry> From<&[T]> for Array {
+    fn from(entries: &[T]) -> Self {
+        entries.to_vec().into()
+    }
+}
+
+impl<T: Entry, const LEN: usize> From<[T; LEN]> for Array {
+    fn from(entries: [T; LEN]) -> Self {
+        Vec::from(entries).into()
+    }
+}
+
+impl<T: Entry, const COLS: usize> From<&[[T; COLS]]> for Array {
+    fn from(rows: &[[T; COLS]]) -> Self {
+        Self::new(Extent::Shape(vec![rows.len(), COLS]), T::store(rows.as_flattened().to_vec()))
+    }
+}
+
+impl<T: Entry, const COLS: usize> From<Vec<[T; COLS]>> for Array {
+    fn from(rows: Vec<[T; COLS]>) -> Self {
+        Self::new(Extent::Shape(vec![rows.len(), COLS]), T::store(rows.into_flattened()))
+    }
+}
+
+impl<T: Entry, const COLS: usize, const ROWS: usize> From<[[T; COLS]; ROWS]> for Array {
+    fn from(rows: [[T; COLS]; ROWS]) -> Self {
+        Vec::from(rows).into()
+    }
+}
+
+impl<T: Entry> From<&[Vec<T>]> for Array {
+    fn from(rows: &[Vec<T>]) -> Self {
+        Self::of_rows(rows)
+    }
+}
+
+impl<T: Entry> From<Vec<Vec<T>>> for Array {
+    fn from(rows: Vec<Vec<T>>) -> Self {
+        Self::of_rows(&rows)
+    }
+}

@@ -1,0 +1,37 @@
+//! Formulas with divisions, which are tried modulo the job's number and else computed exactly.
+
+use crate::arith::Modulus;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ops::context::Context;
+use crate::ops::ring::{Integers, Ring};
+
+/// Checked input, with a formula that works in any ring.
+pub trait Problem: Sync {
+    type Answer;
+
+    /// Whether some probabilities are only residues, so that there is no exact answer to fall back on.
+    fn has_residues(&self) -> bool;
+
+    fn compute<R: Ring>(&self, context: &Context, ring: R) -> impl Future<Output = Result<Self::Answer>> + Send;
+}
+
+/// A non-unit on the way is not yet an error, since it may cancel: the exact answer decides.
+pub async fn evaluate<P: Problem>(context: &Context, problem: P, modulus: Option<Modulus>) -> Result<P::Answer> {
+    if let Some(modulus) = modulus {
+        match problem.compute(context, modulus).await {
+            Err(error) if error.kind() == ErrorKind::Undefined && !problem.has_residues() => {}
+            outcome => return outcome,
+        }
+    }
+    let exact = problem.compute(context, Integers { answer_modulus: modulus }).await;
+    exact.map_err(|error| match error.kind() {
+        ErrorKind::Limit if modulus.is_some() => {
+            error.at("a denominator has no inverse, so the exact answer is needed")
+        }
+        _ => error,
+    })
+}
+
+pub fn never(what: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Undefined, format!("{what}, so that never happens"))
+}

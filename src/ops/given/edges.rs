@@ -1,0 +1,46 @@
+//! A graph's list of edges.
+
+use crate::error::Result;
+use crate::ops::array::Array;
+use crate::ops::entries::Rows;
+use crate::ops::field::Kind;
+use crate::ops::input::{Input, Preparation};
+
+/// The edges of a graph: rows `[u, v]`, of weight 1, or `[u, v, weight]`. Loops and parallel edges are allowed.
+///
+/// It is made from anything that makes an [`Array`].
+#[derive(Clone, Debug)]
+pub struct Edges {
+    pub(crate) rows: Array,
+    pub(crate) form: EdgeForm,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum EdgeForm {
+    /// Every row is an edge.
+    Plain,
+    /// The first row may give the number of vertices, of edges, or both.
+    MayStartWithSizes,
+    /// A whole undirected graph, whose vertices count from 0 whatever the job's base is.
+    Undirected { vertices: u64 },
+}
+
+impl<T: Into<Array>> From<T> for Edges {
+    fn from(rows: T) -> Self {
+        Self { rows: rows.into(), form: EdgeForm::Plain }
+    }
+}
+
+pub struct EdgeRows {
+    pub rows: Rows,
+    pub form: EdgeForm,
+}
+
+impl Input for EdgeRows {
+    type Given = Edges;
+    const KIND: Kind = Kind::Edges;
+
+    fn prepare(edges: Edges, preparation: &mut Preparation) -> Result<Self> {
+        Ok(Self { rows: Rows::prepare(edges.rows, preparation)?, form: edges.form })
+    }
+}

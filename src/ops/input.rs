@@ -1,0 +1,253 @@
+//! Turns what a caller gave for a field into what the operation works on: checked, reduced and packed, in one pass.
+//!
+//! An array that nobody else holds, and that is stored as it is wanted, is taken over without a copy.
+
+use super::array::{Array, Extent, Storage, describe_shape};
+use super::context::Context;
+use super::entries::{Entries, Rows};
+use super::field::Kind;
+use crate::arith::{Modulus, Residues, residue};
+use crate::error::{Error, Result, excerpt};
+use crate::memory::Reservation;
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+use std::sync::Arc;
+
+/// A field's value, ready for the mathematics.
+pub trait Input: Sized {
+    /// The type in the operation's public struct.
+    type Given;
+    /// What the front ends read for it.
+    const KIND: Kind;
+
+    fn prepare(given: Self::Given, preparation: &mut Preparation) -> Result<Self>;
+}
+
+/// What the fields of one operation share while they are prepared.
+pub struct Preparation<'a> {
+    pub modulus: Option<Modulus>,
+    pub context: &'a Context,
+    /// Of the arrays. The operation keeps them until it ends.
+    pub reservations: Vec<Reservation>,
+}
+
+impl<'a> Preparation<'a> {
+    pub fn new(modulus: Option<u64>, context: &'a Context) -> Result<Self> {
+        if modulus == Some(0) {
+            return Err(Error::invalid("`0` is not an integer from 1 to 2^64-1").at("mod"));
+        }
+        Ok(Self { modulus: modulus.map(Modulus::new), context, reservations: Vec::new() })
+    }
+
+    pub fn field<T: Input>(&mut self, name: &str, given: T::Given) -> Result<T> {
+        T::prepare(given, self).map_err(|error| error.at(name))
+    }
+
+    pub fn reserve(&mut self, bytes: usize) -> Result<()> {
+        /// Keeping count of less would slow the small jobs that come by the million.
+        const LEAST_COUNTED: usize = 1 << 12;
+        if bytes >= LEAST_COUNTED {
+            self.reservations.push(self.context.reserve(bytes as f64, "the array")?);
+        }
+        Ok(())
+    }
+}
+
+/// Declares types that an operation takes as they are given.
+macro_rules! given_as_is {
+    ($($type:ty => $kind:expr,)*) => {$(
+        impl $crate::ops::input::Input for $type {
+            type Given = Self;
+            const KIND: $crate::ops::field::Kind = $kind;
+
+            fn prepare(given: Self, _: &mut $crate::ops::input::Preparation) -> $crate::error::Result<Self> {
+                Ok(given)
+            }
+        }
+    )*};
+}
+pub(super) use given_as_is;
+
+given_as_is! {
+    u64 => Kind::Natural,
+    IBig => Kind::Integer,
+    RBig => Kind::Fraction,
+    String => Kind::Text,
+}
+
+/// A rectangular array in the job's ring, with a number of axes in this range.
+pub struct InRing<const MIN_RANK: usize, const MAX_RANK: usize> {
+    pub shape: Vec<usize>,
+    pub entries: Entries,
+}
+
+pub type Sequence = InRing<1, 1>;
+
+impl<const MIN_RANK: usize, const MAX_RANK: usize> Input for InRing<MIN_RANK, MAX_RANK> {
+    type Given = Array;
+    const KIND: Kind = Kind::Entries { min_rank: MIN_RANK, max_rank: MAX_RANK };
+
+    fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
+        let extent = Extent::Shape(rectangular(array.extent, MIN_RANK, MAX_RANK)?);
+        let entries = match preparation.modulus {
+            Some(modulus) => {
+                preparation.reserve(array.storage.len() * modulus.word_bytes())?;
+                Entries::Reduced(modulus, residues(array.storage, &extent, modulus)?)
+            }
+            None => {
+                preparation.reserve(array.storage.len() * size_of::<IBig>())?;
+                Entries::Exact(integers(array.storage, &extent)?)
+            }
+        };
+        let (Extent::Shape(shape) | Extent::Ragged(shape)) = extent;
+        Ok(Self { shape, entries })
+    }
+}
+
+/// A rectangular array of exact numbers.
+pub struct Fractions<const RANK: usize> {
+    pub shape: Vec<usize>,
+    pub entries: Vec<RBig>,
+}
+
+impl<const RANK: usize> Input for Fractions<RANK> {
+    type Given = Array;
+    const KIND: Kind = Kind::Fractions { rank: RANK };
+
+    fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
+        let shape = rectangular(array.extent, RANK, RANK)?;
+        preparation.reserve(array.storage.len() * size_of::<RBig>())?;
+        Ok(Self { shape, entries: fractions(array.storage) })
+    }
+}
+
+impl Input for Vec<u64> {
+    type Given = Array;
+    const KIND: Kind = Kind::Naturals;
+
+    fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
+        rectangular(array.extent.clone(), 1, 1)?;
+        preparation.reserve(array.len() * size_of::<u64>())?;
+        array.to_words().ok_or_else(|| {
+            let (index, entry) = array.iter().enumerate().find(|(_, entry)| entry.to_word().is_none()).expect("one is");
+            Error::invalid(format!("{} is not from 0 to 2^64-1", excerpt(&entry.to_string())))
+                .at(array.extent.place(index))
+        })
+    }
+}
+
+impl Input for Rows<IBig> {
+    type Given = Array;
+    const KIND: Kind = Kind::Rows;
+
+    fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
+        let extent = two_axes(array.extent, preparation)?;
+        preparation.reserve(array.storage.len() * size_of::<IBig>())?;
+        let entries = integers(array.storage, &extent)?;
+        Ok(Self { lens: extent.into_row_lens(), entries })
+    }
+}
+
+impl Input for Rows<RBig> {
+    type Given = Array;
+    const KIND: Kind = Kind::FractionRows;
+
+    fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
+        let extent = two_axes(array.extent, preparation)?;
+        preparation.reserve(array.storage.len() * size_of::<RBig>())?;
+        Ok(Self { lens: extent.into_row_lens(), entries: fractions(array.storage) })
+    }
+}
+
+pub fn check_rank(shape: &[usize], min_rank: usize, max_rank: usize) -> Result<()> {
+    if (min_rank..=max_rank).contains(&shape.len()) {
+        return Ok(());
+    }
+    let wanted = if min_rank == 1 { "a list" } else { "a list of rows" };
+    Err(Error::invalid(format!("expected {wanted}, found an array of shape [{}]", describe_shape(shape))))
+}
+
+/// The shape, if it has an allowed number of axes. An empty list stands for an empty array of any rank.
+fn rectangular(extent: Extent, min_rank: usize, max_rank: usize) -> Result<Vec<usize>> {
+    match extent {
+        Extent::Shape(shape) if shape == [0] => Ok(vec![0; min_rank]),
+        Extent::Shape(shape) => check_rank(&shape, min_rank, max_rank).map(|()| shape),
+        Extent::Ragged(lens) => match Extent::of_rows(lens) {
+            Extent::Ragged(lens) => {
+                let row = lens.iter().position(|&len| len != lens[0]).expect("they differ");
+                let cause = format!("ragged: this row has length {}, and the first has {}", lens[row], lens[0]);
+                Err(Error::invalid(cause).at(format_args!("at [{row}]")))
+            }
+            even => rectangular(even, min_rank, max_rank),
+        },
+    }
+}
+
+/// Checks that it is rows, and reserves the list of their lengths.
+fn two_axes(extent: Extent, preparation: &mut Preparation) -> Result<Extent> {
+    let (rows, extent) = match extent {
+        Extent::Ragged(lens) => (lens.len(), Extent::Ragged(lens)),
+        even => {
+            let shape = rectangular(even, 2, 2)?;
+            (shape[0], Extent::Shape(shape))
+        }
+    };
+    preparation.reserve(rows.saturating_mul(size_of::<usize>()))?;
+    Ok(extent)
+}
+
+fn residues(storage: Arc<Storage>, extent: &Extent, modulus: Modulus) -> Result<Residues> {
+    let reduce = |word: u64| if word < modulus.get() { word } else { modulus.reduce(word) };
+    let reduce_signed = |word: i64| {
+        let magnitude = reduce(word.unsigned_abs());
+        if word < 0 { modulus.neg(magnitude) } else { magnitude }
+    };
+    let len = storage.len();
+    Ok(match &*storage {
+        Storage::Residues(own, _) if *own == modulus => match Arc::unwrap_or_clone(storage) {
+            Storage::Residues(_, residues) => residues,
+            _ => unreachable!("it was just matched"),
+        },
+        Storage::Residues(_, residues) => residues.reduced(modulus),
+        Storage::Signed(words) => Residues::from_fn(modulus, len, |index| reduce_signed(words[index])),
+        Storage::Unsigned(words) => Residues::from_fn(modulus, len, |index| reduce(words[index])),
+        Storage::Integers(integers) => Residues::from_fn(modulus, len, |index| residue(&integers[index], modulus)),
+        Storage::Fractions(fractions) => {
+            check_whole(fractions, extent)?;
+            Residues::from_fn(modulus, len, |index| residue(fractions[index].numerator(), modulus))
+        }
+    })
+}
+
+fn integers(storage: Arc<Storage>, extent: &Extent) -> Result<Vec<IBig>> {
+    Ok(match &*storage {
+        Storage::Integers(_) => match Arc::unwrap_or_clone(storage) {
+            Storage::Integers(integers) => integers,
+            _ => unreachable!("it was just matched"),
+        },
+        Storage::Residues(_, residues) => residues.iter().map(IBig::from).collect(),
+        Storage::Signed(words) => words.iter().copied().map(IBig::from).collect(),
+        Storage::Unsigned(words) => words.iter().copied().map(IBig::from).collect(),
+        Storage::Fractions(fractions) => {
+            check_whole(fractions, extent)?;
+            fractions.iter().map(|fraction| fraction.numerator().clone()).collect()
+        }
+    })
+}
+
+fn fractions(storage: Arc<Storage>) -> Vec<RBig> {
+    match Arc::unwrap_or_clone(storage) {
+        Storage::Fractions(fractions) => fractions,
+        other => (0..other.len()).map(|index| other.get(index).to_fraction()).collect(),
+    }
+}
+
+fn check_whole(fractions: &[RBig], extent: &Extent) -> Result<()> {
+    match fractions.iter().position(|fraction| !fraction.denominator().is_one()) {
+        Some(index) => {
+            let shown = excerpt(&fractions[index].to_string());
+            Err(Error::invalid(format!("`{shown}` is not an integer")).at(extent.place(index)))
+        }
+        None => Ok(()),
+    }
+}
