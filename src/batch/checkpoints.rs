@@ -2,6 +2,12 @@
 //!
 //! A file's name starts with its job's fingerprint, so a changed job never finds it. A checkpoint that cannot be
 //! written or read only costs time, so it is warned of and passed over.
+//!
+//! | Name | Contents |
+//! |---|---|
+//! | `JOB-KEY.table`, `JOB-KEY-cross.table` | The first values of one Grundy table |
+//! | `JOB.cells` | A [journal] of the job's finished cells |
+//! | `JOB.unchecked` | Nothing; it says that the others may rest on a GPU's values that nothing checked |
 
 use super::format::FORMAT;
 use super::journal;
@@ -20,31 +26,38 @@ pub struct Checkpoints {
     folder: PathBuf,
     /// The names of each job's files.
     files: Mutex<HashMap<u64, HashSet<String>>>,
-    is_used: AtomicBool,
-    /// The folder held some when it was opened, and they have not been cleared.
+    /// Whether there has ever been a file. While there has not, jobs need not take the lock to find that they have
+    /// none.
+    has_had_files: AtomicBool,
+    /// The folder held files when it was opened, and they have not been cleared.
     has_earlier_work: AtomicBool,
-    /// A table that was computed once cannot be reported as cross-checked.
+    /// A run that cross-checks keeps its tables under other names, so that it never takes one that was computed once.
     verify: Verify,
-    /// Tells the user.
-    note: Warn,
+    tell_user: Warn,
+    /// Only the first failure to save is warned of.
     has_failed: AtomicBool,
 }
 
 impl Checkpoints {
-    pub fn beside(results: PathBuf, verify: Verify, note: Warn) -> Self {
+    pub fn beside(results: PathBuf, verify: Verify, tell_user: Warn) -> Self {
         let mut folder = results.into_os_string();
         folder.push(".checkpoints");
-        let (files, is_used, has_earlier_work, has_failed) = Default::default();
-        let checkpoints = Self { folder: folder.into(), files, is_used, has_earlier_work, verify, note, has_failed };
+        let checkpoints = Self {
+            folder: folder.into(),
+            files: Mutex::default(),
+            has_had_files: AtomicBool::new(false),
+            has_earlier_work: AtomicBool::new(false),
+            verify,
+            tell_user,
+            has_failed: AtomicBool::new(false),
+        };
         for entry in checkpoints.folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            match name.get(..16).and_then(|job| u64::from_str_radix(job, 16).ok()) {
-                Some(job) if [".table", ".cells", ".unchecked"].iter().any(|end| name.ends_with(end)) => {
-                    checkpoints.register(job, name)
-                }
-                // A draft that a killed run left.
-                _ if name.starts_with(".modmill-") => drop(std::fs::remove_file(entry.path())),
-                _ => {}
+            if let Some(job) = job_of(&name) {
+                checkpoints.register(job, name);
+            } else if name.starts_with(".modmill-") {
+                // It is a draft that a killed run left.
+                let _ = std::fs::remove_file(entry.path());
             }
         }
         checkpoints.has_earlier_work.store(!checkpoints.files().is_empty(), Ordering::Relaxed);
@@ -61,23 +74,36 @@ impl Checkpoints {
 
     fn register(&self, job: u64, name: String) {
         self.files().entry(job).or_default().insert(name);
-        self.is_used.store(true, Ordering::Relaxed);
+        self.has_had_files.store(true, Ordering::Relaxed);
     }
 
     pub fn has_job(&self, job: u64) -> bool {
-        self.is_used.load(Ordering::Relaxed) && self.files().contains_key(&job)
+        self.has_had_files.load(Ordering::Relaxed) && self.files().contains_key(&job)
+    }
+
+    /// The name is made only if the job has any files, since this is asked for every job.
+    fn find(&self, job: u64, name: impl FnOnce() -> String) -> Option<PathBuf> {
+        if !self.has_job(job) {
+            return None;
+        }
+        let name = name();
+        self.files().get(&job)?.contains(&name).then(|| self.folder.join(name))
     }
 
     /// Deletes the files of a job whose result is safely stored.
     pub fn release(&self, job: u64) {
         let names = self.files().remove(&job);
-        names.into_iter().flatten().for_each(|name| drop(std::fs::remove_file(self.folder.join(name))));
+        for name in names.unwrap_or_default() {
+            let _ = std::fs::remove_file(self.folder.join(name));
+        }
     }
 
     /// Deletes all checkpoints, and the folder unless something else is in it.
     pub fn clear(&self) {
         let jobs: Vec<u64> = self.files().keys().copied().collect();
-        jobs.into_iter().for_each(|job| self.release(job));
+        for job in jobs {
+            self.release(job);
+        }
         self.has_earlier_work.store(false, Ordering::Relaxed);
         let _ = std::fs::remove_dir(&self.folder);
     }
@@ -88,21 +114,12 @@ impl Checkpoints {
         draft_of(&self.folder.join("results"))
     }
 
-    fn read(&self, job: u64, name: impl FnOnce() -> String) -> Option<(PathBuf, Vec<u8>)> {
-        let name = self
-            .has_job(job)
-            .then(name)
-            .filter(|name| self.files().get(&job).is_some_and(|names| names.contains(name)))?;
-        let path = self.folder.join(name);
-        std::fs::read(&path).ok().map(|bytes| (path, bytes))
-    }
-
     /// If the checkpoint `has_unchecked_values`, an empty file that says so is written before it.
     fn write(&self, job: u64, name: String, has_unchecked_values: bool, write: impl FnOnce(PathBuf) -> io::Result<()>) {
         let outcome = std::fs::create_dir_all(&self.folder).and_then(|()| {
             if has_unchecked_values && !self.has_unchecked_values(job) {
-                write_atomically(&self.folder.join(mark_name(job)), |_| Ok(()))?;
-                self.register(job, mark_name(job));
+                write_atomically(&self.folder.join(unchecked_name(job)), |_| Ok(()))?;
+                self.register(job, unchecked_name(job));
             }
             write(self.folder.join(&name))
         });
@@ -110,13 +127,13 @@ impl Checkpoints {
         if let Err(cause) = outcome
             && !self.has_failed.swap(true, Ordering::Relaxed)
         {
-            (self.note)(&format!("warning: cannot save a checkpoint in {}: {cause}", self.folder.display()));
+            (self.tell_user)(&format!("warning: cannot save a checkpoint in {}: {cause}", self.folder.display()));
         }
     }
 
     /// Whether what the job has saved may rest on a GPU's values that nothing checked.
     pub fn has_unchecked_values(&self, job: u64) -> bool {
-        self.has_job(job) && self.files().get(&job).is_some_and(|names| names.contains(&mark_name(job)))
+        self.find(job, || unchecked_name(job)).is_some()
     }
 
     fn table_name(&self, job: u64, key: u64) -> String {
@@ -125,14 +142,15 @@ impl Checkpoints {
 
     /// Hands `store` each saved cell with its index, and adds their `meta`.
     pub fn load_cells(&self, job: u64, meta: &mut Meta, store: impl FnMut(usize, Value)) {
-        let Some((path, bytes)) = self.read(job, || format!("{job:016x}.cells")) else { return };
-        let whole = journal::read(&bytes, meta, store);
-        if whole > 0 {
-            (self.note)("a job goes on from its saved cells");
+        let Some(path) = self.find(job, || cells_name(job)) else { return };
+        let Ok(bytes) = std::fs::read(&path) else { return };
+        let intact_len = journal::read(&bytes, meta, store);
+        if intact_len > 0 {
+            (self.tell_user)("a job goes on from its saved cells");
         }
         // What is added later must follow the last whole record.
-        if whole < bytes.len() {
-            let _ = std::fs::File::options().write(true).open(path).and_then(|file| file.set_len(whole as u64));
+        if intact_len < bytes.len() {
+            let _ = std::fs::File::options().write(true).open(path).and_then(|file| file.set_len(intact_len as u64));
         }
     }
 
@@ -140,12 +158,41 @@ impl Checkpoints {
         let record = journal::record(meta, cells);
         let append =
             |path| uninterrupted(|| std::fs::File::options().append(true).create(true).open(path)?.write_all(&record));
-        self.write(job, format!("{job:016x}.cells"), meta.has_unchecked_values(), append);
+        self.write(job, cells_name(job), meta.has_unchecked_values(), append);
     }
 }
 
-fn mark_name(job: u64) -> String {
+fn cells_name(job: u64) -> String {
+    format!("{job:016x}.cells")
+}
+
+fn unchecked_name(job: u64) -> String {
     format!("{job:016x}.unchecked")
+}
+
+/// The fingerprint in a file's name, if that is a checkpoint's.
+fn job_of(name: &str) -> Option<u64> {
+    if ![".table", ".cells", ".unchecked"].iter().any(|extension| name.ends_with(extension)) {
+        return None;
+    }
+    u64::from_str_radix(name.get(..16)?, 16).ok()
+}
+
+impl TableStore for Checkpoints {
+    fn load(&self, job: u64, key: u64) -> Option<Vec<u32>> {
+        let path = self.find(job, || self.table_name(job, key))?;
+        let Some(values) = read_table(&std::fs::read(&path).ok()?) else {
+            (self.tell_user)(&format!("warning: {} is damaged; its table is computed again", path.display()));
+            return None;
+        };
+        (self.tell_user)(&format!("a game goes on from {} saved heaps", values.len()));
+        Some(values)
+    }
+
+    fn save(&self, job: u64, key: u64, values: &[u32], has_unchecked_values: bool) {
+        let write_file = |path: PathBuf| Ok(write_atomically(&path, |out| write_table(out, values))?);
+        self.write(job, self.table_name(job, key), has_unchecked_values, write_file);
+    }
 }
 
 fn table_header() -> String {
@@ -153,33 +200,30 @@ fn table_header() -> String {
 }
 
 /// After the header come a byte for the width of a value, the values, and a hash of all that; all little-endian.
-impl TableStore for Checkpoints {
-    fn load(&self, job: u64, key: u64) -> Option<Vec<u32>> {
-        let (path, bytes) = self.read(job, || self.table_name(job, key))?;
-        let checked = bytes.split_last_chunk().filter(|(body, hash)| xxh3_64(body) == u64::from_le_bytes(**hash));
-        let Some([width @ 1..=4, values @ ..]) =
-            checked.and_then(|(body, _)| body.strip_prefix(table_header().as_bytes()))
-        else {
-            (self.note)(&format!("warning: {} is damaged; its table is computed again", path.display()));
-            return None;
-        };
-        (self.note)(&format!("a game goes on from {} saved heaps", values.len() / usize::from(*width)));
-        let value = |bytes: &[u8]| bytes.iter().rfold(0, |high, &low| high << 8 | u32::from(low));
-        Some(values.chunks_exact((*width).into()).map(value).collect())
+fn write_table(out: &mut dyn Write, values: &[u32]) -> io::Result<()> {
+    let largest = values.iter().copied().fold(1, u32::max);
+    let width = largest.ilog2() as usize / 8 + 1;
+    let mut hash = Xxh3Default::new();
+    let mut write_hashed = |bytes: &[u8]| {
+        hash.update(bytes);
+        out.write_all(bytes)
+    };
+    write_hashed(table_header().as_bytes())?;
+    write_hashed(&[width as u8])?;
+    for chunk in values.chunks(1 << 16) {
+        let bytes: Vec<u8> = chunk.iter().flat_map(|value| value.to_le_bytes().into_iter().take(width)).collect();
+        write_hashed(&bytes)?;
     }
+    out.write_all(&hash.digest().to_le_bytes())
+}
 
-    fn save(&self, job: u64, key: u64, values: &[u32], has_unchecked_values: bool) {
-        let width = values.iter().max().map_or(0, |&max| max.max(1).ilog2() as usize / 8) + 1;
-        let contents = |out: &mut dyn Write| {
-            let (mut hash, header) = (Xxh3Default::new(), [table_header().as_bytes(), &[width as u8]].concat());
-            let bytes =
-                |chunk: &[u32]| chunk.iter().flat_map(|value| value.to_le_bytes().into_iter().take(width)).collect();
-            for piece in [header].into_iter().chain(values.chunks(1 << 16).map(bytes)) {
-                hash.update(&piece);
-                out.write_all(&piece)?;
-            }
-            out.write_all(&hash.digest().to_le_bytes())
-        };
-        self.write(job, self.table_name(job, key), has_unchecked_values, |path| Ok(write_atomically(&path, contents)?));
+/// `None` if the bytes are not what [`write_table`] wrote.
+fn read_table(bytes: &[u8]) -> Option<Vec<u32>> {
+    let (body, &hash) = bytes.split_last_chunk()?;
+    if xxh3_64(body) != u64::from_le_bytes(hash) {
+        return None;
     }
+    let [width @ 1..=4, values @ ..] = body.strip_prefix(table_header().as_bytes())? else { return None };
+    let value = |bytes: &[u8]| bytes.iter().rfold(0, |high, &low| high << 8 | u32::from(low));
+    Some(values.chunks_exact((*width).into()).map(value).collect())
 }

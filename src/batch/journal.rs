@@ -20,17 +20,21 @@ struct Record<'a> {
     used_cpu: bool,
     used_gpu: bool,
     verified: Option<&'a str>,
+    /// The index of each cell, and a JSON list of their values.
     cells: Vec<usize>,
     #[serde(borrow)]
     values: &'a RawValue,
 }
 
+/// The line that saves these cells, each with its index, and the `meta` of the work that they took.
 pub fn record<'a>(meta: &Meta, cells: impl Iterator<Item = (usize, &'a Value)>) -> Vec<u8> {
     let mut indices = Vec::new();
     let values = to_text(|out| {
         out.push(b'[');
         for (index, value) in cells {
-            out.extend((!indices.is_empty()).then_some(b','));
+            if !indices.is_empty() {
+                out.push(b',');
+            }
             indices.push(index);
             write_json(out, value)?;
         }
@@ -53,62 +57,89 @@ pub fn record<'a>(meta: &Meta, cells: impl Iterator<Item = (usize, &'a Value)>) 
 
 /// Reads up to the first damaged record, and returns the length of those before it.
 pub fn read(bytes: &[u8], meta: &mut Meta, mut store: impl FnMut(usize, Value)) -> usize {
-    let mut restore = |line: &[u8]| {
+    let mut intact_len = 0;
+    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+        let Some(record) = Record::parse(line) else { break };
+        let Some(values) = record.values() else { break };
+        let Some(saved_meta) = record.meta() else { break };
+        meta.absorb(&saved_meta);
+        for (index, value) in record.cells.into_iter().zip(values) {
+            store(index, value);
+        }
+        intact_len += line.len();
+    }
+    intact_len
+}
+
+impl<'a> Record<'a> {
+    /// `None` if the line is torn, damaged or of another format.
+    fn parse(line: &'a [u8]) -> Option<Self> {
         let (hash, json) = str::from_utf8(line).ok()?.strip_suffix('\n')?.split_once(' ')?;
-        let is_whole = u64::from_str_radix(hash, 16) == Ok(xxh3_64(json.as_bytes()));
-        let record = serde_json::from_str::<Record>(json).ok().filter(|record| is_whole && record.format == FORMAT)?;
-        let values = serde_json::from_str::<Vec<&RawValue>>(record.values.get()).ok()?;
-        let values = values.into_iter().map(|json| value(json.get())).collect::<Option<Vec<Value>>>()?;
-        let mut saved = Meta::default();
-        saved.computing = Duration::try_from_secs_f64(record.seconds).ok()?;
-        saved.verifying = Duration::try_from_secs_f64(record.verify_seconds).ok()?;
-        (saved.used_cpu, saved.used_gpu) = (record.used_cpu, record.used_gpu);
-        saved.weakest_check = Verify::ALL.into_iter().find(|check| Some(check.name()) == record.verified);
-        meta.absorb(&saved);
-        record.cells.into_iter().zip(values).for_each(|(index, value)| store(index, value));
-        Some(line.len())
-    };
-    bytes.split_inclusive(|&byte| byte == b'\n').map_while(&mut restore).sum()
+        if u64::from_str_radix(hash, 16) != Ok(xxh3_64(json.as_bytes())) {
+            return None;
+        }
+        serde_json::from_str::<Self>(json).ok().filter(|record| record.format == FORMAT)
+    }
+
+    fn values(&self) -> Option<Vec<Value>> {
+        items(self.values.get())?.into_iter().map(|item| value(item.get())).collect()
+    }
+
+    fn meta(&self) -> Option<Meta> {
+        let mut meta = Meta::default();
+        meta.computing = Duration::try_from_secs_f64(self.seconds).ok()?;
+        meta.verifying = Duration::try_from_secs_f64(self.verify_seconds).ok()?;
+        meta.used_cpu = self.used_cpu;
+        meta.used_gpu = self.used_gpu;
+        meta.weakest_check = Verify::ALL.into_iter().find(|check| Some(check.name()) == self.verified);
+        Some(meta)
+    }
+}
+
+fn items(json: &str) -> Option<Vec<&RawValue>> {
+    serde_json::from_str(json).ok()
 }
 
 /// A value that is written just as this JSON was, in every format.
 fn value(json: &str) -> Option<Value> {
-    Some(match json.as_bytes()[0] {
-        b'n' => Value::Null,
-        b'[' => {
-            let items = serde_json::from_str::<Vec<&RawValue>>(json).ok()?;
-            match items.iter().map(|item| item.get().parse().ok()).collect::<Option<Vec<u32>>>() {
-                Some(short) if !short.is_empty() => Value::Table(short.into()),
-                _ => Value::List(items.into_iter().map(|item| value(item.get())).collect::<Option<_>>()?),
-            }
+    match json.as_bytes()[0] {
+        b'n' => Some(Value::Null),
+        b'[' => list_value(json),
+        b'{' => {
+            let object = Object::parse(json).ok()?;
+            let members = object.members().map(|(key, json)| Some((intern(key), value(json)?)));
+            members.collect::<Option<_>>().map(Value::Object)
         }
-        b'{' => Value::Object(
-            Object::parse(json)
-                .ok()?
-                .members()
-                .map(|(key, json)| Some((intern(key), value(json)?)))
-                .collect::<Option<_>>()?,
-        ),
-        // No text that an operation gives looks like a number: a game's code has a point.
-        b'"' => match string(json).ok()? {
-            text if text.bytes().all(|byte| byte.is_ascii_digit() || b"-/".contains(&byte)) => {
-                Value::fraction(parse_fraction(&text).ok()?)
-            }
-            text => Value::Text(text.into()),
-        },
-        _ => Value::Natural(json.parse().ok()?),
-    })
+        b'"' => {
+            let text = string(json).ok()?;
+            // No text that an operation gives looks like a number: a game's code has a point.
+            let is_number = text.bytes().all(|byte| byte.is_ascii_digit() || b"-/".contains(&byte));
+            Some(if is_number { Value::fraction(parse_fraction(&text).ok()?) } else { Value::Text(text.into()) })
+        }
+        _ => json.parse().ok().map(Value::Natural),
+    }
 }
 
-/// The operations have a few dozen keys between them.
+/// A list of short numbers comes back as a table, which takes far less memory.
+fn list_value(json: &str) -> Option<Value> {
+    let items = items(json)?;
+    let short_numbers: Option<Vec<u32>> = items.iter().map(|item| item.get().parse().ok()).collect();
+    match short_numbers {
+        Some(numbers) if !numbers.is_empty() => Some(Value::Table(numbers.into())),
+        _ => items.into_iter().map(|item| value(item.get())).collect::<Option<_>>().map(Value::List),
+    }
+}
+
+/// Gives a key the lifetime that values need, by leaking it once. The operations have only a few dozen keys.
 fn intern(key: &str) -> &'static str {
     static KEYS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     let mut keys = KEYS.lock().unwrap_or_else(PoisonError::into_inner);
-    keys.get(key).copied().unwrap_or_else(|| {
-        let kept = String::from(key).leak();
-        keys.insert(kept);
-        kept
-    })
+    if let Some(kept) = keys.get(key) {
+        return kept;
+    }
+    let kept = String::from(key).leak();
+    keys.insert(kept);
+    kept
 }
 
 #[cfg(test)]
@@ -129,15 +160,12 @@ mod tests {
         let answers: Vec<_> =
             Engine::new(Options::default()).unwrap().run_all(jobs).into_iter().map(Result::unwrap).collect();
         let bytes = record(&answers[2].meta, answers.iter().map(|answer| &answer.value).enumerate());
-        let (mut meta, mut restored) = (Meta::default(), Vec::new());
-        let torn = [&bytes, &bytes[..bytes.len() - 1]].concat();
-        assert_eq!(
-            read(&torn, &mut meta, |_, value| restored.push(to_text(|out| write_json(out, &value)))),
-            bytes.len()
-        );
-        assert_eq!(
-            (restored, meta.verified()),
-            (answers.iter().map(|answer| answer.json()).collect(), Verify::Certify)
-        );
+        let whole_then_torn = [&bytes, &bytes[..bytes.len() - 1]].concat();
+        let mut meta = Meta::default();
+        let mut restored = Vec::new();
+        let restore = |_, value| restored.push(to_text(|out| write_json(out, &value)));
+        assert_eq!(read(&whole_then_torn, &mut meta, restore), bytes.len());
+        assert_eq!(restored, answers.iter().map(|answer| answer.json()).collect::<Vec<_>>());
+        assert_eq!(meta.verified(), Verify::Certify);
     }
 }

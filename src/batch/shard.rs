@@ -13,18 +13,21 @@ pub struct Shard {
 
 impl Shard {
     pub fn parse(text: &str) -> Result<Self, &'static str> {
-        let numbers = text.split_once('/').and_then(|(index, of)| index.parse().ok().zip(of.parse().ok()));
-        numbers
-            .filter(|(index, of)| index < of)
-            .map(|(index, of)| Self { index, of })
-            .ok_or("expected I/N, with I from 0 to N-1")
+        if let Some((index, of)) = text.split_once('/')
+            && let Ok(index) = index.parse()
+            && let Ok(of) = of.parse()
+            && index < of
+        {
+            return Ok(Self { index, of });
+        }
+        Err("expected I/N, with I from 0 to N-1")
     }
 
     pub fn has(self, place: u64) -> bool {
         place % self.of == self.index
     }
 
-    /// How many it has of so many jobs.
+    /// How many jobs the shard has in a batch of so many.
     pub fn share(self, jobs: u64) -> u64 {
         jobs.saturating_sub(self.index).div_ceil(self.of)
     }
@@ -35,10 +38,11 @@ impl Shard {
 pub struct Stamp {
     index: u64,
     of: u64,
-    /// A hash of all the jobs.
+    /// A hash of all the batch's jobs.
     batch: String,
-    /// Their number.
+    /// How many jobs the batch has.
     pub jobs: u64,
+    /// This result's job among them, counting from 0.
     place: u64,
 }
 
@@ -53,7 +57,7 @@ impl Stamp {
     }
 
     pub fn is_of_batch(&self, other: &Self) -> bool {
-        (&self.batch, self.jobs, self.of) == (&other.batch, other.jobs, other.of)
+        self.batch == other.batch && self.jobs == other.jobs && self.of == other.of
     }
 
     /// The stamp of the batch's job at this place, in whichever shard has it.

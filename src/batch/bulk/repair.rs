@@ -4,8 +4,9 @@ use super::results_file::ResultsFile;
 use super::stored::StoredLines;
 use crate::batch::checkpoints::Checkpoints;
 use crate::batch::result::JobResult;
-use crate::batch::shard::Stamp;
+use crate::batch::shard::{Shard, Stamp};
 use crate::error::{Error, Result};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::time::{Duration, Instant};
 
@@ -16,8 +17,9 @@ pub struct Repair<'a> {
     results: &'a mut ResultsFile,
     checkpoints: &'a Checkpoints,
     stamp: Option<&'a Stamp>,
-    /// By ascending place.
+    /// New results that are not yet in the file, by ascending place.
     pending: Vec<JobResult>,
+    /// When they should next be committed.
     due: Instant,
 }
 
@@ -33,29 +35,34 @@ impl<'a> Repair<'a> {
 
     /// Makes a copy with the new results and the current stamp, which then takes the file's place in one step.
     pub fn commit(&mut self) -> Result<()> {
-        let (started, stamp, mut old) = (Instant::now(), self.stamp, StoredLines::open(&self.results.path)?);
-        let (mut place, step) = stamp.map_or((0, 1), |stamp| (stamp.shard().index, stamp.shard().of));
-        let mut new = self.pending.drain(..).peekable();
-        let mut copy = || -> io::Result<std::fs::File> {
-            let mut draft = BufWriter::new(self.checkpoints.draft()?);
-            while let Some(stored) = old.next()? {
-                match new.next_if(|new| new.label.place == place) {
-                    Some(new) => new.write_line(&mut draft, stamp),
-                    None => {
-                        old.copy(&mut draft, stored.meta.shard.as_ref(), stamp.map(|stamp| stamp.at(place)).as_ref())
-                    }
-                }?;
-                place = place.saturating_add(step);
-            }
-            draft.flush()?;
-            let draft = draft.into_inner()?;
-            // Where locks work at all, nobody else knows of the draft yet.
-            let _ = draft.as_file().try_lock();
-            draft.as_file().sync_data()?;
-            Ok(draft.persist(self.results.real_path())?)
-        };
-        self.results.file = copy().map_err(|cause| Error::io(&self.results.path, cause))?;
+        let started = Instant::now();
+        let mut old = StoredLines::open(&self.results.path)?;
+        self.results.file = self.rewrite(&mut old).map_err(|cause| Error::io(&self.results.path, cause))?;
         self.due = Instant::now() + INTERVAL.max(10 * started.elapsed());
         Ok(())
+    }
+
+    /// Returns the new file, locked and open at its end.
+    fn rewrite(&mut self, old: &mut StoredLines) -> io::Result<File> {
+        let stamp = self.stamp;
+        let shard = stamp.map_or(Shard { index: 0, of: 1 }, Stamp::shard);
+        let mut pending = self.pending.drain(..).peekable();
+        let mut draft = BufWriter::new(self.checkpoints.draft()?);
+        let mut place = shard.index;
+        while let Some(stored) = old.next()? {
+            if let Some(result) = pending.next_if(|result| result.label.place == place) {
+                result.write_line(&mut draft, stamp)?;
+            } else {
+                let new_stamp = stamp.map(|stamp| stamp.at(place));
+                old.copy(&mut draft, stored.meta.shard.as_ref(), new_stamp.as_ref())?;
+            }
+            place = place.saturating_add(shard.of);
+        }
+        draft.flush()?;
+        let draft = draft.into_inner()?;
+        // Where locks work at all, this one succeeds: nobody else knows of the draft yet.
+        let _ = draft.as_file().try_lock();
+        draft.as_file().sync_data()?;
+        Ok(draft.persist(self.results.real_path())?)
     }
 }

@@ -18,6 +18,7 @@ pub struct Stored {
 }
 
 impl Stored {
+    /// Whether the job would end the same way again: with a value, or with an error that no machine avoids.
     pub fn is_final(&self) -> bool {
         self.error.as_ref().is_none_or(|error| LASTING.iter().any(|kind| kind.name() == error.kind))
     }
@@ -41,11 +42,13 @@ pub struct Marks {
     pub shard: Option<Stamp>,
 }
 
+/// A result file, read a line at a time.
 pub struct StoredLines {
     reader: BufReader<File>,
     pub path: PathBuf,
     /// The line that was read last, with its line end.
     line: Vec<u8>,
+    /// That line's number, counting from 1.
     pub number: u64,
     /// The bytes up to the end of the last whole result.
     pub end: u64,
@@ -66,47 +69,51 @@ impl StoredLines {
         self.line.clear();
         self.number += 1;
         self.reader.read_until(b'\n', &mut self.line).map_err(|cause| Error::io(&self.path, cause))?;
-        let parsed = serde_json::from_slice::<Stored>(&self.line);
-        let starts_like_one = self.line.trim_ascii().iter().zip(b"{\"id\":").all(|(byte, expected)| byte == expected);
-        let is_last = self.reader.fill_buf().is_ok_and(<[u8]>::is_empty);
-        match parsed {
-            Ok(stored) if stored.meta.format > FORMAT => Err(self.error("a later version of modmill wrote it")),
-            Ok(stored) if self.line.ends_with(b"\n") => {
+        let has_line_end = self.line.ends_with(b"\n");
+        let is_other_json = match serde_json::from_slice::<Stored>(&self.line) {
+            Ok(stored) if stored.meta.format > FORMAT => return Err(self.error("a later version of modmill wrote it")),
+            Ok(stored) if has_line_end => {
                 self.end += self.line.len() as u64;
-                Ok(Some(stored))
+                return Ok(Some(stored));
             }
-            Err(cause) if cause.is_data() && self.line.ends_with(b"\n") => {
-                Err(self.error("it is not a result of `modmill run`"))
-            }
-            _ if is_last && starts_like_one
-                || self.line.contains(&0) && (self.end > 0 || self.line.iter().all(|&byte| byte == 0)) =>
-            {
-                Ok(None)
-            }
-            _ => Err(self.error("it is not a result of `modmill run`")),
-        }
+            Ok(_) => false,
+            Err(cause) => cause.is_data() && has_line_end,
+        };
+        if !is_other_json && self.is_torn() { Ok(None) } else { Err(self.error("it is not a result of `modmill run`")) }
     }
 
-    /// Writes the line that was read last, with this stamp in place of its own.
+    /// Whether the line that was read last may be what a crash left of a result. At the file's end, the empty line is.
+    fn is_torn(&mut self) -> bool {
+        let is_last = self.reader.fill_buf().is_ok_and(<[u8]>::is_empty);
+        let starts_like_result =
+            self.line.trim_ascii().iter().zip(b"{\"id\":").all(|(byte, expected)| byte == expected);
+        // Zeros among other bytes count only after a whole result, so that no foreign binary file is taken for results.
+        let has_lost_blocks = self.line.contains(&0) && (self.end > 0 || self.line.iter().all(|&byte| byte == 0));
+        is_last && starts_like_result || has_lost_blocks
+    }
+
+    /// Writes the line that was read last, with this `stamp` in place of its `own`.
     pub fn copy(&self, out: &mut dyn Write, own: Option<&Stamp>, stamp: Option<&Stamp>) -> io::Result<()> {
         if own == stamp {
             return out.write_all(&self.line);
         }
-        fn members<'a>(out: &mut dyn Write, json: &'a str, except: &str) -> io::Result<Object<'a>> {
-            let object = Object::parse(json)?;
-            for (index, (key, json)) in object.members().filter(|(key, _)| *key != except).enumerate() {
-                out.write_all(if index == 0 { b"{" } else { b"," })?;
-                write_string(&mut &mut *out, key)?;
-                write!(out, ":{json}")?;
-            }
-            Ok(object)
-        }
-        let line = members(out, str::from_utf8(&self.line).map_err(io::Error::other)?, "meta")?;
+        let result = Object::parse(str::from_utf8(&self.line).map_err(io::Error::other)?)?;
+        write_unclosed(out, &result, "meta")?;
         out.write_all(b",\"meta\":")?;
-        members(out, line.require("meta")?, "shard")?;
+        write_unclosed(out, &Object::parse(result.require("meta")?)?, "shard")?;
         if let Some(stamp) = stamp {
             write!(out, ",\"shard\":{}", serde_json::to_string(stamp)?)?;
         }
         out.write_all(b"}}\n")
     }
+}
+
+/// Writes an object without its closing brace, and without the member `except`. It must have another.
+fn write_unclosed(mut out: &mut dyn Write, object: &Object, except: &str) -> io::Result<()> {
+    for (index, (key, json)) in object.members().filter(|(key, _)| *key != except).enumerate() {
+        out.write_all(if index == 0 { b"{" } else { b"," })?;
+        write_string(&mut out, key)?;
+        write!(out, ":{json}")?;
+    }
+    Ok(())
 }
