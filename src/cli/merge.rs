@@ -9,22 +9,14 @@ use clap::{ArgMatches, Command};
 use std::path::{Path, PathBuf};
 
 pub fn command() -> Command {
-    subcommand(
-        "merge",
-        "Joins the results of a batch's shards, in the order of the jobs",
-        "0.jsonl 1.jsonl -o all.jsonl",
-    )
-    .arg(
-        path_argument("shards", "SHARD", "The result files of `run --shard`, in any order")
-            .num_args(1..)
-            .required(true),
-    )
-    .arg(output_flag("The joined result file").required(true))
-    .arg(
-        path_argument("jobs", "JOBS.jsonl", "Also check that no job or input file has changed since it was run")
-            .long("jobs"),
-    )
-    .arg(switch("force", "Overwrite that file if it exists"))
+    let about = "Joins the results of a batch's shards, in the order of the jobs";
+    let shards = path_argument("shards", "SHARD", "The result files of `run --shard`, in any order");
+    let jobs = path_argument("jobs", "JOBS.jsonl", "Also check that no job or input file has changed since it was run");
+    subcommand("merge", about, "0.jsonl 1.jsonl -o all.jsonl")
+        .arg(shards.num_args(1..).required(true))
+        .arg(output_flag("The joined result file").required(true))
+        .arg(jobs.long("jobs"))
+        .arg(switch("force", "Overwrite that file if it exists"))
 }
 
 pub fn refuse_existing(path: &Path, matches: &ArgMatches) -> Result<()> {
@@ -44,7 +36,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         return Err(Error::invalid(format!("missing shards: {}", missing.join(", "))));
     }
     let jobs = matches.get_one::<PathBuf>("jobs").map(|path| Lines::open(path)).transpose()?;
-    let (jobs, failed) = merge(&shards, jobs, output)?;
-    report(format_args!("{} merged, of which {failed} had failed", counted(jobs, "job")));
+    let (merged, failed) = merge(&shards, jobs, output)?;
+    report(format_args!("{} merged, of which {failed} had failed", counted(merged, "job")));
     Ok(Status::Success)
 }

@@ -13,14 +13,15 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(250);
-/// Plain lines start after the first of these, and come at growing intervals up to the second.
-const LINE_INTERVALS: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
+/// Plain lines come at intervals that grow from the first of these to the second.
+const FIRST_LINE_INTERVAL: Duration = Duration::from_secs(2);
+const LONGEST_LINE_INTERVAL: Duration = Duration::from_secs(60);
 const BAR_STEPS: u64 = 1000;
 
 /// Counts jobs, and disappears when dropped.
 pub struct Progress {
     shared: Shared,
-    /// Its closing ends the thread that shows the progress.
+    /// Dropping this ends the thread that shows the progress.
     _alive: Sender<()>,
 }
 
@@ -41,13 +42,16 @@ impl Progress {
     }
 
     pub fn hidden() -> Self {
-        Self::idle().0
+        let (progress, _) = Self::idle();
+        progress
     }
 
+    /// Progress that nothing shows yet, and a channel that closes when it is dropped.
     fn idle() -> (Self, Receiver<()>) {
         let (alive, ended) = channel();
         let bar = ProgressBar::new(BAR_STEPS).with_style(ProgressStyle::with_template("").expect("it is valid"));
-        (Self { shared: Shared { bar, done: Arc::default(), monitor: Arc::default() }, _alive: alive }, ended)
+        let shared = Shared { bar, done: Arc::default(), monitor: Arc::default() };
+        (Self { shared, _alive: alive }, ended)
     }
 
     pub fn advance(&self, jobs: usize) {
@@ -91,35 +95,59 @@ impl Drop for Progress {
 
 impl Shared {
     fn show(&self, ended: &Receiver<()>, total: impl FnOnce() -> Option<u64>) {
-        let (started, is_terminal) = (Instant::now(), std::io::stderr().is_terminal());
-        let waits = |time| ended.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
-        let mut interval = if is_terminal { TICK } else { LINE_INTERVALS[0] };
-        if !waits(interval) {
+        let started = Instant::now();
+        let is_terminal = std::io::stderr().is_terminal();
+        let lasts_for = |time| ended.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+        let mut interval = if is_terminal { TICK } else { FIRST_LINE_INTERVAL };
+        if !lasts_for(interval) {
             return;
         }
         let total = total();
         let template = if total.is_some() { "{bar:24} {wide_msg}" } else { "{spinner} {wide_msg}" };
         self.bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
-        // The rate is that since the older of two moments, so that it follows a change of pace.
-        let mut marks = [(Duration::ZERO, 0.0); 2];
+        let mut meter = RateMeter::default();
         while !self.bar.is_finished() {
-            let (now, jobs, fraction) = (started.elapsed(), self.done.load(Ordering::Relaxed), self.monitor.fraction());
+            let elapsed = started.elapsed();
+            let jobs = self.done.load(Ordering::Relaxed);
+            let fraction = self.monitor.fraction();
             let done = jobs as f64 + fraction;
-            if now - marks[1].0 > (now / 4).max(Duration::from_secs(10)) {
-                marks = [marks[1], (now, done)];
-            }
-            let text = describe(jobs, fraction, total, (done - marks[0].1) / (now - marks[0].0).as_secs_f64(), now);
+            let rate = meter.rate_at(Sample { elapsed, jobs_done: done });
+            let text = describe(jobs, fraction, total, rate, elapsed);
             if is_terminal {
                 self.bar.set_position((done / total.unwrap_or(1).max(1) as f64 * BAR_STEPS as f64) as u64);
                 self.bar.set_message(text);
             } else {
                 report(format_args!("progress: {text}"));
-                interval = interval.mul_f64(1.5).min(LINE_INTERVALS[1]);
+                interval = interval.mul_f64(1.5).min(LONGEST_LINE_INTERVAL);
             }
-            if !waits(interval) {
+            if !lasts_for(interval) {
                 return;
             }
         }
+    }
+}
+
+/// Measures jobs a second since the older of two samples, so that it follows a change of pace.
+#[derive(Default)]
+struct RateMeter {
+    older: Sample,
+    newer: Sample,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sample {
+    elapsed: Duration,
+    jobs_done: f64,
+}
+
+impl RateMeter {
+    /// Keeps the sample if the last was over ten seconds ago, and over a quarter of the time so far.
+    fn rate_at(&mut self, now: Sample) -> f64 {
+        if now.elapsed - self.newer.elapsed > (now.elapsed / 4).max(Duration::from_secs(10)) {
+            self.older = self.newer;
+            self.newer = now;
+        }
+        (now.jobs_done - self.older.jobs_done) / (now.elapsed - self.older.elapsed).as_secs_f64()
     }
 }
 
@@ -129,16 +157,20 @@ fn describe(jobs: u64, fraction: f64, total: Option<u64>, rate: f64, elapsed: Du
     if rate < 1.0 && fraction > 0.0 {
         parts.push(format!("{:.1}% of the next", 100.0 * fraction));
     }
-    parts.extend((rate > 0.0).then(|| match rate {
-        10.0.. => format!("{rate:.0} jobs/s"),
-        0.1.. => format!("{rate:.2} jobs/s"),
-        _ => format!("{:.3} jobs/min", 60.0 * rate),
-    }));
+    if rate > 0.0 {
+        parts.push(match rate {
+            10.0.. => format!("{rate:.0} jobs/s"),
+            0.1.. => format!("{rate:.2} jobs/s"),
+            _ => format!("{:.3} jobs/min", 60.0 * rate),
+        });
+    }
     parts.push(format!("{:#} so far", HumanDuration(elapsed)));
-    let left = total.and_then(|total| Duration::try_from_secs_f64((total as f64 - jobs as f64 - fraction) / rate).ok());
-    parts.extend(
-        left.filter(|left| left.as_secs() < 1 << 40).map(|left| format!("about {:#} left", HumanDuration(left))),
-    );
+    if let Some(total) = total
+        && let Ok(left) = Duration::try_from_secs_f64((total as f64 - jobs as f64 - fraction) / rate)
+        && left.as_secs() < 1 << 40
+    {
+        parts.push(format!("about {:#} left", HumanDuration(left)));
+    }
     parts.join(", ")
 }
 

@@ -10,19 +10,16 @@ pub fn watch() {
     let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else { return };
     let _ = std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            let state = if crate::disk::stop_writing(TIMEOUT) {
-                "what was written is whole"
-            } else {
-                "a long write was cut off"
-            };
-            let clear = if std::io::IsTerminal::is_terminal(&std::io::stderr()) { "\r\x1b[K" } else { "" };
-            super::console::report(format_args!("{clear}stopped by a signal; {state}"));
+            let writes_have_ended = crate::disk::stop_writing(TIMEOUT);
+            let state = if writes_have_ended { "what was written is whole" } else { "a long write was cut off" };
+            let erase_bar = if std::io::IsTerminal::is_terminal(&std::io::stderr()) { "\r\x1b[K" } else { "" };
+            super::console::report(format_args!("{erase_bar}stopped by a signal; {state}"));
             // Exit handlers could wait for a driver that another thread is still in.
             signal_hook::low_level::exit(128 + signal);
         }
     });
 }
 
-/// The system ends the process, and `--resume` mends a torn line.
+/// The system ends the process, and `--resume` repairs a torn line.
 #[cfg(not(unix))]
 pub fn watch() {}

@@ -35,93 +35,156 @@ fn quoted(word: impl AsRef<OsStr>) -> Result<String> {
     quoted.map(String::from).ok_or_else(|| Error::invalid(format!("{} is not UTF-8 text", word.display())))
 }
 
-struct Submission {
-    options: Vec<OsString>,
-    script: String,
-}
-
 pub fn main(matches: &ArgMatches) -> Result<Status> {
-    let jobs: &PathBuf = matches.get_one("jobs").expect("it is required");
-    let lines = Lines::open(jobs)?;
-    if !lines.is_file() {
-        return Err(Error::io(jobs, "the nodes need a file, not a stream"));
-    }
-    let (count, _) = lines.survey()?;
-    let shards = count.min(*matches.get_one("shards").expect("it has a default"));
-    let results = matches.get_one::<PathBuf>("output").cloned().unwrap_or_else(|| jobs.with_extension("results.jsonl"));
-    if count == 0 || same_file::is_same_file(jobs, &results).unwrap_or(false) {
-        return Err(Error::io(jobs, if count == 0 { "it holds no jobs" } else { "it is also the result file" }));
-    } else if results.is_dir() || results == Path::new("-") {
-        return Err(Error::io(&results, "the merged results need a file"));
-    } else if !matches.get_flag("resume") && !matches.get_flag("dry-run") {
-        refuse_existing(&results, matches)?;
-    }
-    let here = std::env::current_dir().map_err(|cause| Error::io(".".as_ref(), cause))?;
-    let folder = here.join(&results).with_added_extension("shards");
-    let shard_files: Vec<PathBuf> =
-        (0..shards).map(|index| folder.join(format!("{index}-of-{shards}.jsonl"))).collect();
-    let program = std::env::current_exe().map_err(|cause| Error::io("modmill".as_ref(), cause))?;
-
-    // With `exec`, Slurm's SIGTERM reaches the program. The working folder is kept, since messages quote paths.
-    let start = format!("#!/bin/sh\ncd {} || exit 2\nexec {}", quoted(&here)?, quoted(program)?);
-    let task = format!(
-        "--shard \"$SLURM_ARRAY_TASK_ID/{shards}\" -o {}/\"$SLURM_ARRAY_TASK_ID-of-{shards}.jsonl\"",
-        quoted(&folder)?
-    );
-    let array = format!("{start} run --resume {task} {} -- {}\n", engine_words(matches)?, quoted(jobs)?);
-    let listed =
-        shard_files.iter().map(|file| Ok(format!(" \\\n    {}", quoted(file)?))).collect::<Result<String>>()?;
-    let merge = format!("{start} merge --force --jobs={} -o {}{listed}\n", quoted(jobs)?, quoted(here.join(&results))?);
-    let submission = |name: &str, log: &str, own: String, script: String| {
-        let first =
-            [format!("--job-name={name}"), "--requeue".into(), format!("--output={}", log_pattern(&folder, log))];
-        let site = matches.get_many::<OsString>("sbatch").into_iter().flatten().cloned();
-        // Of two options the later one counts, so the site's may replace the first ones and not the last.
-        let last = ["--parsable".into(), "--open-mode=append".into(), own];
-        Submission {
-            options: first.map(Into::into).into_iter().chain(site).chain(last.map(Into::into)).collect(),
-            script,
-        }
-    };
-    let array = submission("modmill", "%a.log", format!("--array=0-{}", shards - 1), array);
-    // The merge runs even if a task failed, and then names what is missing.
-    let merge_after =
-        |id: &str| submission("modmill-merge", "merge.log", format!("--dependency=afterany:{id}"), merge.clone());
-
+    let plan = Plan::new(matches)?;
+    let array = plan.array()?;
+    let merge_script = plan.merge_script()?;
     if matches.get_flag("dry-run") {
-        let text = array.to_shell()? + &merge_after("ARRAY_ID").to_shell()?;
-        return print(|out| out.write_all(text.as_bytes())).map(|()| Status::Success);
+        let text = array.to_shell()? + &plan.merge_after("ARRAY_ID", merge_script).to_shell()?;
+        print(|out| out.write_all(text.as_bytes()))?;
+        return Ok(Status::Success);
     }
-    std::fs::create_dir_all(&folder).map_err(|cause| Error::io(&folder, cause))?;
-    for file in shard_files.iter().filter(|file| matches.get_flag("force") && file.exists()) {
-        std::fs::remove_file(file).map_err(|cause| Error::io(file, cause))?;
-    }
-    let array_id = array.submit().inspect_err(|_| drop(std::fs::remove_dir(&folder)))?;
-    let merge_id = merge_after(&array_id)
+
+    plan.prepare_folder()?;
+    let array_id = array.submit().inspect_err(|_| {
+        // This removes the folder only if it is still empty.
+        let _ = std::fs::remove_dir(&plan.folder);
+    })?;
+    let merge_id = plan
+        .merge_after(&array_id, merge_script)
         .submit()
         .map_err(|error| error.at(format_args!("array {array_id} is queued, but not its merge")))?;
     print(|out| writeln!(out, "array: {array_id}\nmerge: {merge_id}"))?;
-    report(format_args!(
-        "{} in {}; their results and logs are in {}",
-        counted(count, "job"),
-        counted(shards, "shard"),
-        folder.display()
-    ));
+    let jobs = counted(plan.job_count, "job");
+    let shards = counted(plan.shards, "shard");
+    report(format_args!("{jobs} in {shards}; their results and logs are in {}", plan.folder.display()));
     Ok(Status::Success)
+}
+
+/// How a batch is cut into shards, and where their files go.
+struct Plan<'a> {
+    matches: &'a ArgMatches,
+    /// As the user gave it.
+    jobs: &'a Path,
+    job_count: u64,
+    shards: u64,
+    /// The merged result file. This path and the folder's are absolute.
+    results: PathBuf,
+    /// It holds the shards' results and the logs.
+    folder: PathBuf,
+    /// The beginning of both scripts, up to the program's arguments.
+    script_start: String,
+}
+
+impl<'a> Plan<'a> {
+    fn new(matches: &'a ArgMatches) -> Result<Self> {
+        let jobs: &PathBuf = matches.get_one("jobs").expect("it is required");
+        let job_count = count_jobs(jobs)?;
+        let shards = job_count.min(*matches.get_one("shards").expect("it has a default"));
+        let results = result_file(jobs, matches)?;
+        let here = std::env::current_dir().map_err(|cause| Error::io(".".as_ref(), cause))?;
+        let results = here.join(results);
+        let folder = results.with_added_extension("shards");
+        let program = std::env::current_exe().map_err(|cause| Error::io("modmill".as_ref(), cause))?;
+        // With `exec`, Slurm's SIGTERM reaches the program. The working folder is kept, since messages quote paths.
+        let script_start = format!("#!/bin/sh\ncd {} || exit 2\nexec {}", quoted(here)?, quoted(program)?);
+        Ok(Self { matches, jobs, job_count, shards, results, folder, script_start })
+    }
+
+    fn shard_files(&self) -> impl Iterator<Item = PathBuf> {
+        (0..self.shards).map(|index| self.folder.join(format!("{index}-of-{}.jsonl", self.shards)))
+    }
+
+    /// Creates the folder, and with `--force` deletes the results of earlier shards.
+    fn prepare_folder(&self) -> Result<()> {
+        std::fs::create_dir_all(&self.folder).map_err(|cause| Error::io(&self.folder, cause))?;
+        if self.matches.get_flag("force") {
+            for file in self.shard_files().filter(|file| file.exists()) {
+                std::fs::remove_file(&file).map_err(|cause| Error::io(&file, cause))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each task resumes its shard, so a requeued one loses nothing.
+    fn array(&self) -> Result<Submission> {
+        let Self { shards, script_start, .. } = self;
+        let shard = format!("\"$SLURM_ARRAY_TASK_ID/{shards}\"");
+        let output = format!("{}/\"$SLURM_ARRAY_TASK_ID-of-{shards}.jsonl\"", quoted(&self.folder)?);
+        let flags = engine_words(self.matches)?;
+        let jobs = quoted(self.jobs)?;
+        let script = format!("{script_start} run --resume --shard {shard} -o {output} {flags} -- {jobs}\n");
+        Ok(self.submission("modmill", "%a.log", format!("--array=0-{}", shards - 1), script))
+    }
+
+    fn merge_script(&self) -> Result<String> {
+        let mut script = self.script_start.clone();
+        script += &format!(" merge --force --jobs={} -o {}", quoted(self.jobs)?, quoted(&self.results)?);
+        for file in self.shard_files() {
+            script += &format!(" \\\n    {}", quoted(file)?);
+        }
+        Ok(script + "\n")
+    }
+
+    /// The merge runs even if a task failed, and then names what is missing.
+    fn merge_after(&self, array_id: &str, script: String) -> Submission {
+        self.submission("modmill-merge", "merge.log", format!("--dependency=afterany:{array_id}"), script)
+    }
+
+    /// Of two sbatch options the later one counts, so the user's go after the defaults and before the essential ones.
+    fn submission(&self, name: &str, log: &str, own_option: String, script: String) -> Submission {
+        let log = log_pattern(&self.folder, log);
+        let defaults = [format!("--job-name={name}"), "--requeue".into(), format!("--output={log}")];
+        let essential = ["--parsable".into(), "--open-mode=append".into(), own_option];
+        let mut options = Vec::from(defaults.map(OsString::from));
+        options.extend(self.matches.get_many::<OsString>("sbatch").into_iter().flatten().cloned());
+        options.extend(essential.map(OsString::from));
+        Submission { options, script }
+    }
+}
+
+/// Refuses a stream, and a file without jobs.
+fn count_jobs(path: &Path) -> Result<u64> {
+    let lines = Lines::open(path)?;
+    if !lines.is_file() {
+        return Err(Error::io(path, "the nodes need a file, not a stream"));
+    }
+    let (count, _) = lines.survey()?;
+    if count == 0 {
+        return Err(Error::io(path, "it holds no jobs"));
+    }
+    Ok(count)
+}
+
+/// Where the merged results go, if they may be written there.
+fn result_file(jobs: &Path, matches: &ArgMatches) -> Result<PathBuf> {
+    let results = matches.get_one::<PathBuf>("output").cloned().unwrap_or_else(|| jobs.with_extension("results.jsonl"));
+    if same_file::is_same_file(jobs, &results).unwrap_or(false) {
+        return Err(Error::io(jobs, "it is also the result file"));
+    }
+    if results.is_dir() || results == Path::new("-") {
+        return Err(Error::io(&results, "the merged results need a file"));
+    }
+    if !matches.get_flag("resume") && !matches.get_flag("dry-run") {
+        refuse_existing(&results, matches)?;
+    }
+    Ok(results)
 }
 
 /// The engine flags that were given. Threads and memory come from the allocation unless they were.
 fn engine_words(matches: &ArgMatches) -> Result<String> {
-    let word = |flag: Arg| {
+    let mut words = Vec::new();
+    for flag in engine_flags() {
         let name = flag.get_id().as_str();
-        let given = matches.get_raw(name).filter(|_| matches.value_source(name) == Some(ValueSource::CommandLine));
-        Some(match (given.and_then(|mut values| values.next()), name) {
-            (Some(value), _) => quoted(value).map(|value| format!("--{name}={value}")),
-            (None, "threads") => Ok("--threads=\"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"".into()),
-            (None, _) => return None,
-        })
-    };
-    Ok(engine_flags().into_iter().filter_map(word).collect::<Result<Vec<_>>>()?.join(" "))
+        if matches.value_source(name) == Some(ValueSource::CommandLine)
+            && let Some(value) = matches.get_raw(name).and_then(|mut values| values.next())
+        {
+            words.push(format!("--{name}={}", quoted(value)?));
+        } else if name == "threads" {
+            words.push("--threads=\"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"".into());
+        }
+    }
+    Ok(words.join(" "))
 }
 
 /// In a log's path Slurm expands `%`, and after a backslash expands nothing, so that all tasks then share one log.
@@ -132,6 +195,12 @@ fn log_pattern(folder: &Path, name: &str) -> String {
     } else {
         format!("{}/{name}", folder.replace('%', "%%"))
     }
+}
+
+/// One call of sbatch.
+struct Submission {
+    options: Vec<OsString>,
+    script: String,
 }
 
 impl Submission {
@@ -155,8 +224,9 @@ impl Submission {
         // A site's filter may print first, and a cluster's name may follow the id.
         let printed = String::from_utf8_lossy(&output.stdout);
         let id = printed.lines().last().and_then(|line| line.split(';').next()?.trim().parse::<u64>().ok());
-        id.filter(|_| output.status.success())
-            .map(|id| id.to_string())
-            .ok_or_else(|| failure(&format_args!("it queued no job ({})", output.status)))
+        match id {
+            Some(id) if output.status.success() => Ok(id.to_string()),
+            _ => Err(failure(&format_args!("it queued no job ({})", output.status))),
+        }
     }
 }

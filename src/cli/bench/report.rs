@@ -79,8 +79,9 @@ impl Times {
     pub fn new(seconds: &[f64], amount: Option<f64>) -> Self {
         let mut sorted = seconds.to_vec();
         sorted.sort_by(f64::total_cmp);
-        let (last, median_seconds) =
-            (sorted.len() - 1, (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0);
+        let last = sorted.len() - 1;
+        // Of an odd number of times, these two are the same one.
+        let median_seconds = (sorted[last / 2] + sorted[last.div_ceil(2)]) / 2.0;
         Self {
             median_seconds,
             min_seconds: sorted[0],
@@ -100,11 +101,28 @@ impl Times {
     }
 }
 
+impl Row {
+    /// The columns after the CPU's; none if no GPU did the work.
+    fn gpu_columns(&self) -> String {
+        let Some(gpu) = &self.gpu else { return String::new() };
+        let Some(speedup) = self.speedup else { return String::new() };
+        let setup = gpu.setup_seconds * 1e3;
+        let transfer = gpu.transfer_seconds * 1e3;
+        let kernel = gpu.kernel_seconds.map_or("-".into(), |seconds| format!("{:.3}", seconds * 1e3));
+        let agreed = if self.agreed == Some(true) { "yes" } else { "NO" };
+        format!(" {} {speedup:>8.3} {setup:>9.1} {transfer:>9.3} {kernel:>9}  {agreed}", gpu.times.columns())
+    }
+}
+
+/// `None` if no row of the series has both a size and a GPU's time.
 fn crossover(series: &[Row]) -> Option<Crossover> {
-    let mut measured: Vec<(f64, f64)> = series.iter().filter_map(|row| row.size.zip(row.speedup)).collect();
-    measured.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let size = measured.iter().take_while(|&&(_, speedup)| speedup > 1.0).last().map(|&(size, _)| size);
-    (!measured.is_empty()).then(|| Crossover { series: series[0].series.clone(), size })
+    let mut largest_first: Vec<(f64, f64)> = series.iter().filter_map(|row| row.size.zip(row.speedup)).collect();
+    if largest_first.is_empty() {
+        return None;
+    }
+    largest_first.sort_by(|(size, _), (other_size, _)| other_size.total_cmp(size));
+    let size = largest_first.iter().take_while(|&&(_, speedup)| speedup > 1.0).last().map(|&(size, _)| size);
+    Some(Crossover { series: series[0].series.clone(), size })
 }
 
 fn by_series(rows: &[Row]) -> impl Iterator<Item = &[Row]> {
@@ -119,15 +137,8 @@ impl Report {
         [warmup, repeat]: [u32; 2],
         rows: Vec<Row>,
     ) -> Self {
-        Self {
-            cpu,
-            adapter,
-            verify,
-            warmup,
-            repeat,
-            crossovers: by_series(&rows).filter_map(crossover).collect(),
-            rows,
-        }
+        let crossovers = by_series(&rows).filter_map(crossover).collect();
+        Self { cpu, adapter, verify, warmup, repeat, rows, crossovers }
     }
 
     pub fn has_disagreement(&self) -> bool {
@@ -136,17 +147,14 @@ impl Report {
 
     fn heading(&self) -> Vec<String> {
         let CpuInfo { name, simd, threads } = &self.cpu;
-        let gpu = self.adapter.as_ref().map(|AdapterInfo { name, driver, software, start_seconds }| {
+        let mut lines = vec![format!("cpu: {name}, {simd}, {threads} threads")];
+        if let Some(AdapterInfo { name, driver, software, start_seconds }) = &self.adapter {
             let caveat = if *software { " (software: its times say nothing of a real GPU)" } else { "" };
-            format!("gpu: {name}, {driver}, started in {:.0} ms{caveat}", start_seconds * 1e3)
-        });
-        let method = format!(
-            "median of {} after {} to warm up, with --verify {}",
-            crate::cli::console::counted(self.repeat.into(), "run"),
-            self.warmup,
-            self.verify
-        );
-        [format!("cpu: {name}, {simd}, {threads} threads")].into_iter().chain(gpu).chain([method]).collect()
+            lines.push(format!("gpu: {name}, {driver}, started in {:.0} ms{caveat}", start_seconds * 1e3));
+        }
+        let runs = crate::cli::console::counted(self.repeat.into(), "run");
+        lines.push(format!("median of {runs} after {} to warm up, with --verify {}", self.warmup, self.verify));
+        lines
     }
 
     pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
@@ -155,61 +163,57 @@ impl Report {
     }
 
     pub fn write_table(&self, out: &mut impl Write) -> io::Result<()> {
-        self.heading().iter().try_for_each(|line| writeln!(out, "{line}"))?;
-        let shown = |text: &str| text.escape_debug().to_string();
-        let width = self.rows.iter().map(|row| shown(&row.id).chars().count()).max().unwrap_or(0);
-        for series in by_series(&self.rows) {
-            let per_second = series[0].unit.map_or(String::new(), |unit| format!(" (rates in {unit} a second)"));
-            writeln!(out, "\n{}{per_second}", shown(&series[0].series))?;
-            let sides = ["cpu ms", "gpu ms"].map(|side| format!("{side:>10} {:>6} {:>7}", "spread", "rate")).join(" ");
-            writeln!(
-                out,
-                "{:width$} {sides} {:>8} {:>9} {:>9} {:>9}  agreed",
-                "", "speed-up", "set-up", "transfer", "kernel"
-            )?;
-            for row in series {
-                write!(out, "{:width$} {}", shown(&row.id), row.cpu.columns())?;
-                if let (Some(gpu), Some(speedup)) = (&row.gpu, row.speedup) {
-                    let kernel = gpu.kernel_seconds.map_or("-".into(), |seconds| format!("{:.3}", seconds * 1e3));
-                    let (setup, transfer) = (gpu.setup_seconds * 1e3, gpu.transfer_seconds * 1e3);
-                    let agreed = if row.agreed == Some(true) { "yes" } else { "NO" };
-                    write!(
-                        out,
-                        " {} {speedup:>8.3} {setup:>9.1} {transfer:>9.3} {kernel:>9}  {agreed}",
-                        gpu.times.columns()
-                    )?;
-                }
-                writeln!(out)?;
-            }
-            crossover(series).iter().try_for_each(|crossover| writeln!(out, "{}", crossover.describe(series)))?;
+        for line in self.heading() {
+            writeln!(out, "{line}")?;
         }
-        Ok(())
+        let id_width = self.rows.iter().map(|row| escaped(&row.id).chars().count()).max().unwrap_or(0);
+        by_series(&self.rows).try_for_each(|series| write_series(out, series, id_width))
     }
 
-    /// A panel for each series. A job with no size stands at size 1.
+    /// A panel for each series.
     pub fn chart(&self) -> Result<String> {
-        let panel = |series: &[Row]| {
-            let curve = |name, seconds: fn(&Row) -> Option<f64>| {
-                let mut points: Vec<_> =
-                    series.iter().filter_map(|row| Some((row.size.unwrap_or(1.0), seconds(row)?))).collect();
-                points.sort_by(|a, b| a.0.total_cmp(&b.0));
-                Curve { name, points }
-            };
-            let verdict =
-                crossover(series).map_or(String::new(), |crossover| format!(" ({})", crossover.describe(series)));
-            let gpu =
-                if self.adapter.as_ref().is_some_and(|adapter| adapter.software) { "software GPU" } else { "GPU" };
-            Panel {
-                title: series[0].series.clone(),
-                size_label: series[0].size_name.clone().unwrap_or_default() + &verdict,
-                curves: [
-                    curve("CPU", |row| Some(row.cpu.median_seconds)),
-                    curve(gpu, |row| Some(row.gpu.as_ref()?.times.median_seconds)),
-                ],
-            }
-        };
-        draw_curves(&self.heading(), &by_series(&self.rows).map(panel).collect::<Vec<_>>())
+        let is_software = self.adapter.as_ref().is_some_and(|adapter| adapter.software);
+        let gpu_label = if is_software { "software GPU" } else { "GPU" };
+        let panels: Vec<Panel> = by_series(&self.rows).map(|series| panel(series, gpu_label)).collect();
+        draw_curves(&self.heading(), &panels)
     }
+}
+
+/// Keeps an id from breaking the table's lines, or from controlling the terminal.
+fn escaped(text: &str) -> String {
+    text.escape_debug().to_string()
+}
+
+fn write_series(out: &mut impl Write, series: &[Row], id_width: usize) -> io::Result<()> {
+    let per_second = series[0].unit.map_or(String::new(), |unit| format!(" (rates in {unit} a second)"));
+    writeln!(out, "\n{}{per_second}", escaped(&series[0].series))?;
+    let times = ["cpu ms", "gpu ms"].map(|side| format!("{side:>10} {:>6} {:>7}", "spread", "rate")).join(" ");
+    let gpu_details = format!("{:>8} {:>9} {:>9} {:>9}  agreed", "speed-up", "set-up", "transfer", "kernel");
+    writeln!(out, "{:id_width$} {times} {gpu_details}", "")?;
+    for row in series {
+        writeln!(out, "{:id_width$} {}{}", escaped(&row.id), row.cpu.columns(), row.gpu_columns())?;
+    }
+    if let Some(crossover) = crossover(series) {
+        writeln!(out, "{}", crossover.describe(series))?;
+    }
+    Ok(())
+}
+
+/// A job with no size stands at size 1.
+fn panel(series: &[Row], gpu_label: &'static str) -> Panel {
+    let curve = |name, seconds: fn(&Row) -> Option<f64>| {
+        let mut points: Vec<_> =
+            series.iter().filter_map(|row| Some((row.size.unwrap_or(1.0), seconds(row)?))).collect();
+        points.sort_by(|(size, _), (other_size, _)| size.total_cmp(other_size));
+        Curve { name, points }
+    };
+    let cpu = curve("CPU", |row| Some(row.cpu.median_seconds));
+    let gpu = curve(gpu_label, |row| Some(row.gpu.as_ref()?.times.median_seconds));
+    let mut size_label = series[0].size_name.clone().unwrap_or_default();
+    if let Some(crossover) = crossover(series) {
+        size_label += &format!(" ({})", crossover.describe(series));
+    }
+    Panel { title: series[0].series.clone(), size_label, curves: [cpu, gpu] }
 }
 
 impl Crossover {
