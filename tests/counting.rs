@@ -73,53 +73,69 @@ fn absorb(transitions: &[Vec<RBig>], ends: usize) -> Vec<Vec<RBig>> {
         let pivot: Vec<RBig> = rows[step].iter().map(|x| x / &rows[step][step]).collect();
         for row in &mut rows {
             let factor = row[step].clone();
-            row.iter_mut().zip(&pivot).for_each(|(x, y)| *x -= &factor * y);
+            for (x, y) in row.iter_mut().zip(&pivot) {
+                *x -= &factor * y;
+            }
         }
         rows[step] = pivot;
     }
     rows.into_iter().map(|row| row[n..].to_vec()).collect()
 }
 
+/// From, to and weight.
+type Edge = (usize, usize, i64);
+
+/// The weights of the edges of each tree whose edges all lead towards its root.
+fn in_trees(n: usize, edges: &[Edge]) -> Vec<Vec<i64>> {
+    let mut trees = Vec::new();
+    // Each vertex chooses an edge, or past the last one to be the root.
+    for choice in words(edges.len() + 1, n) {
+        let chosen = |vertex: usize| edges.get(choice[vertex]).copied();
+        let Some(root) = (0..n).find(|&vertex| chosen(vertex).is_none()) else { continue };
+        let chose_own_edge = |vertex: usize| chosen(vertex).is_none_or(|(from, _, _)| from == vertex);
+        let parent = |vertex: usize| chosen(vertex).map_or(vertex, |(_, to, _)| to);
+        let reaches_root = |vertex: usize| (0..n).fold(vertex, |at, _| parent(at)) == root;
+        if (0..n).all(|vertex| chose_own_edge(vertex) && reaches_root(vertex)) {
+            trees.push((0..n).filter_map(chosen).map(|(_, _, weight)| weight).collect());
+        }
+    }
+    trees
+}
+
 #[test]
 fn tree_sums_agree_with_listing_the_trees() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(1));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(1);
+    let mut graphs_with_several_trees = 0;
     for round in 0..40 {
-        let (n, power) = (random.usize(1..5), round % 4);
-        let edges: Vec<(usize, usize, i64)> =
-            (0..8).map(|_| (random.usize(..n), random.usize(..n), random.i64(-3..4))).collect();
-        // Each vertex chooses an edge out of it, or to be the root; in a tree, all reach the one root.
-        let tree_weights = |choice: Vec<usize>| {
-            let parent = |vertex: usize| edges.get(choice[vertex]).map_or(vertex, |edge| edge.1);
-            let root = (0..n).find(|&vertex| choice[vertex] == edges.len())?;
-            let leaves = |vertex: usize| edges.get(choice[vertex]).is_none_or(|edge| edge.0 == vertex);
-            let is_tree = (0..n).all(|vertex| leaves(vertex) && (0..n).fold(vertex, |at, _| parent(at)) == root);
-            is_tree.then(|| choice.iter().filter_map(|&edge| Some(edges.get(edge)?.2)).collect::<Vec<_>>())
-        };
-        let trees: Vec<Vec<i64>> = words(edges.len() + 1, n).filter_map(tree_weights).collect();
+        let n = random.usize(1..5);
+        let edges: Vec<Edge> = (0..8).map(|_| (random.usize(..n), random.usize(..n), random.i64(-3..4))).collect();
+        let trees = in_trees(n, &edges);
+        graphs_with_several_trees += usize::from(trees.len() > 1);
+
         let mut job = json!({"op": "spanning-trees", "n": n, "edges": edges, "kind": "in", "root": "all"});
-        assert_answer(
-            &mut engine,
-            job.clone(),
-            &[trees.iter().map(|tree| tree.iter().product::<i64>()).sum::<i64>().into()],
-        );
+        let sum_of_products: i64 = trees.iter().map(|tree| tree.iter().product::<i64>()).sum();
+        assert_answer(&mut engine, job.clone(), &[sum_of_products.into()]);
+
+        let power = round % 4;
         job["power"] = power.into();
-        assert_answer(
-            &mut engine,
-            job,
-            &[trees.iter().map(|tree| tree.iter().sum::<i64>().pow(power)).sum::<i64>().into()],
-        );
+        let sum_of_powers: i64 = trees.iter().map(|tree| tree.iter().sum::<i64>().pow(power)).sum();
+        assert_answer(&mut engine, job, &[sum_of_powers.into()]);
     }
+    assert!(graphs_with_several_trees >= 20, "{graphs_with_several_trees}");
 }
 
 /// The matrix is L U, so its determinant is the product of a diagonal. The orders reach the p-adic divisor.
 #[test]
 fn exact_determinants_of_known_products() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(2));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(2);
     for (n, largest, last_pivot) in [(39, 9, 5), (40, 9, -7), (64, 1000, 268_435_399), (45, 9, 0), (41, 1 << 40, 3)] {
         let mut triangle = || -> Vec<Vec<i128>> {
             (0..n).map(|i| (0..=i).map(|_| random.i128(1..=largest) * [1, -1][random.usize(..2)]).collect()).collect()
         };
-        let (mut lower, upper) = (triangle(), triangle());
+        let mut lower = triangle();
+        let upper = triangle();
         lower[n - 1][n - 1] = last_pivot;
         let entry = |i: usize, j: usize| lower[i].iter().zip(&upper[j]).map(|(a, b)| a * b).sum::<i128>().to_string();
         let matrix: Vec<Vec<String>> = (0..n).map(|i| (0..n).map(|j| entry(i, j)).collect()).collect();
@@ -130,15 +146,23 @@ fn exact_determinants_of_known_products() {
 
 #[test]
 fn shifts_longer_than_the_least_prime() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(3));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(3);
     for len in [33, 64, 65, 102, 300] {
         let values: Vec<i64> = (0..len).map(|_| random.i64(..)).collect();
-        let (mut binomials, mut at_most, mut at_least) = (vec![IBig::ONE], Vec::new(), vec![IBig::ZERO; len]);
+        // One row of Pascal's triangle for each value in turn.
+        let mut binomials = vec![IBig::ONE];
+        let mut at_most = Vec::new();
+        let mut at_least = vec![IBig::ZERO; len];
         for &value in &values {
             at_most.push(binomials.iter().zip(&values).map(|(ways, &x)| ways * x).sum::<IBig>());
-            at_least.iter_mut().zip(&binomials).for_each(|(total, ways)| *total += ways * value);
+            for (total, ways) in at_least.iter_mut().zip(&binomials) {
+                *total += ways * value;
+            }
             binomials.push(IBig::ZERO);
-            (1..binomials.len()).rev().for_each(|k| binomials[k] = &binomials[k] + &binomials[k - 1]);
+            for k in (1..binomials.len()).rev() {
+                binomials[k] = &binomials[k] + &binomials[k - 1];
+            }
         }
         for (form, forward) in [("at-most", at_most), ("at-least", at_least)] {
             let forward: Vec<RBig> = forward.into_iter().map(RBig::from).collect();
@@ -163,10 +187,12 @@ fn expected_draws(bits: usize, draws: &[(usize, RBig)], done: impl Fn(usize) -> 
 
 #[test]
 fn collecting_and_covering_agree_with_the_chain_of_sets() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(4));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(4);
     for _ in 0..40 {
         let n = random.usize(1..7);
-        let (k, chances) = (random.usize(..=n), random_chances(n, &mut random));
+        let k = random.usize(..=n);
+        let chances = random_chances(n, &mut random);
         let draws: Vec<(usize, RBig)> =
             chances.iter().enumerate().map(|(item, chance)| (1 << item, chance.clone())).collect();
         let expected = expected_draws(n, &draws, |held| held.count_ones() as usize >= k);
@@ -190,7 +216,8 @@ fn collecting_and_covering_agree_with_the_chain_of_sets() {
 
 #[test]
 fn sums_of_variables_agree_with_listing_the_outcomes() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(5));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(5);
     for (count, times) in [(0, 2), (1, 0), (1, 5), (3, 1), (2, 3)] {
         let factors: Vec<Vec<RBig>> = (0..count).map(|_| random_chances(3, &mut random)).collect();
         let mut chances = vec![RBig::ZERO; 2 * count * times + 1];
@@ -199,7 +226,8 @@ fn sums_of_variables_agree_with_listing_the_outcomes() {
                 outcome.iter().zip(factors.iter().cycle()).fold(RBig::ONE, |p, (&x, factor)| p * &factor[x]);
         }
         let expect = |f: &dyn Fn(i64) -> i64| sum(chances.iter().zip(0..).map(|(chance, x)| chance * RBig::from(f(x))));
-        let (mean, tail) = (expect(&|x| x), (0..chances.len() as i64).map(|i| expect(&|x| (x > i).into())).collect());
+        let mean = expect(&|x| x);
+        let tail = (0..chances.len() as i64).map(|i| expect(&|x| (x > i).into())).collect();
         let moments = vec![mean.clone(), expect(&|x| x * (x - 1)), expect(&|x| x * (x - 1) * (x - 2))];
         let expected =
             [chances.clone(), moments, vec![mean.clone()], tail, vec![expect(&|x| x * x) - &mean * &mean]].concat();
@@ -210,7 +238,8 @@ fn sums_of_variables_agree_with_listing_the_outcomes() {
 
 #[test]
 fn chains_and_pattern_races_agree_with_their_equations() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(6));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(6);
     for n in 1..12 {
         let transient: Vec<Vec<RBig>> = (0..n).map(|_| random_chances(n + 2, &mut random)).collect();
         let unit = |len: usize, at: usize| (0..len).map(|index| RBig::from(u8::from(index == at))).collect::<Vec<_>>();
@@ -238,9 +267,9 @@ fn chains_and_pattern_races_agree_with_their_equations() {
             let mut row = vec![RBig::ZERO; states.len()];
             for (letter, chance) in letters.iter().enumerate() {
                 let text = [prefix, &[letter][..]].concat();
-                row[(0..=text.len())
-                    .find_map(|cut| states.iter().position(|state| *state == &text[cut..]))
-                    .unwrap()] += chance;
+                let state_of = |suffix: &[usize]| states.iter().position(|&state| state == suffix);
+                let longest_suffix = (0..=text.len()).find_map(|cut| state_of(&text[cut..])).unwrap();
+                row[longest_suffix] += chance;
             }
             row
         };
@@ -255,7 +284,8 @@ fn chains_and_pattern_races_agree_with_their_equations() {
 
 #[test]
 fn groups_agree_with_listing_elements_and_colourings() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(7));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(7);
     for _ in 0..30 {
         let n = random.usize(1..7);
         let shuffled = |_| {
@@ -266,7 +296,8 @@ fn groups_agree_with_listing_elements_and_colourings() {
         };
         let generators: Vec<Vec<usize>> = (0..2).map(shuffled).collect();
         let orbit_of = |start: Vec<usize>| {
-            let (mut found, mut waiting) = (BTreeSet::new(), vec![start]);
+            let mut found = BTreeSet::new();
+            let mut waiting = vec![start];
             while let Some(word) = waiting.pop() {
                 if found.insert(word.clone()) {
                     waiting.extend(generators.iter().map(|images| images.iter().map(|&point| word[point]).collect()));
@@ -285,8 +316,8 @@ fn groups_agree_with_listing_elements_and_colourings() {
         );
         let mut by_counts: BTreeMap<_, usize> = BTreeMap::new();
         for word in classes {
-            *by_counts.entry([0, 1, 2].map(|color| word.iter().filter(|&&used| used == color).count())).or_default() +=
-                1;
+            let counts = [0, 1, 2].map(|color| word.iter().filter(|&&used| used == color).count());
+            *by_counts.entry(counts).or_default() += 1;
         }
         for (counts, classes) in by_counts {
             assert_answer(
@@ -333,7 +364,8 @@ fn keys_that_are_not_picked_cannot_fail() {
         ),
         (json!({"op": "sg-table", "game": "0.77", "len": "10^15"}), "period", json!(12)),
     ] {
-        assert!(engine.run(&job.to_string()).is_err(), "{job}");
+        let error = engine.run(&job.to_string()).unwrap_err();
+        assert!(matches!(error.kind(), ErrorKind::Undefined | ErrorKind::Limit), "{job}: {error}");
         job["pick"] = key.into();
         assert_eq!(ask(&mut engine, &job), expected, "{job}");
     }

@@ -34,6 +34,10 @@ impl<F: Fn(&Position) -> Vec<Position>> Minimax<F> {
     }
 }
 
+fn winner(first_wins: bool) -> &'static str {
+    if first_wins { "first" } else { "second" }
+}
+
 fn subsets(items: u64) -> impl Iterator<Item = Position> {
     (0..1u64 << items).map(move |mask| (0..items).filter(|item| mask >> item & 1 == 1).collect())
 }
@@ -67,13 +71,20 @@ fn options(game: &str, n: u64) -> Vec<Position> {
         ("coin-offsets", sets) => {
             sets.split('/').filter_map(|set| numbers(set).iter().rev().map(|&by| n.checked_sub(by)).collect()).collect()
         }
-        _ => (game.chars().filter_map(|digit| digit.to_digit(16)).zip(0..=n))
-            .flat_map(|(digit, take)| {
-                (0..4).filter(move |parts| digit >> parts & 1 == 1).map(move |parts| (take, parts))
-            })
-            .flat_map(|(take, parts)| cuts(n - take, parts, 1))
-            .collect(),
+        _ => options_by_code(game, n),
     }
+}
+
+/// Bit k of digit t allows taking t stones and leaving k heaps.
+fn options_by_code(code: &str, n: u64) -> Vec<Position> {
+    let digits = code.chars().filter(|&letter| letter != '.').map(|letter| letter.to_digit(16).unwrap());
+    let mut options = Vec::new();
+    for (take, digit) in (0..=n).zip(digits) {
+        for parts in (0..4).filter(|parts| digit >> parts & 1 == 1) {
+            options.extend(cuts(n - take, parts, 1));
+        }
+    }
+    options
 }
 
 /// Equal components cancel, by copying the opponent's moves; that keeps the search finite and small.
@@ -107,7 +118,8 @@ const GAMES: [&str; 19] = [
 
 #[test]
 fn sums_give_the_least_move_that_wins() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(1));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(1);
     for game in GAMES {
         let table: Vec<Vec<Position>> = (0..10).map(|n| options(game, n)).collect();
         let moves = |position: &Position| {
@@ -125,11 +137,8 @@ fn sums_give_the_least_move_that_wins() {
                 wins.min().map(|parts| json!({"component": at, "to": parts}))
             });
             let answer = ask(&mut engine, &json!({"op": "game-sum", "game": game, "positions": position}));
-            assert_eq!(
-                (answer["winner"] == "first", &answer["move"]),
-                (least.is_some(), &json!(least)),
-                "{game} {position:?}"
-            );
+            assert_eq!(answer["winner"], winner(least.is_some()), "{game} {position:?}");
+            assert_eq!(answer.get("move"), Some(&json!(least)), "{game} {position:?}");
         }
     }
 }
@@ -137,7 +146,8 @@ fn sums_give_the_least_move_that_wins() {
 /// Too large for minimax, so the rules are written out as a graph, whose moves are found by looking at them all.
 #[test]
 fn closed_forms_and_periods_agree_with_the_game_written_out() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(2));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(2);
     for game in GAMES {
         let len = match game {
             "0.77" | "0.137" | "subtract:2,5" => 260,
@@ -152,10 +162,8 @@ fn closed_forms_and_periods_agree_with_the_game_written_out() {
             let values: Position = serde_json::from_value(json!(values.as_array().unwrap()[..prefix])).unwrap();
             let row = &ask(&mut engine, &json!({"op": "sg-sweep", "games": [game], "len": prefix}))[0];
             let max = values.iter().max();
-            assert_eq!(
-                json!([row["max"], row["max_at"]]),
-                json!([max, values.iter().position(|value| Some(value) == max)])
-            );
+            assert_eq!(row["max"], json!(max), "{game}");
+            assert_eq!(row["max_at"], json!(values.iter().position(|value| Some(value) == max)), "{game}");
         }
         let splits = moves.iter().flatten().any(|parts| parts.len() > 1);
         for convention in ["normal", "normal", "normal", "anti", "every"].repeat(6) {
@@ -175,22 +183,28 @@ fn closed_forms_and_periods_agree_with_the_game_written_out() {
 
 #[test]
 fn positions_reach_the_largest_word() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(3));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(3);
     let mut sum = |game: &str, positions: &[u64], convention: &str| {
         ask(&mut engine, &json!({"op": "game-sum", "game": game, "positions": positions, "convention": convention}))
     };
     for game in ["0.77", "nim", "lasker", "take-away:7", "take-and-break", "coins:2", "coins:3"] {
+        let mut moves_checked = 0;
         for round in 0..40 {
             let position = vec![u64::MAX - round, random.u64(..), random.u64(..)];
-            let winning = sum(game, &position, "normal")["move"].clone();
-            let Some(component) = winning["component"].as_u64() else { continue };
-            let parts = winning["to"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|part| part.to_string().trim_matches('"').parse().unwrap());
-            assert_eq!(sum(game, &after_move(&position, component as usize, &parts.collect()), "normal")["grundy"], 0);
+            let answer = sum(game, &position, "normal");
+            if answer["grundy"] == 0 {
+                continue;
+            }
+            let component = answer["move"]["component"].as_u64().unwrap() as usize;
+            // Large numbers come as strings.
+            let number = |part: &Value| part.to_string().trim_matches('"').parse().unwrap();
+            let parts: Position = answer["move"]["to"].as_array().unwrap().iter().map(number).collect();
+            assert!(parts.iter().all(|&part| part < position[component]), "{game} {position:?}: {answer}");
+            assert_eq!(sum(game, &after_move(&position, component, &parts), "normal")["grundy"], 0);
+            moves_checked += 1;
         }
+        assert!(moves_checked >= 20, "{game}: {moves_checked}");
     }
     for _ in 0..40 {
         let positions = [random.u64(..), random.u64(..)];
@@ -204,7 +218,9 @@ fn nim_moves(variant: &str, heaps: &Position) -> Vec<Position> {
     let moved = |from: usize, to: Option<usize>, stones: u64| {
         let mut after = heaps.clone();
         after[from] -= stones;
-        to.into_iter().for_each(|to| after[to] += stones);
+        if let Some(to) = to {
+            after[to] += stones;
+        }
         after
     };
     let takes = (0..heaps.len()).flat_map(|from| (1..=heaps[from]).map(move |stones| (from, stones)));
@@ -224,7 +240,8 @@ fn nim_moves(variant: &str, heaps: &Position) -> Vec<Position> {
 
 #[test]
 fn nim_moves_are_legal_and_win() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(4));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(4);
     for variant in ["normal", "misere", "moore", "staircase", "staircase-any"] {
         let mut minimax = Minimax::new(|heaps: &Position| nim_moves(variant, heaps), variant == "misere");
         for _ in 0..300 {
@@ -234,17 +251,18 @@ fn nim_moves_are_legal_and_win() {
                 job["k"] = 2.into();
             }
             let answer = ask(&mut engine, &job);
-            assert_eq!(answer["winner"] == "first", minimax.first_wins(&heaps), "{job}");
+            assert_eq!(answer["winner"], winner(minimax.first_wins(&heaps)), "{job}");
             let winning: Vec<Value> = nim_moves(variant, &heaps)
                 .iter()
                 .filter(|after| !minimax.first_wins(after))
                 .map(|after| json!(after))
                 .collect();
             let allowed = if variant == "moore" { &winning[..] } else { &winning[..winning.len().min(1)] };
-            assert!(
-                allowed.contains(&answer["move"]) || winning.is_empty() && answer["move"].is_null(),
-                "{job}: {answer}"
-            );
+            if allowed.is_empty() {
+                assert_eq!(answer.get("move"), Some(&Value::Null), "{job}");
+            } else {
+                assert!(allowed.contains(&answer["move"]), "{job}: {answer}");
+            }
         }
     }
 }
@@ -260,11 +278,15 @@ fn hunger_opens_a_winning_set() {
         let takes = nim_moves("normal", &boxes.to_vec()).into_iter().filter(is_from_open);
         more_open.chain(takes.map(|after| [after, vec![open]].concat())).collect()
     };
-    let (mut engine, mut random, mut minimax) = (engine(), Rng::with_seed(5), Minimax::new(moves, false));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(5);
+    let mut minimax = Minimax::new(moves, false);
     for _ in 0..300 {
         let boxes: Position = (0..random.usize(..5)).map(|_| random.u64(..8)).collect();
         let answer = ask(&mut engine, &json!({"op": "nim", "heaps": boxes, "variant": "hunger"}));
-        assert_eq!(answer["winner"] == "first", minimax.first_wins(&[&boxes[..], &[0]].concat()), "{boxes:?}");
+        let first_wins = minimax.first_wins(&[&boxes[..], &[0]].concat());
+        assert_eq!(answer["winner"], winner(first_wins), "{boxes:?}");
+        assert_eq!(answer["move"].is_array(), first_wins, "{boxes:?}");
         if let Some(opened) = answer["move"].as_array() {
             let open = opened.iter().map(|index| 1 << index.as_u64().unwrap()).sum();
             assert!(!minimax.first_wins(&[&boxes[..], &[open]].concat()), "{boxes:?}");
@@ -274,16 +296,20 @@ fn hunger_opens_a_winning_set() {
 
 #[test]
 fn hackenbush_agrees_with_deleting_edges() {
-    let (mut engine, mut random) = (engine(), Rng::with_seed(6));
+    let mut engine = engine();
+    let mut random = Rng::with_seed(6);
     for _ in 0..200 {
         let edges: Vec<[usize; 2]> = (0..8).map(|_| [random.usize(..7), random.usize(..7)]).collect();
+        // The value of each subset of the edges, from the definition.
         let mut values: Vec<u64> = Vec::new();
         for present in 0..1usize << edges.len() {
             let kept = || (0..edges.len()).filter(move |edge| present >> edge & 1 == 1);
             let touches = |grounded: u32, edge: usize| edges[edge].iter().any(|end| grounded >> end & 1 == 1);
             let spread = |grounded, edge: usize| {
-                grounded | if touches(grounded, edge) { 1 << edges[edge][0] | 1 << edges[edge][1] } else { 0 }
+                let [a, b] = edges[edge];
+                if touches(grounded, edge) { grounded | 1 << a | 1 << b } else { grounded }
             };
+            // The set of vertices that the kept edges join to the root.
             let grounded = (0..edges.len()).flat_map(|_| kept()).fold(1, spread);
             let options: Position =
                 kept().filter(|&edge| touches(grounded, edge)).map(|edge| values[present ^ 1 << edge]).collect();
@@ -296,7 +322,8 @@ fn hackenbush_agrees_with_deleting_edges() {
 
 #[test]
 fn depth_does_not_use_the_stack() {
-    let (mut engine, n) = (engine(), 300_000);
+    let mut engine = engine();
+    let n = 300_000;
     let edges: Vec<[u64; 2]> = (1..n).map(|vertex| [vertex - 1, vertex]).collect();
     assert_eq!(ask(&mut engine, &json!({"op": "hackenbush", "n": n, "edges": edges, "root": 0}))["grundy"], n - 1);
     let moves: Vec<Position> = (1..=n).map(|next| (next..n).take(1).collect()).collect();

@@ -1,12 +1,17 @@
 //! Jobs in, results out.
 
 use super::*;
+use serde_json::json;
 use std::io::{BufRead, BufReader};
 
 #[test]
 fn the_datasets_pass_on_both_backends() {
     let check = run(&["check", "datasets", "--backend", "gpu"]);
-    assert_eq!(check.status, 0, "{}{}", check.stdout, check.stderr);
+    let messages = check.stderr.clone();
+    check.reports(0, &format!("{} passed, 0 failed; checked on the CPU, and ", dataset_cases().len()));
+    let (before, _) = messages.split_once(" of them on ").unwrap();
+    let on_gpu: usize = before.rsplit(' ').next().unwrap().parse().unwrap();
+    assert!(on_gpu > 100, "{messages}");
 }
 
 #[test]
@@ -21,29 +26,38 @@ fn an_altered_value_fails_the_check() {
 
 #[test]
 fn each_family_really_runs_on_the_gpu() {
-    let jobs = [DET, r#"{"op":"convolve","mod":17,"a":[1,2],"b":[3]}"#, r#"{"op":"sg-table","game":"0.6","len":9}"#];
-    for result in
-        finish(&mut modmill(&["run", "-", "--backend", "gpu", "--verify", "cross"]), jobs.join("\n")).results()
-    {
-        assert_eq!(
-            (&result["meta"]["backend"], &result["meta"]["verified"]),
-            (&"gpu".into(), &"cross".into()),
-            "{result}"
-        );
-        assert!(result["meta"]["gpu"]["dispatches"].as_u64().unwrap() > 0);
+    // Each job with its value, worked from the definition.
+    let cases = [
+        (DET, json!(5)),
+        (r#"{"op":"convolve","mod":17,"a":[1,2],"b":[3]}"#, json!([3, 6])),
+        (r#"{"op":"taylor-shift","mod":17,"values":[1,2,3],"by":1}"#, json!([6, 8, 3])),
+        (r#"{"op":"cover","mod":17,"probabilities":["1/2","1/2"]}"#, json!(2)),
+        (r#"{"op":"markov","mod":17,"transitions":[["2/3","1/3"],[0,1]],"pick":"steps"}"#, json!([3, 0])),
+        (r#"{"op":"sg-table","game":"0.77","len":5,"pick":"values"}"#, json!([0, 1, 2, 3, 1])),
+        (r#"{"op":"sg-grid","shape":[2,2],"rays":[[1,0],[0,1]]}"#, json!([[0, 1], [1, 0]])),
+    ];
+    let jobs = cases.each_ref().map(|(job, _)| *job).join("\n");
+    let results: [Value; 7] =
+        finish(&mut modmill(&["run", "-", "--backend", "gpu", "--verify", "cross"]), jobs).json_lines(0);
+    for (result, (_, value)) in results.iter().zip(cases) {
+        assert_eq!(result["value"], value, "{result}");
+        assert_eq!(result["meta"]["backend"], "gpu", "{result}");
+        assert_eq!(result["meta"]["verified"], "cross", "{result}");
+        assert!(result["meta"]["gpu"]["dispatches"].as_u64().unwrap() > 0, "{result}");
     }
 }
 
 #[test]
 fn a_result_says_what_share_of_the_gpus_games_the_cpu_repeated() {
     let jobs = [r#"{"op":"sg-sweep","games":["0.??"],"len":9}"#, DET].join("\n");
-    let shares = |flags: &[&str]| -> Vec<Value> {
-        let results = finish(&mut modmill(&[&["run", "-"], flags].concat()), &jobs).results();
-        results.iter().map(|result| result["meta"]["recomputed_share"].clone()).collect()
+    let shares = |backend: &str| {
+        let results = finish(&mut modmill(&["run", "-", "--backend", backend]), &jobs).json_lines(0);
+        results.map(|result| result["meta"]["recomputed_share"].clone())
     };
-    let on_gpu = shares(&["--backend", "gpu"]);
-    assert!(on_gpu[0].as_f64().is_some_and(|share| (1.0 / 32.0..0.1).contains(&share)) && on_gpu[1].is_null());
-    assert_eq!(shares(&["--backend", "cpu"]), [Value::Null, Value::Null]);
+    let [of_sweep, of_determinant] = shares("gpu");
+    assert!((1.0 / 32.0..0.1).contains(&of_sweep.as_f64().unwrap()), "{of_sweep}");
+    assert_eq!(of_determinant, Value::Null);
+    assert_eq!(shares("cpu"), [Value::Null, Value::Null]);
 }
 
 #[test]
@@ -60,12 +74,13 @@ fn bad_jobs_get_their_place_and_cause_while_others_finish() {
         (b"{\"id\":\"\xe9\"}", "invalid-input", "byte 8 is not UTF-8"),
     ];
     let jobs: Vec<u8> = bad.iter().flat_map(|(job, ..)| [*job, b"\n", DET.as_bytes(), b"\n"].concat()).collect();
-    let batch = finish(&mut modmill(&["run", "-"]), jobs);
-    assert_eq!((batch.status, batch.results().len()), (1, 2 * bad.len()));
-    for (index, ((_, kind, cause), pair)) in bad.iter().zip(batch.results().chunks(2)).enumerate() {
-        let message = pair[0]["error"]["message"].as_str().unwrap();
+    let results: [Value; 18] = finish(&mut modmill(&["run", "-"]), jobs).json_lines(1);
+    for (index, (_, kind, cause)) in bad.into_iter().enumerate() {
+        let error = &results[2 * index]["error"];
+        let message = error["message"].as_str().unwrap();
         assert!(message.starts_with(&format!("line {}: ", 2 * index + 1)) && message.contains(cause), "{message}");
-        assert_eq!((&pair[0]["error"]["kind"], &pair[1]["value"]), (&(*kind).into(), &5.into()));
+        assert_eq!(error["kind"], kind);
+        assert_eq!(results[2 * index + 1]["value"], 5);
     }
 }
 
@@ -87,10 +102,14 @@ fn never_overwrites_unasked() {
     let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
     std::fs::write(folder.path().join("jobs"), DET).unwrap();
     std::fs::write(folder.path().join("out"), "precious").unwrap();
-    for args in [&["jobs", "-o", "out"][..], &["missing", "-o", "out", "--force"], &["jobs", "-o", "./jobs", "--force"]]
-    {
-        assert_eq!(run_in(folder.path(), &[&["run"], args].concat()).status, 2);
-        assert_eq!((read("jobs"), read("out")), (DET.into(), "precious".into()));
+    for (args, words) in [
+        (&["jobs", "-o", "out"][..], "the file exists"),
+        (&["missing", "-o", "out", "--force"], "missing: "),
+        (&["jobs", "-o", "./jobs", "--force"], "this is the job file"),
+    ] {
+        run_in(folder.path(), &[&["run"], args].concat()).fails(2, words);
+        assert_eq!(read("jobs"), DET);
+        assert_eq!(read("out"), "precious");
     }
     assert_eq!(run_in(folder.path(), &["run", "jobs", "-o", "out", "--force"]).status, 0);
     assert!(read("out").contains(r#""value":5"#));
@@ -108,21 +127,22 @@ fn files_read_the_same_however_they_were_saved() {
     for save in savers {
         std::fs::write(folder.path().join("batch/m.txt"), save("1\t2\n 3  4.0e+00")).unwrap();
         std::fs::write(folder.path().join("batch/jobs"), save(r#"{"op":"det","matrix":{"file":"m.txt"}}"#)).unwrap();
-        assert_eq!(run_in(folder.path(), &["run", "batch/jobs"]).results()[0]["value"], "-2");
-        assert_eq!(run_in(folder.path(), &["det", "--matrix", "@batch/m.txt"]).stdout, "-2\n");
+        let [result] = run_in(folder.path(), &["run", "batch/jobs"]).json_lines(0);
+        assert_eq!(result["value"], "-2");
+        assert_eq!(run_in(folder.path(), &["det", "--matrix", "@batch/m.txt"]).ok(), "-2\n");
     }
-    for (text, printed) in
-        [("1 2\r3 4\r", "-2"), ("1 2\n\n3 x\n", "m.txt, line 3: `x`"), ("\n", "m.txt holds no numbers")]
-    {
+    let det_of = |text: &str| {
         std::fs::write(folder.path().join("m.txt"), text).unwrap();
-        let outcome = run_in(folder.path(), &["det", "--matrix", "@m.txt"]);
-        assert!([outcome.stdout, outcome.stderr].concat().contains(printed), "{text:?}");
-    }
+        run_in(folder.path(), &["det", "--matrix", "@m.txt"])
+    };
+    assert_eq!(det_of("1 2\r3 4\r").ok(), "-2\n");
+    det_of("1 2\n\n3 x\n").fails(1, "m.txt, line 3: `x`");
+    det_of("\n").fails(1, "m.txt holds no numbers");
 }
 
 #[test]
 fn prints_plain_text() {
-    let print = |command: &str| run(&command.split(' ').collect::<Vec<_>>()).stdout;
+    let print = |command: &str| run(&command.split(' ').collect::<Vec<_>>()).ok();
     assert_eq!(print("taylor-shift --values [1,2,3] --by -1"), "2 -4 3\n");
     assert_eq!(print("binomial --form at-most --values [[1,1,2],[1,2,4]] --mod 1e9+7"), "1 0 1\n1 1 1\n");
     assert_eq!(
@@ -134,13 +154,17 @@ fn prints_plain_text() {
 #[test]
 fn a_job_file_may_be_a_json_array_with_a_job_on_each_line() {
     let batch = finish(&mut modmill(&["run", "-"]), format!("[\r\n  {DET},\r\n  {DET}\r\n]\r\n"));
-    assert_eq!(batch.results().iter().map(|result| result["value"].to_string()).collect::<Vec<_>>(), ["5", "5"]);
-    assert!(finish(&mut modmill(&["run", "-"]), "{\n\"op\": \"det\"\n}").stdout.contains("on one line"));
+    assert_eq!(batch.json_lines(0).map(|result| result["value"].to_string()), ["5", "5"]);
+    assert!(finish(&mut modmill(&["run", "-"]), "{\n\"op\": \"det\"\n}").exits_with(1).contains("on one line"));
 }
 
 #[test]
 fn edge_files_may_give_their_size_or_many_graphs() {
     let folder = Scratch::new();
+    let count_trees = |text: &str, flags: &str| {
+        folder.write("graph", text);
+        folder.run(&format!("spanning-trees --edges @graph {flags}"))
+    };
     for (text, flags, printed) in [
         ("0,1\n1,2\n0,2,5\n", "--n 3", "11"),
         ("u v\n0 1\n1 2\n0 2\n", "--n 3", "3"),
@@ -148,20 +172,14 @@ fn edge_files_may_give_their_size_or_many_graphs() {
         ("3 3\n1 2\n2 3\n1 3\n", "--base 1", "3"),
         ("3\n0 1\n1 2\n", "", "1"),
         ("0 2\n0 1\n1 2\n", "--n 3", "3"),
-        ("3 2\n1 2\n1 3\n", "--n 3 --base 1", "may be a size or an edge"),
         // The complete graphs on 3, 4 and 5 vertices, and Petersen's.
         ("Bw\nC~\nD~{\nIheA@GUAo\n", "--base 1", "3 16 125 2000"),
         ("C~\n", "--mod 7", "2"),
-        ("C~\n", "--kind in --root 0", "graph6 holds undirected"),
     ] {
-        folder.write("graph", text);
-        let outcome = folder.run(&format!("spanning-trees --edges @graph {flags}"));
-        assert!(
-            outcome.stdout.trim() == printed || printed.len() > 15 && outcome.stderr.contains(printed),
-            "{text:?}: {}",
-            outcome.stderr
-        );
+        assert_eq!(count_trees(text, flags).ok().trim(), printed, "{text:?}");
     }
+    count_trees("3 2\n1 2\n1 3\n", "--n 3 --base 1").fails(1, "may be a size or an edge");
+    count_trees("C~\n", "--kind in --root 0").fails(1, "graph6 holds undirected");
 }
 
 #[test]
@@ -178,19 +196,22 @@ fn jobs_share_the_memory_and_each_may_have_all_of_it() {
     // The size of these is not known until they start, and all four would not fit at once.
     let job = r#"{"op":"pgf","mod":998244353,"factors":[[0.5,0.5]],"times":200000,"pick":"tail[200000]"}"#;
     let too_long = format!("{DET}{}x", " ".repeat(5 << 20));
-    let results =
-        finish(&mut modmill(&["run", "-", "--memory", "16M"]), [job, job, job, job, &too_long, DET].join("\n"))
-            .results();
+    let jobs = [job, job, job, job, &too_long, DET].join("\n");
+    let results: [Value; 6] = finish(&mut modmill(&["run", "-", "--memory", "16M"]), jobs).json_lines(1);
     assert!(results[..4].iter().all(|result| result["value"] == 0), "{results:?}");
-    assert_eq!((&results[4]["error"]["kind"], &results[5]["value"]), (&"limit".into(), &5.into()));
+    assert_eq!(results[4]["error"]["kind"], "limit");
+    assert_eq!(results[5]["value"], 5);
 }
 
 #[test]
 fn a_table_of_huge_values_is_refused_soon_after_it_passes_the_memory() {
     // All its cells would take 1 GiB.
-    let refusal = Scratch::new().run("eval --for n=1..4000 --formula 2^(2000000+n) --memory 32M --threads 2").stderr;
-    let needed = refusal.split_once("the table needs at least ").and_then(|(_, rest)| rest.split_once(" MiB of"));
-    assert!(needed.is_some_and(|(mebibytes, _)| mebibytes.parse::<f64>().unwrap() < 48.0), "{refusal}");
+    let refusal = Scratch::new().run("eval --for n=1..4000 --formula 2^(2000000+n) --memory 32M --threads 2");
+    let message = refusal.stderr.clone();
+    refusal.fails(1, "the table needs at least ");
+    let (_, rest) = message.split_once("at least ").unwrap();
+    let (mebibytes, _) = rest.split_once(" MiB of").expect(&message);
+    assert!(mebibytes.parse::<f64>().unwrap() < 48.0, "{message}");
 }
 
 #[test]
@@ -207,5 +228,5 @@ fn a_dry_run_checks_and_costs_jobs_without_running_them() {
     );
     let row = plan.stdout.lines().find(|line| line.starts_with("sg-table")).unwrap();
     assert!((row.contains("minutes") || row.contains("hours")) && row.contains("GiB"), "{row}");
-    assert_eq!(folder.0.path().read_dir().unwrap().count(), 1);
+    assert_eq!(folder.file_count(), 1);
 }

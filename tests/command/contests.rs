@@ -69,7 +69,8 @@ fn a_layout_that_would_ignore_input_is_refused() {
 
 #[test]
 fn folders_are_answered_and_checked() {
-    let (folder, det) = (Scratch::new(), "det --layout 'n matrix[n][n]'");
+    let folder = Scratch::new();
+    let det = "det --layout 'n matrix[n][n]'";
     for (name, text) in [("data/a.1.in", "1 5"), ("data/group/01", "2 1 2 3 4"), ("data/notes.txt", "?")] {
         folder.write(name, text);
     }

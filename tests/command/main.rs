@@ -32,26 +32,46 @@ struct Run {
 }
 
 impl Run {
+    /// The JSON lines that it printed. There must be some.
+    #[track_caller]
     fn results(&self) -> Vec<Value> {
+        assert!(!self.stdout.is_empty(), "it printed nothing, and ended with {}: {}", self.status, self.stderr);
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Its stdout, if it ended with this status.
+    #[track_caller]
+    fn exits_with(self, status: i32) -> String {
+        assert_eq!(self.status, status, "{}{}", self.stdout, self.stderr);
+        self.stdout
     }
 
     /// Its stdout, if it succeeded.
     #[track_caller]
     fn ok(self) -> String {
-        assert_eq!(self.status, 0, "{}{}", self.stdout, self.stderr);
-        self.stdout
+        self.exits_with(0)
     }
 
+    /// The JSON lines that it printed, if there are just `N` and it ended with this status.
+    #[track_caller]
+    fn json_lines<const N: usize>(self, status: i32) -> [Value; N] {
+        let results = self.results();
+        let printed = self.exits_with(status);
+        results.try_into().unwrap_or_else(|_| panic!("expected {N} results: {printed}"))
+    }
+
+    /// Checks its status, that it printed nothing, and that its messages have these words.
+    #[track_caller]
+    fn reports(self, status: i32, words: &str) {
+        assert!(self.stderr.contains(words), "`{words}` is not in: {}", self.stderr);
+        assert_eq!(self.exits_with(status), "");
+    }
+
+    /// Like `reports`, for a status that is not 0.
     #[track_caller]
     fn fails(self, status: i32, words: &str) {
-        assert!(
-            self.status == status && self.stdout.is_empty() && self.stderr.contains(words),
-            "{}: {}{}",
-            self.status,
-            self.stdout,
-            self.stderr
-        );
+        assert_ne!(status, 0);
+        self.reports(status, words);
     }
 }
 
@@ -70,7 +90,8 @@ fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {
     let mut child = command
         .spawn()
         .unwrap_or_else(|cause| panic!("{command:?}: {cause}; scripts/test installs what the tests need"));
-    let (mut pipe, stdin) = (child.stdin.take().unwrap(), stdin.as_ref().to_vec());
+    let mut pipe = child.stdin.take().unwrap();
+    let stdin = stdin.as_ref().to_vec();
     // A command that refuses its arguments reads nothing.
     std::thread::spawn(move || pipe.write_all(&stdin));
     let output = child.wait_with_output().unwrap();
@@ -82,26 +103,44 @@ fn run_in(folder: &Path, args: &[&str]) -> Run {
     finish(modmill(args).current_dir(folder), "")
 }
 
-/// Whether all adapters are.
+/// Whether all adapters are software. There must be one.
 fn is_software() -> bool {
     let devices = run(&["devices"]).ok();
-    devices.lines().filter(|line| line.contains("kind:")).all(|line| line.contains("software"))
+    let kinds: Vec<&str> = devices.lines().filter(|line| line.contains("kind:")).collect();
+    assert!(!kinds.is_empty(), "no adapter is listed: {devices}");
+    kinds.iter().all(|kind| kind.contains("software"))
 }
 
 fn run(args: &[&str]) -> Run {
     run_in(Path::new(ROOT), args)
 }
 
+/// The line of each case in `datasets`.
+fn dataset_cases() -> Vec<String> {
+    let mut cases = Vec::new();
+    for entry in Path::new(ROOT).join("datasets").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|extension| extension == "jsonl") {
+            let text = std::fs::read_to_string(path).unwrap();
+            let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+            cases.extend(lines.map(String::from));
+        }
+    }
+    cases
+}
+
 /// A folder of one test's own.
-struct Scratch(tempfile::TempDir);
+struct Scratch {
+    root: tempfile::TempDir,
+}
 
 impl Scratch {
     fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self { root: tempfile::tempdir().unwrap() }
     }
 
     fn path(&self, name: &str) -> std::path::PathBuf {
-        self.0.path().join(name)
+        self.root.path().join(name)
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -114,10 +153,14 @@ impl Scratch {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    fn file_count(&self) -> usize {
+        self.root.path().read_dir().unwrap().count()
+    }
+
     /// The arguments are split as a shell would.
     fn command(&self, args: &str) -> Command {
         let mut command = modmill(&[]);
-        command.args(shlex::split(args).unwrap()).current_dir(self.0.path());
+        command.args(shlex::split(args).unwrap()).current_dir(self.root.path());
         command
     }
 
@@ -129,13 +172,17 @@ impl Scratch {
     fn shell(&self, script: &str) -> Run {
         let folder = Path::new(env!("CARGO_BIN_EXE_modmill")).parent().unwrap();
         let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-        finish(piped("sh", &["-ec", script]).env("PATH", path).current_dir(self.0.path()), "")
+        finish(piped("sh", &["-ec", script]).env("PATH", path).current_dir(self.root.path()), "")
     }
 
-    /// The lines of a result file without their `meta`.
+    /// The lines of a result file without their `meta`. There must be some, so that two empty files never compare
+    /// equal.
     #[track_caller]
     fn results(&self, name: &str) -> Vec<String> {
-        self.read(name).lines().map(|line| line.rsplit_once(",\"meta\":").unwrap().0.into()).collect()
+        let text = self.read(name);
+        assert!(!text.is_empty(), "{name} holds no results");
+        let without_meta = |line: &str| line[..line.rfind(",\"meta\":").unwrap()].into();
+        text.lines().map(without_meta).collect()
     }
 }
 

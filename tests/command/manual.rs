@@ -16,12 +16,14 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 /// Runs each `$` line of a page's console blocks, and compares what it prints with the lines below it.
 #[cfg(unix)]
 fn follow(name: &str) {
-    let (page, folder) = (std::fs::read_to_string(Path::new(ROOT).join(name)).unwrap(), checkout());
-    let sessions = blocks(&page, "console");
-    assert!(!sessions.is_empty(), "{name} has no examples");
-    for step in sessions.iter().flat_map(|session| session.strip_prefix("$ ").unwrap().split("\n$ ")) {
-        let end =
-            step.match_indices('\n').map(|(at, _)| at).find(|&at| !step[..at].ends_with('\\')).unwrap_or(step.len());
+    let page = std::fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
+    let folder = checkout();
+    let consoles = blocks(&page, "console");
+    assert!(!consoles.is_empty(), "{name} has no examples");
+    for step in consoles.iter().flat_map(|console| console.strip_prefix("$ ").unwrap().split("\n$ ")) {
+        // A backslash continues the command on the next line.
+        let mut line_ends = step.match_indices('\n').map(|(at, _)| at);
+        let end = line_ends.find(|&at| !step[..at].ends_with('\\')).unwrap_or(step.len());
         let (command, printed) = step.split_at(end);
         assert_eq!(folder.shell(command).ok().trim(), printed.trim(), "{name}: {command}");
     }
@@ -30,7 +32,9 @@ fn follow(name: &str) {
 #[test]
 #[cfg(unix)]
 fn the_pages_show_what_is_printed() {
-    ["README.md", "docs/jobs.md", "docs/tables.md", "docs/files.md", "docs/bulk.md"].into_iter().for_each(follow);
+    for page in ["README.md", "docs/jobs.md", "docs/tables.md", "docs/files.md", "docs/bulk.md"] {
+        follow(page);
+    }
 }
 
 #[test]
@@ -39,11 +43,14 @@ fn the_recipes_work() {
     follow("docs/recipes.md");
 }
 
+/// Those that the help lists.
 fn commands() -> Vec<String> {
-    let help = run(&["--help"]).stdout;
+    let help = run(&["--help"]).ok();
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    names.filter(|&name| name != "help").map(String::from).collect()
+    let commands: Vec<String> = names.filter(|&name| name != "help").map(String::from).collect();
+    assert!(commands.len() > 30, "{help}");
+    commands
 }
 
 #[test]
@@ -51,11 +58,12 @@ fn the_example_in_each_help_runs() {
     let folder = checkout();
     folder.write("jobs.jsonl", [DET, DET].join("\n"));
     folder.write("datasets/one.jsonl", format!(r#"{{"job":{DET},"expect":5}}"#));
-    (0..2).for_each(|shard| drop(folder.run(&format!("run jobs.jsonl --shard {shard}/2 -o {shard}.jsonl")).ok()));
-    assert!(commands().len() > 30);
+    for shard in 0..2 {
+        folder.run(&format!("run jobs.jsonl --shard {shard}/2 -o {shard}.jsonl")).ok();
+    }
     for command in commands() {
-        let help = run(&[&command, "--help"]).stdout;
-        let example = help.split_once("Example:\n  modmill ").unwrap_or_else(|| panic!("{command} has no example")).1;
+        let help = run(&[&command, "--help"]).ok();
+        let Some((_, example)) = help.split_once("Example:\n  modmill ") else { panic!("{command} has no example") };
         // The probe's own test runs its example, which takes long.
         if command == "probe" {
             continue;
@@ -82,19 +90,19 @@ fn the_manual_and_the_completions_name_every_command() {
 fn the_schema_takes_the_datasets_and_refuses_bad_jobs() {
     let folder = Scratch::new();
     let schema: Value = serde_json::from_str(&folder.run("schema").ok()).unwrap();
-    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    let mut schemas = boon::Schemas::new();
+    let mut compiler = boon::Compiler::new();
     compiler.add_resource("job.json", schema).unwrap();
     let job = compiler.compile("job.json", &mut schemas).unwrap();
     let is_valid = |value: &Value| schemas.validate(value, job).is_ok();
-    let files = Path::new(ROOT).join("datasets").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    for text in files
-        .filter(|file| file.extension().is_some_and(|it| it == "jsonl"))
-        .map(|file| std::fs::read_to_string(file).unwrap())
-    {
-        for case in text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
-            assert!(case["error_kind"].is_string() || is_valid(&case["job"]), "{case}");
-        }
+    let mut accepted = 0;
+    // A job that is meant to fail may break the schema, or hold a number that no float can.
+    for line in dataset_cases().iter().filter(|line| !line.contains("\"error_kind\"")) {
+        let case: Value = serde_json::from_str(line).expect(line);
+        assert!(is_valid(&case["job"]), "{case}");
+        accepted += 1;
     }
+    assert!(accepted > 100, "{accepted}");
     assert!(is_valid(&serde_json::from_str(DET).unwrap()));
     for (good, bad) in [("det", "dot"), ("matrix", "matrx"), ("[[1,2],[3,4]]", "[1]"), ("7", "[7]")] {
         assert!(!is_valid(&serde_json::from_str(&DET.replace(good, bad)).unwrap()), "{bad}");
@@ -103,5 +111,8 @@ fn the_schema_takes_the_datasets_and_refuses_bad_jobs() {
 
 #[test]
 fn the_example_batch_runs() {
-    run(&["run", "examples/jobs.jsonl"]).ok();
+    let jobs = include_str!("../../examples/jobs.jsonl").lines().filter(|line| line.starts_with('{')).count();
+    let batch = run(&["run", "examples/jobs.jsonl"]);
+    assert_eq!(batch.results().len(), jobs);
+    batch.ok();
 }

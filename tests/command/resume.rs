@@ -14,22 +14,24 @@ pub fn mixed_jobs() -> String {
         r#"{"op":"polya","for":"n=1..30000","group":"dihedral:$n","colors":3,"mod":"1e9+7"}"#,
         r#"{"op":"pgf","for":"n=1..30","factors":[["1/3","2/3"]],"times":"$n","output":"pgf.json"}"#,
     ];
-    others
-        .iter()
-        .enumerate()
-        .flat_map(|(at, other)| (0..2500).map(move |seed| det(at * 9999 + seed)).chain([other.to_string()]))
-        .map(|job| job + "\n")
-        .collect()
+    let mut jobs = Vec::new();
+    for (index, other) in others.into_iter().enumerate() {
+        jobs.extend((0..2500).map(|seed| det(index * 9999 + seed)));
+        jobs.push(other.into());
+    }
+    jobs.join("\n") + "\n"
 }
 
 /// `MODMILL_KILLS` sets the number of runs.
 #[test]
 fn runs_killed_at_random_moments_resume_to_the_same_results() {
-    let (folder, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    let folder = Scratch::new();
+    let mut random = fastrand::Rng::with_seed(1);
     folder.write("jobs", mixed_jobs());
     let started = Instant::now();
-    assert_eq!(folder.run("run jobs -o clean").status, 1);
-    let (whole, mut kills) = (started.elapsed(), 0);
+    folder.run("run jobs -o clean").reports(1, "10004 jobs, 1 failed");
+    let whole = started.elapsed();
+    let mut kills = 0;
     let runs = std::env::var("MODMILL_KILLS").map_or(2, |runs| runs.parse().unwrap());
     for name in (0..runs).map(|run| format!("killed-{run}")) {
         for _ in 0..2 {
@@ -69,16 +71,23 @@ fn a_full_disk_is_an_error_that_loses_nothing() {
     let folder = Scratch::new();
     folder.write("jobs", [DET; 500].join("\n"));
     folder.shell("ulimit -f 16; exec modmill run jobs -o out").fails(2, "out: File too large");
-    assert!(folder.run("run jobs -o out --resume").stderr.contains("500 jobs, 0 failed, "));
+    let whole_lines = folder.read("out").matches('\n').count();
+    assert!((1..500).contains(&whole_lines));
+    folder.run("run jobs -o out --resume").reports(0, &format!("500 jobs, 0 failed, {whole_lines} kept"));
     folder.run("run jobs -o clean").ok();
     assert_eq!(folder.results("out"), folder.results("clean"));
 }
 
 #[test]
 fn a_changed_job_or_file_is_noticed_and_nothing_is_lost() {
-    let (folder, from_file) = (Scratch::new(), r#"{"op":"det","for":"k=1..2","matrix":{"file":"m$k"}}"#);
-    let original = || [("jobs", [DET, from_file].join("\n")), ("m1", "1".into()), ("m2", "2".into())];
-    original().iter().for_each(|(name, text)| folder.write(name, text));
+    let folder = Scratch::new();
+    let from_file = r#"{"op":"det","for":"k=1..2","matrix":{"file":"m$k"}}"#;
+    let write_originals = || {
+        folder.write("jobs", [DET, from_file].join("\n"));
+        folder.write("m1", "1");
+        folder.write("m2", "2");
+    };
+    write_originals();
     folder.run("run jobs -o out").ok();
     let results = folder.read("out");
     for (name, text, words) in
@@ -87,7 +96,7 @@ fn a_changed_job_or_file_is_noticed_and_nothing_is_lost() {
         folder.write(name, text);
         folder.run("run jobs -o out --resume").fails(2, words);
         assert_eq!(folder.read("out"), results);
-        original().iter().for_each(|(name, text)| folder.write(name, text));
+        write_originals();
     }
     for text in ["precious", "{\"id\":\"a\",\"mine\":1}\n"] {
         folder.write("notes", text);
@@ -99,17 +108,15 @@ fn a_changed_job_or_file_is_noticed_and_nothing_is_lost() {
 #[test]
 fn failures_that_may_pass_are_done_again_in_place() {
     let folder = Scratch::new();
-    let [from_file, misspelt, output] = [
-        r#"{"op":"det","matrix":{"file":"m"}}"#,
-        r#"{"op":"eval","formla":2}"#,
-        r#"{"op":"eval","formula":2,"output":"t"}"#,
-    ];
+    let from_file = r#"{"op":"det","matrix":{"file":"m"}}"#;
+    let misspelt = r#"{"op":"eval","formla":2}"#;
+    let output = r#"{"op":"eval","formula":2,"output":"t"}"#;
     folder.write("jobs", [DET, from_file, misspelt, output, DET].join("\n"));
     assert_eq!(folder.run("run jobs -o out").status, 1);
     folder.write("m", "4");
     folder.write("jobs", folder.read("jobs").replace("formla", "formula") + "\n" + DET);
     std::fs::remove_file(folder.path("t")).unwrap();
-    assert!(folder.run("run jobs -o out --resume").stderr.contains("6 jobs, 0 failed, 2 kept"));
+    folder.run("run jobs -o out --resume").reports(0, "6 jobs, 0 failed, 2 kept");
     assert_eq!(folder.read("t"), "2\n");
     folder.run("run jobs -o clean").ok();
     assert_eq!(folder.results("out"), folder.results("clean"));
@@ -130,7 +137,7 @@ fn jobs_that_read_outputs_resume() {
     let results = folder.results("out");
     assert!(results[3].contains("in use as the result file"), "{results:?}");
     std::fs::remove_file(folder.path("t")).unwrap();
-    assert!(folder.run("run jobs -o out --resume").stderr.contains("4 jobs, 1 failed, 1 kept"));
+    folder.run("run jobs -o out --resume").reports(1, "4 jobs, 1 failed, 1 kept");
     assert_eq!(folder.results("out"), results);
 }
 
@@ -152,16 +159,20 @@ fn a_long_job_shows_progress_holds_its_file_saves_itself_and_stops_on_a_signal()
             folder.run(&format!("run jobs -o out {flag}")).fails(2, "in use by another run");
         }
         folder.shell(&format!("kill -{signal} {}", child.id())).ok();
-        assert_eq!((child.wait().unwrap().code(), folder.results("out").len()), (Some(status), 1));
+        assert_eq!(child.wait().unwrap().code(), Some(status));
+        assert_eq!(folder.results("out").len(), 1);
     }
 }
 
 /// The samples were written by the first release, and must stay readable.
 fn stored_by_format_1() -> Scratch {
-    let (folder, samples) = (Scratch::new(), Path::new(ROOT).join("tests/samples/format-1"));
-    for file in walkdir::WalkDir::new(&samples).into_iter().flatten().filter(|entry| entry.path().is_file()) {
-        folder
-            .write(file.path().strip_prefix(&samples).unwrap().to_str().unwrap(), std::fs::read(file.path()).unwrap());
+    let folder = Scratch::new();
+    let samples = Path::new(ROOT).join("tests/samples/format-1");
+    for entry in walkdir::WalkDir::new(&samples) {
+        let path = entry.unwrap().into_path();
+        if path.is_file() {
+            folder.write(path.strip_prefix(&samples).unwrap().to_str().unwrap(), std::fs::read(&path).unwrap());
+        }
     }
     folder
 }
@@ -170,12 +181,10 @@ fn stored_by_format_1() -> Scratch {
 fn results_and_shards_of_format_1_open() {
     let folder = stored_by_format_1();
     let results = folder.read("results.jsonl");
-    assert!(folder.run("run jobs.jsonl -o results.jsonl --resume").stderr.contains("3 jobs, 1 failed, 3 kept"));
+    folder.run("run jobs.jsonl -o results.jsonl --resume").reports(1, "3 jobs, 1 failed, 3 kept");
     folder.run("merge shard-1.jsonl shard-0.jsonl -o merged").ok();
-    assert_eq!(
-        (folder.read("results.jsonl"), folder.results("merged")),
-        (results.clone(), folder.results("results.jsonl"))
-    );
+    assert_eq!(folder.read("results.jsonl"), results);
+    assert_eq!(folder.results("merged"), folder.results("results.jsonl"));
     folder.write("later", results.replace("\"format\":1", "\"format\":999"));
     folder.run("run jobs.jsonl -o later --resume").fails(2, "later version");
 }
@@ -184,15 +193,21 @@ fn results_and_shards_of_format_1_open() {
 fn checkpoints_of_format_1_are_used_unless_damaged() {
     for is_damaged in [false, true] {
         let folder = stored_by_format_1();
-        for file in folder.path("long.out.checkpoints").read_dir().unwrap().flatten().filter(|_| is_damaged) {
-            let mut bytes = std::fs::read(file.path()).unwrap();
-            let near_end = bytes.len() - 12;
-            bytes[near_end] ^= 1;
-            std::fs::write(file.path(), bytes).unwrap();
+        if is_damaged {
+            for entry in folder.path("long.out.checkpoints").read_dir().unwrap() {
+                let path = entry.unwrap().path();
+                let mut bytes = std::fs::read(&path).unwrap();
+                let near_end = bytes.len() - 12;
+                bytes[near_end] ^= 1;
+                std::fs::write(path, bytes).unwrap();
+            }
         }
-        let messages = folder.run("run long.jsonl -o long.out --resume").stderr;
-        let said = |words| messages.contains(words);
-        assert_eq!([said("saved heaps"), said("saved cells"), !said("damaged")], [!is_damaged; 3], "{messages}");
+        let resumed = folder.run("run long.jsonl -o long.out --resume");
+        let messages = &resumed.stderr;
+        assert_eq!(messages.contains("saved heaps"), !is_damaged, "{messages}");
+        assert_eq!(messages.contains("saved cells"), !is_damaged, "{messages}");
+        assert_eq!(messages.contains("damaged"), is_damaged, "{messages}");
+        resumed.ok();
         folder.run("run long.jsonl -o clean").ok();
         assert_eq!(folder.results("long.out"), folder.results("clean"));
     }

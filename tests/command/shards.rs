@@ -2,12 +2,15 @@
 
 use super::*;
 
-/// Seven jobs, one of which fails, run in shards named by their index.
+/// Seven jobs, of which the one at place 3 fails, run in shards named by their index.
 fn sharded(of: usize) -> Scratch {
     let folder = Scratch::new();
     let job = |n: i32| format!("{{\"op\":\"eval\",\"formula\":\"12/({n}-3)\"}}\n# a comment\n");
     folder.write("jobs", (0..7).map(job).collect::<String>());
-    (0..of).for_each(|index| drop(folder.run(&format!("run jobs --shard {index}/{of} -o {index}"))));
+    for index in 0..of {
+        let has_failing_job = index == 3 % of;
+        folder.run(&format!("run jobs --shard {index}/{of} -o {index}")).exits_with(has_failing_job.into());
+    }
     folder
 }
 
@@ -16,28 +19,29 @@ fn shards_merge_to_a_whole_run_in_any_order() {
     for of in [1, 3, 9] {
         let folder = sharded(of);
         assert_eq!(folder.run("run jobs -o whole").status, 1);
-        folder
-            .run(&format!("merge {} -o merged", (0..of).rev().map(|index| format!("{index} ")).collect::<String>()))
-            .ok();
-        assert_eq!((folder.results("merged").len(), folder.results("merged")), (7, folder.results("whole")));
-        assert!(folder.run("run jobs -o merged --resume").stderr.contains("7 kept"));
+        let last_first: String = (0..of).rev().map(|index| format!("{index} ")).collect();
+        folder.run(&format!("merge {last_first} -o merged")).reports(0, "7 jobs merged, of which 1 had failed");
+        assert_eq!(folder.results("merged").len(), 7);
+        assert_eq!(folder.results("merged"), folder.results("whole"));
+        folder.run("run jobs -o merged --resume").reports(1, "7 kept");
     }
 }
 
 #[test]
 fn a_shard_can_come_through_stdin_and_stdout() {
     let folder = sharded(2);
-    folder.write("1", finish(&mut modmill(&["run", "-", "--shard", "1/2"]), folder.read("jobs")).stdout);
-    folder.run("merge 0 1 -o merged").ok();
+    folder.write("piped", finish(&mut modmill(&["run", "-", "--shard", "1/2"]), folder.read("jobs")).exits_with(1));
+    assert_eq!(folder.results("piped"), folder.results("1"));
+    folder.run("merge 0 piped -o merged").reports(0, "7 jobs merged");
 }
 
 #[test]
 fn missing_doubled_foreign_and_unfinished_shards_are_refused() {
     let folder = sharded(3);
     folder.write("other-jobs", folder.read("jobs").replace("(0-3)", "(9-3)"));
-    for command in ["other-jobs --shard 2/3 -o foreign", "jobs --shard 2/4 -o quarter", "jobs -o whole"] {
-        folder.run(&format!("run {command}"));
-    }
+    folder.run("run other-jobs --shard 2/3 -o foreign").ok();
+    folder.run("run jobs --shard 2/4 -o quarter").ok();
+    folder.run("run jobs -o whole").exits_with(1);
     let last = folder.read("2");
     for (name, contents) in
         [("copy", &*last), ("torn", &last[..last.len() - 9]), ("twice", &last.repeat(2)), ("empty", "")]
@@ -63,20 +67,25 @@ fn missing_doubled_foreign_and_unfinished_shards_are_refused() {
 }
 
 #[test]
-fn resumed_shards_follow_a_job_that_was_mended_in_another() {
+fn resumed_shards_follow_a_job_that_was_repaired_in_another() {
     let folder = sharded(2);
     folder.write("jobs", folder.read("jobs").replace("(3-3)", "(3+3)"));
-    (0..2).for_each(|index| drop(folder.run(&format!("run jobs --shard {index}/2 -o {index} --resume")).ok()));
+    for index in 0..2 {
+        folder.run(&format!("run jobs --shard {index}/2 -o {index} --resume")).ok();
+    }
     folder.run("merge 0 1 -o merged").ok();
     assert_eq!(folder.results("merged")[3], r#"{"id":"7","op":"eval","value":"2""#);
 }
 
 #[test]
 fn given_the_jobs_merge_refuses_stale_results() {
-    let (folder, job) = (Scratch::new(), r#"{"op":"det","matrix":{"file":"m"}}"#);
+    let folder = Scratch::new();
+    let job = r#"{"op":"det","matrix":{"file":"m"}}"#;
     folder.write("jobs", [job, job].join("\n"));
     folder.write("m", "1");
-    (0..2).for_each(|index| drop(folder.run(&format!("run jobs --shard {index}/2 -o {index}")).ok()));
+    for index in 0..2 {
+        folder.run(&format!("run jobs --shard {index}/2 -o {index}")).ok();
+    }
     folder.run("merge 0 1 --jobs jobs -o merged").ok();
     for (name, text, words) in [("jobs", &*[job; 3].join("\n"), "more jobs"), ("m", "2", "stale")] {
         folder.write(name, text);

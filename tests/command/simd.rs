@@ -26,8 +26,10 @@ fn a_forced_level_is_reported_and_gives_the_same_values() {
     for (setting, name) in levels() {
         assert!(at_level(setting, &["devices"], "").ok().contains(&format!("SIMD: {name}\n")));
         let bench = ["bench", "-", "--json", "--backend", "cpu", "--repeat", "1", "--warmup", "0"];
-        assert_eq!(at_level(setting, &bench, DET).results()[0]["cpu"]["simd"], name);
-        assert_eq!(at_level(setting, &["run", "-", "--backend", "cpu"], &exact).results()[0]["value"], expected);
+        let [report] = at_level(setting, &bench, DET).json_lines(0);
+        assert_eq!(report["cpu"]["simd"], name);
+        let [result] = at_level(setting, &["run", "-", "--backend", "cpu"], &exact).json_lines(0);
+        assert_eq!(result["value"], expected);
     }
 }
 

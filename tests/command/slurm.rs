@@ -21,7 +21,7 @@ fn a_dry_run_prints_the_scripts_and_touches_nothing() {
     ] {
         assert!(script.contains(words), "{words} is not in {script}");
     }
-    assert_eq!(folder.0.path().read_dir().unwrap().count(), 1);
+    assert_eq!(folder.file_count(), 1);
 }
 
 #[test]
@@ -48,9 +48,10 @@ fn a_batch_with_a_requeued_shard_merges_to_the_local_results() {
         modmill run './-jobs $x.jsonl' -o local || test $? = 1
     "#;
     folder.write("session", session);
-    let [cluster, awkward] =
-        [&format!("{ROOT}/scripts/slurm"), AWKWARD].map(|word| shlex::try_quote(word).unwrap().into_owned());
-    folder.shell(&format!("{cluster} sh -e session {awkward}")).ok();
-    let [merged, local] = ["all of \"it\".jsonl", "local"].map(|name| folder.results(&format!("{AWKWARD}/{name}")));
-    assert_eq!((merged.len(), merged), (12, local));
+    let quoted = |word: &str| shlex::try_quote(word).unwrap().into_owned();
+    let cluster = quoted(&format!("{ROOT}/scripts/slurm"));
+    folder.shell(&format!("{cluster} sh -e session {}", quoted(AWKWARD))).ok();
+    let merged = folder.results(&format!("{AWKWARD}/all of \"it\".jsonl"));
+    assert_eq!(merged.len(), 12);
+    assert_eq!(merged, folder.results(&format!("{AWKWARD}/local")));
 }

@@ -46,57 +46,91 @@ const FUNCTIONS: [Function; 9] = [
     ("constant", "eval --formula -2^63", &[("", "-9223372036854775808")]),
 ];
 
-/// Writes each function, and a program of the `head`, each `include`, the `middle`, each `call`, and the `tail`.
-fn call_all(extension: &str, [head, include, middle, call, tail]: [&str; 5], build_and_run: &str) {
-    let (folder, mut parts, mut expected) = (Scratch::new(), [head.to_owned(), middle.to_owned()], String::new());
-    for (name, command, calls) in FUNCTIONS {
-        folder.run(&format!("{command} --output {name}.{extension}")).ok();
-        parts[0] += &include.replace("NAME", name);
-        for (arguments, value) in calls {
-            let suffix = if extension == "hpp" && arguments.len() > 18 { "ULL" } else { "" };
-            parts[1] += &call.replace("CALL", &format!("{name}({arguments}{suffix})"));
-            expected += &format!("{value}\n");
+/// A program in one language that prints the value of each call, or `!` where the function refuses it.
+struct Caller {
+    extension: &'static str,
+    head: &'static str,
+    /// Repeated for each function, with its name in place of `NAME`.
+    include: &'static str,
+    main_start: &'static str,
+    /// Repeated for each call, which takes the place of `CALL`.
+    print: &'static str,
+    main_end: &'static str,
+    build_and_run: &'static str,
+}
+
+impl Caller {
+    fn check_all_functions(&self) {
+        let Self { extension, head, main_start, main_end, .. } = *self;
+        let folder = Scratch::new();
+        let mut includes = String::new();
+        let mut prints = String::new();
+        let mut expected = String::new();
+        for (name, command, calls) in FUNCTIONS {
+            folder.run(&format!("{command} --output {name}.{extension}")).ok();
+            includes += &self.include.replace("NAME", name);
+            for (arguments, value) in calls {
+                let suffix = if extension == "hpp" && arguments.len() > 18 { "ULL" } else { "" };
+                prints += &self.print.replace("CALL", &format!("{name}({arguments}{suffix})"));
+                expected += &format!("{value}\n");
+            }
         }
+        assert!(folder.read(&format!("kayles.{extension}")).len() < 4096);
+        folder.write("program", [head, &includes, main_start, &prints, main_end].concat());
+        assert_eq!(folder.shell(self.build_and_run).ok(), expected);
     }
-    assert!(folder.read(&format!("kayles.{extension}")).len() < 4096);
-    folder.write("program", parts.concat() + tail);
-    assert_eq!(folder.shell(build_and_run).ok(), expected);
 }
 
 #[test]
 #[cfg(unix)]
 fn cpp_tables_compile_without_warnings() {
-    let call = "try { std::cout << CALL << '\\n'; } catch (const std::out_of_range&) { std::cout << \"!\\n\"; }\n";
-    let program =
-        ["#include <iostream>\n", "#include \"NAME.hpp\"\n#include \"NAME.hpp\"\n", "int main() {\n", call, "}\n"];
-    call_all(
-        "hpp",
-        program,
-        "c++ -std=c++11 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -x c++ program -o it; ./it",
-    );
+    let caller = Caller {
+        extension: "hpp",
+        head: "#include <iostream>\n",
+        include: "#include \"NAME.hpp\"\n#include \"NAME.hpp\"\n",
+        main_start: "int main() {\n",
+        print: "try { std::cout << CALL << '\\n'; } catch (const std::out_of_range&) { std::cout << \"!\\n\"; }\n",
+        main_end: "}\n",
+        build_and_run: "c++ -std=c++11 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror \
+            -x c++ program -o it; ./it",
+    };
+    caller.check_all_functions();
 }
 
 #[test]
 #[cfg(unix)]
 fn rust_tables_compile_without_warnings() {
-    let call = "println!(\"{}\", std::panic::catch_unwind(|| CALL.to_string()).unwrap_or(\"!\".into()));\n";
-    call_all(
-        "rs",
-        ["", "include!(\"NAME.rs\");\n", "fn main() {\n", call, "}\n"],
-        "rustc --edition 2021 -D warnings program -o it; ./it",
-    );
+    let caller = Caller {
+        extension: "rs",
+        head: "",
+        include: "include!(\"NAME.rs\");\n",
+        main_start: "fn main() {\n",
+        print: "println!(\"{}\", std::panic::catch_unwind(|| CALL.to_string()).unwrap_or(\"!\".into()));\n",
+        main_end: "}\n",
+        build_and_run: "rustc --edition 2021 -D warnings program -o it; ./it",
+    };
+    caller.check_all_functions();
 }
 
 #[test]
 #[cfg(unix)]
 fn python_tables_import() {
-    let call = "try: print(CALL)\nexcept IndexError: print('!')\n";
-    call_all("py", ["", "from NAME import NAME\n", "", call, ""], "python3 -W error program");
+    let caller = Caller {
+        extension: "py",
+        head: "",
+        include: "from NAME import NAME\n",
+        main_start: "",
+        print: "try: print(CALL)\nexcept IndexError: print('!')\n",
+        main_end: "",
+        build_and_run: "python3 -W error program",
+    };
+    caller.check_all_functions();
 }
 
 #[test]
 fn data_formats_hold_the_value() {
-    let (folder, triangle) = (Scratch::new(), "eval --for 'n=1..2 k=0..n' --formula 'C(n,k)'");
+    let folder = Scratch::new();
+    let triangle = "eval --for 'n=1..2 k=0..n' --formula 'C(n,k)'";
     for (command, file, contents) in [
         (triangle, "t.txt", "1 1\n1 2 1\n"),
         (triangle, "t.csv", "1,1\n1,2,1\n"),
@@ -126,11 +160,12 @@ fn the_result_names_the_file_and_later_jobs_can_read_it() {
     let jobs =
         [r#"{"op":"eval","formula":"1+2","output":"t.txt"}"#, r#"{"op":"convolve","a":{"file":"t.txt"},"b":[2]}"#];
     folder.write("batch/jobs", jobs.join("\n"));
-    let results = folder.run("run batch/jobs").results();
+    let [writer, reader] = folder.run("run batch/jobs").json_lines(0);
     // From `echo 3 | sha256sum`.
     let sha256 = "1121cfccd5913f0a63fec40a6ffd44ea64f9dc135c66634ba001d10bcf4302a2";
-    assert_eq!(results[0]["output"], serde_json::json!({ "file": "t.txt", "sha256": sha256 }));
-    assert_eq!((results[0].get("value"), &results[1]["value"][0]), (None, &"6".into()));
+    assert_eq!(writer["output"], serde_json::json!({ "file": "t.txt", "sha256": sha256 }));
+    assert_eq!(writer.get("value"), None);
+    assert_eq!(reader["value"], serde_json::json!(["6"]));
 }
 
 #[test]
@@ -146,7 +181,8 @@ fn a_failed_output_leaves_the_file_as_it_was() {
     ] {
         folder.write("t.txt", "precious");
         folder.run(&format!("eval --for n=1..5 --output t.txt {flags}")).fails(1, words);
-        assert_eq!((folder.read("t.txt"), folder.0.path().read_dir().unwrap().count()), ("precious".into(), 1));
+        assert_eq!(folder.read("t.txt"), "precious");
+        assert_eq!(folder.file_count(), 1);
     }
     folder.run("geometric --p 0.5 --output t.hpp").fails(1, "`pick` one of mean, variance");
 }

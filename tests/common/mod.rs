@@ -7,6 +7,8 @@ pub fn engine() -> Engine {
     Engine::new(Options::default()).unwrap()
 }
 
+/// The value of a job that must succeed.
 pub fn ask(engine: &mut Engine, job: &Value) -> Value {
-    serde_json::from_str(&engine.run(&job.to_string()).unwrap_or_else(|error| panic!("{job}: {error}")).json()).unwrap()
+    let answer = engine.run(&job.to_string()).unwrap_or_else(|error| panic!("{job}: {error}"));
+    serde_json::from_str(&answer.json()).unwrap()
 }
