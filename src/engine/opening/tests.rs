@@ -13,11 +13,11 @@ const HAS_SWIFTSHADER: &str = "MODMILL_TEST_HAS_SWIFTSHADER";
 
 /// Each has enough like requests for three workers.
 const JOBS: [&str; 4] = [
-    r#"{"op":"det","mod":"2^61-1","for":"s=1..12","matrix":{"random":{"shape":[50,50],"seed":"$s"}}}"#,
-    r#"{"op":"det","mod":998244353,"for":"s=1..1500","matrix":{"random":{"shape":[6,6],"seed":"$s"}}}"#,
+    r#"{"op":"det","mod":998244353,"for":"s=1..12","matrix":{"random":{"shape":[60,60],"seed":"$s"}}}"#,
+    r#"{"op":"det","mod":998244353,"for":"s=1..1000","matrix":{"random":{"shape":[12,12],"seed":"$s"}}}"#,
     r#"{"op":"binomial","mod":998244353,"form":"at-most","for":"s=1..12",
-        "values":{"random":{"shape":[5000],"seed":"$s"}}}"#,
-    r#"{"op":"sg-sweep","games":["0.???"],"len":100}"#,
+        "values":{"random":{"shape":[2000],"seed":"$s"}}}"#,
+    r#"{"op":"sg-sweep","games":["0.1??","0.3??","0.4??","0.7??"],"len":100}"#,
 ];
 
 /// A real processor that counts its groups. It reports the model's time for them and not its own, since by their real

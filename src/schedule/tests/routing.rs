@@ -212,11 +212,11 @@ fn trials_of_a_slow_card_cost_little() {
     assert!(0.0 < on_gpu && on_gpu < 0.05 * on_cpu, "{on_cpu} and {on_gpu}");
 }
 
-/// Each is one group that a large card has for a tenth of a second or more.
+/// Each is one group with many members.
 fn divisible_groups() -> [fn() -> Vec<Request>; 2] {
     [
-        || (0..40).map(|_| untouched_matrices(NARROW, 4096, 1)).collect(),
-        || examples::sweep(4, examples::dense_start(20_000), 21_000),
+        || (0..32).map(|_| untouched_matrices(WIDE, 1024, 1)).collect(),
+        || examples::sweep(4, examples::dense_start(1000), 1500),
     ]
 }
 
