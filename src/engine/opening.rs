@@ -63,7 +63,8 @@ pub fn scheduler(options: &Options, threads: usize, setup: &Setup, cancellation:
     let level = Level::best();
     let cache = machine::cache_folder().filter(|_| !setup.is_probed);
     let describe_cpu = move || format!("{}, {}, {threads} threads", cpu_name(), level.name());
-    let cpu = CpuWorker::new(Box::new(Cpu::new(level)), Timings::new(cache.as_deref(), describe_cpu));
+    let processor = Cpu::new(level).with_cancellation(cancellation.clone());
+    let cpu = CpuWorker::new(Box::new(processor), Timings::new(cache.as_deref(), describe_cpu));
 
     let needs_gpu = options.backend == Backend::Gpu || options.verify == Verify::Cross || setup.is_probed;
     let wanted = WantedGpus {
