@@ -40,12 +40,14 @@ pub enum Sampling {
 
 /// The fraction of an item's work, at most 1, that an item of a sample has.
 #[derive(Clone, Copy)]
-pub struct Shrinking(f64);
+pub struct Shrinking {
+    fraction: f64,
+}
 
 impl Shrinking {
     /// The sample's size in place of `size`, if the work grows with this power of it.
     pub fn of(self, size: usize, power: u32) -> usize {
-        let scaled = size as f64 * self.0.powf(1.0 / f64::from(power));
+        let scaled = size as f64 * self.fraction.powf(1.0 / f64::from(power));
         (scaled.ceil() as usize).clamp(1, size)
     }
 }
@@ -97,14 +99,15 @@ pub fn sample(group: &[&Request], work: f64) -> Vec<Request> {
 
 fn sample_of_kernel<K: Kernel>(first: &K, group: &[&Request], work: f64) -> Vec<Request> {
     let exact_items = work / item_work(group[0]);
-    let shrinking = Shrinking(if is_stack(group) { 1.0 } else { exact_items.min(1.0) });
+    let fraction = if is_stack(group) { 1.0 } else { exact_items.min(1.0) };
+    let shrinking = Shrinking { fraction };
     let items = (exact_items.round() as usize).max(1);
     match K::SAMPLING {
         Sampling::OneRequest => vec![first.sample(shrinking, items).into()],
         Sampling::RequestForEachItem => (0..items).map(|_| first.sample(shrinking, 1).into()).collect(),
         Sampling::EveryGame => {
             let group_work: f64 = group.iter().map(|request| request.nanoseconds()).sum();
-            let shrinking = Shrinking((work / group_work).min(1.0));
+            let shrinking = Shrinking { fraction: (work / group_work).min(1.0) };
             first.with_its_like(group).iter().map(|game| game.sample(shrinking, 1).into()).collect()
         }
     }

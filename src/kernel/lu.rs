@@ -14,6 +14,8 @@ const MERGED_ORDER: usize = 32;
 const MERGED_COUNT: usize = 64;
 /// The memory estimate allows for so many matrices of a stack being factored at once.
 const WORKING_COPIES: usize = 8;
+/// The memory estimate allows for Strassen's method from this order on.
+const STRASSEN_ORDER: usize = 512;
 
 /// The LU factorisation of one or more matrices, and their determinants if they are square.
 #[derive(Debug)]
@@ -183,9 +185,11 @@ impl Kernel for Lu {
         let count = self.count();
         let word = self.ring.modulus.word_bytes();
         let matrix_bytes = self.rows * self.cols * word;
-        let working_copy_bytes = self.rows * padded_cols(self.cols) * word;
-        let factor_bytes =
-            if count > 1 && self.needs_factors(true) { matrix_bytes + self.rows * size_of::<u32>() } else { 0 };
+        // The largest product has half the sizes. Strassen's temporaries are a third of its three matrices.
+        let temporary_bytes = if self.rows.min(self.cols) >= STRASSEN_ORDER { matrix_bytes / 4 } else { 0 };
+        let working_copy_bytes = self.rows * padded_cols(self.cols) * word + temporary_bytes;
+        let copies_factors = count > 1 && self.needs_factors(true);
+        let factor_bytes = if copies_factors { matrix_bytes + self.rows * size_of::<u32>() } else { 0 };
         (count.min(WORKING_COPIES) * working_copy_bytes + count * (factor_bytes + word)) as f64
     }
 

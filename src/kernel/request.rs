@@ -1,6 +1,6 @@
 //! The list of kernels, and a request for any of them.
 
-use super::{Kernel, Output, Response};
+use super::Kernel;
 
 /// What the list of kernels gives each of its members.
 pub trait Listed: Into<Request> + Sized {
@@ -83,7 +83,9 @@ impl Request {
         with_kernel!(self, request => request.working_bytes())
     }
 
-    pub fn unfilled_response(&self, evidence: bool) -> Response {
+    #[cfg(test)]
+    pub fn unfilled_response(&self, evidence: bool) -> super::Response {
+        use super::Output;
         with_kernel!(self, request => request.unfilled_output(evidence).into_response())
     }
 

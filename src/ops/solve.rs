@@ -49,25 +49,33 @@ async fn exact(context: &Context, order: usize, matrix: Vec<IBig>, sides: Vec<IB
     let bits = det::integer::hadamard_bits(matrix.chunks(order).zip(sides.chunks(sides.len() / order)));
     let unknowns = Unknowns { count: sides.len(), bits, input_len: 3 * (matrix.len() + sides.len()), product_len: 0 };
     let scaled = async |prime: Modulus| {
-        let solution =
-            modulo(context, PrimePower::of_prime(prime.get()), order, reduce(&matrix, prime), reduce(&sides, prime))
-                .await?;
+        let field = PrimePower::of_prime(prime.get());
+        let solution = modulo(context, field, order, reduce(&matrix, prime), reduce(&sides, prime)).await?;
         Ok(Residues::collect(prime, solution.iter().map(prime.multiplier(residue(&determinant, prime)))))
     };
     let numerators = unknowns.solve(context, |prime| residue(&determinant, prime) != 0, scaled).await?;
     Ok((numerators, determinant))
 }
 
+/// With P A = L U, solves L Y = P B and then U X = Y.
 async fn modulo(context: &Context, ring: PrimePower, n: usize, matrix: Residues, sides: Residues) -> Result<Residues> {
     let modulus = ring.modulus;
     let cols = sides.len() / n;
+    let matrix_bytes = matrix.bytes().len() as f64;
+    let side_bytes = sides.bytes().len() as f64;
+    // The factors take the place of A.
+    let _system = context.reserve(matrix_bytes + side_bytes, "the equations")?;
     let found = context.run(Lu::factors(ring, n, matrix)).await?;
+    // One triangle at a time, with its right sides, and Y.
+    let _triangular_system = context.reserve(matrix_bytes + 2.0 * side_bytes, "the equations")?;
     let factors = found.factors.expect("they were asked for");
     let lu = |row: usize, col: usize| factors.lu.get(row * factors.stride + col);
     let mut inverses: Vec<u64> = (0..n).map(|i| lu(i, i)).collect();
     modulus.invert_all(&mut inverses).ok_or_else(|| cannot_invert(found.values.get(0), modulus))?;
     let mut source_row: Vec<usize> = (0..n).collect();
-    factors.swaps.iter().enumerate().for_each(|(step, &other)| source_row.swap(step, other as usize));
+    for (step, &other) in factors.swaps.iter().enumerate() {
+        source_row.swap(step, other as usize);
+    }
 
     let table = |cols: usize, entry: &(dyn Fn(usize, usize) -> u64 + Sync)| {
         Residues::from_fn(modulus, n * cols, |index| entry(index / cols, index % cols))

@@ -239,7 +239,8 @@ fn large_determinants_are_certified() {
     let mut random = Rng::with_seed(4);
     for (m, order) in [(251, 600), (P, 600), ((1 << 61) - 1, 300)] {
         let request = det(m, order, 1, |_, _| random.u64(..));
-        let mut reference: Box<dyn Processor> = if has_gpu() { Box::new(open_gpu()) } else { cpus().remove(0).1 };
+        let mut reference: Box<dyn Processor> =
+            if has_gpu() { Box::new(open_gpu()) } else { Box::new(Cpu::new(Level::best())) };
         let expected = reference.run(&[&request], false).unwrap().responses;
         for (name, mut backend) in cpus() {
             assert_answers(name, backend.as_mut(), std::slice::from_ref(&request), &expected);

@@ -103,8 +103,13 @@ fn solve(request: &Solve) -> Residues {
     let cols = request.cols();
     let m = request.modulus.get();
     let mut x: Vec<u64> = request.sides.iter().collect();
-    for (index, k) in (0..x.len()).flat_map(|index| (0..index / cols).map(move |k| (index, k))) {
-        x[index] = mul_add(m - request.lower.get(index / cols * n + k), x[k * cols + index % cols], x[index], m);
+    for row in 0..n {
+        for earlier in 0..row {
+            let negated = m - request.lower.get(row * n + earlier);
+            for col in 0..cols {
+                x[row * cols + col] = mul_add(negated, x[earlier * cols + col], x[row * cols + col], m);
+            }
+        }
     }
     Residues::collect(request.modulus, x)
 }
@@ -140,7 +145,8 @@ pub fn shift(request: &Shift) -> Residues {
     for i in 0..len {
         for row in (0..out.len()).step_by(len) {
             for (k, &coefficient) in power[..=i].iter().enumerate() {
-                let (to, from) = if request.transposed { (row + i, row + k) } else { (row + k, row + i) };
+                let to = row + if request.transposed { i } else { k };
+                let from = row + if request.transposed { k } else { i };
                 out[to] = mul_add(coefficient, request.values.get(from), out[to], m);
             }
         }

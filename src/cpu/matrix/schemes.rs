@@ -338,7 +338,8 @@ impl<S: Simd> Scheme for Limbs<S> {
 
     #[inline(always)]
     fn pack_b(self, entries: &[u64], packed: &mut [u32]) {
-        for (halves, &entry) in packed.as_chunks_mut().0.iter_mut().zip(entries) {
+        let (pairs, _) = packed.as_chunks_mut();
+        for (halves, &entry) in pairs.iter_mut().zip(entries) {
             *halves = [entry as u32, (entry >> 32) as u32];
         }
     }

@@ -8,6 +8,8 @@ use crate::cpu::narrow::Factor;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+/// The cache starts anew when it has more tables than this, or more roots in all.
+const CACHED_PRIMES: usize = 1024;
 const CACHED_ROOTS: usize = 16 << 20;
 
 pub struct Twiddles {
@@ -44,17 +46,20 @@ impl Twiddles {
 }
 
 #[derive(Default)]
-pub struct TwiddleCache(Mutex<HashMap<u32, Arc<Twiddles>>>);
+pub struct TwiddleCache {
+    by_prime: Mutex<HashMap<u32, Arc<Twiddles>>>,
+}
 
 impl TwiddleCache {
     /// The roots for transforms with up to `leaves` leaves, a power of two.
     pub fn get(&self, prime: u32, leaves: usize) -> Arc<Twiddles> {
         let len = leaves.div_ceil(2);
-        let mut tables = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tables = self.by_prime.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(table) = tables.get(&prime).filter(|table| table.roots.len() >= len) {
             return table.clone();
         }
-        if tables.len() > 1024 || tables.values().map(|table| table.roots.len()).sum::<usize>() > CACHED_ROOTS {
+        if tables.len() > CACHED_PRIMES || tables.values().map(|table| table.roots.len()).sum::<usize>() > CACHED_ROOTS
+        {
             tables.clear();
         }
         tables.entry(prime).insert_entry(Arc::new(Twiddles::new(prime, len))).get().clone()

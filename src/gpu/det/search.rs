@@ -20,14 +20,15 @@ pub struct Moduli {
     pub largest_exponent: usize,
 }
 
+/// A search goes in turns. In each, a workgroup clears one column in up to `turn_rows` rows, and looks there for the next pivot.
 pub struct Search {
     /// Enough to fail at the last column with each number of rows, and then to eliminate the whole panel.
     turns: usize,
     turns_per_dispatch: usize,
     pub turn_rows: usize,
-    /// Of a turn, for its time. The loops over an entry's primes are too quick to count here.
+    /// The most passes of one turn, for its time. The loops over an entry's primes are too quick to count here.
     most_turn_passes: usize,
-    /// Of the first dispatch, if the first rows have all the pivots. Later ones then end at once.
+    /// The passes of the first dispatch, if the first rows have all the pivots. Later ones then end at once.
     least_passes: usize,
 }
 

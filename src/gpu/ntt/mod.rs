@@ -223,10 +223,13 @@ impl ProductBatch {
         let mut input_at = 0;
         let mut table_at = input_len;
         let mut out_at = first_output;
+        // Gives a cursor's place, and moves it on.
         let advance = |cursor: &mut usize, by: usize| std::mem::replace(cursor, *cursor + by) as u32;
         let describe = |(product, rows): (&Operands, usize)| {
             let mut place_values = [0; 6];
-            place_values.iter_mut().zip(product.primes.place_values(product.modulus)).for_each(|(out, x)| *out = x);
+            for (out, place_value) in place_values.iter_mut().zip(product.primes.place_values(product.modulus)) {
+                *out = place_value;
+            }
             Descriptor {
                 ring: DeviceRing::new(product.modulus),
                 by: product.by,
@@ -303,16 +306,25 @@ impl ProductBatch {
             return self.dispatch(recording, Shader::PASCAL, spread(rows, longest * (longest + 1) / 2), params);
         }
         let slot_len = planes << params.log_len;
-        let transform = |recording: &mut Recording, slots: usize, Pass { low_bit, stages }: Pass, inverse: u32| {
+        let transform = |recording: &mut Recording, slots: usize, Pass { low_bit, stages }: Pass, is_inverse: bool| {
             let load = spread(slots * primes * slot_len / 4, 8 + 4 * stages as usize);
-            self.dispatch(recording, Shader::STAGES, load, Params { low_bit, stages, inverse, ..params })
+            self.dispatch(
+                recording,
+                Shader::STAGES,
+                load,
+                Params { low_bit, stages, inverse: is_inverse.into(), ..params },
+            )
         };
         let passes = passes(params.log_len);
         self.dispatch(recording, Shader::LOAD, spread((self.requests + rows) * slot_len, 4 + 2 * primes), params)?;
-        passes.iter().rev().try_for_each(|&pass| transform(recording, self.requests + rows, pass, 0))?;
+        for &pass in passes.iter().rev() {
+            transform(recording, self.requests + rows, pass, false)?;
+        }
         let leaves = spread((rows * primes * MAX_PLANES) << params.log_len, 8 + planes);
         self.dispatch(recording, Shader::LEAVES, leaves, params)?;
-        passes.iter().try_for_each(|&pass| transform(recording, rows, pass, 1))?;
+        for &pass in &passes {
+            transform(recording, rows, pass, true)?;
+        }
         self.dispatch(recording, Shader::STORE, spread(rows * longest, 6 + primes * (primes + 1) / 2), params)
     }
 }

@@ -150,6 +150,11 @@ fn shift_matrix<W: Word>(request: &Shift, ring: Remainders) -> Vec<W> {
 /// With H the last index of the first half, the unit is H!, and weight k is N (N-1) .. (N-k+1) times (k+1) .. H.
 /// Each task multiplies out the factors of its own indices, and later takes in those of the tasks before and after it.
 fn binomial_weights<W: Word>(ring: Remainders, len: usize) -> Buffer<W> {
+    /// The products of all of a task's own factors of each kind.
+    struct Totals {
+        falling: u64,
+        rising: u64,
+    }
     let mut weights = Buffer::<W>::scratch(len);
     let (first_half, second_half) = weights.split_at_mut(len.div_ceil(2));
     let own_factors = |(task, weights): (usize, &mut [W])| {
@@ -164,18 +169,18 @@ fn binomial_weights<W: Word>(ring: Remainders, len: usize) -> Buffer<W> {
             *weight = W::truncate(ring.mul((*weight).into(), rising));
             rising = ring.mul(rising, k as u64);
         }
-        (falling, rising)
+        Totals { falling, rising }
     };
-    let totals: Vec<(u64, u64)> = first_half.par_chunks_mut(WEIGHTS_PER_TASK).enumerate().map(own_factors).collect();
+    let totals: Vec<Totals> = first_half.par_chunks_mut(WEIGHTS_PER_TASK).enumerate().map(own_factors).collect();
 
     let mut other_factors = Vec::with_capacity(totals.len());
     let mut before = 1;
-    for &(falling, _) in &totals {
+    for &Totals { falling, .. } in &totals {
         other_factors.push(before);
         before = ring.mul(before, falling);
     }
     let mut after = 1;
-    for (factor, &(_, rising)) in other_factors.iter_mut().zip(&totals).rev() {
+    for (factor, &Totals { rising, .. }) in other_factors.iter_mut().zip(&totals).rev() {
         *factor = ring.mul(*factor, after);
         after = ring.mul(after, rising);
     }

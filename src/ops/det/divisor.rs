@@ -26,6 +26,8 @@ pub async fn find(context: &Context, order: usize, matrix: &[IBig]) -> Result<IB
         return Ok(IBig::ONE);
     }
     let ring = PrimePower::of_prime(PRIME);
+    // The factors take the place of the reduced matrix. Lifting also needs the entries as machine integers.
+    let _copies = context.reserve((matrix.len() * (size_of::<u32>() + size_of::<i64>())) as f64, "matrix")?;
     let found = context.run(Lu::factors(ring, order, reduce(matrix, ring.modulus))).await?;
     let Some(factors) = found.factors.filter(|_| found.values.get(0) != 0) else { return Ok(IBig::ONE) };
 
@@ -92,8 +94,13 @@ impl<'a> Lifting<'a> {
         let order = self.digits.len();
         let x = &mut self.digits;
         let rows = || self.factors.lu.words::<u32>().chunks(self.factors.stride).enumerate();
-        x.iter_mut().zip(&self.residual).for_each(|(x, residual)| *x = residual.rem_euclid(PRIME as i64) as u32);
-        self.factors.swaps.iter().enumerate().for_each(|(step, &other)| x.swap(step, other as usize));
+        // Solves A x = residual modulo the prime: through P, then L, then U.
+        for (x, residual) in x.iter_mut().zip(&self.residual) {
+            *x = residual.rem_euclid(PRIME as i64) as u32;
+        }
+        for (step, &other) in self.factors.swaps.iter().enumerate() {
+            x.swap(step, other as usize);
+        }
         for (i, row) in rows() {
             x[i] = field.sub(x[i].into(), dot(&row[..i], x)) as u32;
         }
@@ -113,7 +120,8 @@ impl<'a> Lifting<'a> {
                 return Err(Error::verification("the factors of a matrix do not solve its equations"));
             }
         }
-        Ok(x.iter().enumerate().map(|(i, &digit)| (SplitMix64(2).at(i) >> (64 - WEIGHT_BITS)) * u64::from(digit)).sum())
+        let weight = |i: usize| SplitMix64(2).at(i) >> (64 - WEIGHT_BITS);
+        Ok(x.iter().enumerate().map(|(i, &digit)| weight(i) * u64::from(digit)).sum())
     }
 }
 

@@ -18,14 +18,13 @@ pub async fn determinants(context: &Context, order: usize, entries: &[IBig]) -> 
     if order < DIVISOR_ORDER {
         return quotients(context, order, entries, IBig::ONE).await;
     }
+    let count = entries.len() / (order * order);
     let mut values = Vec::new();
-    for matrix in entries.chunks(order * order) {
-        let context = &context.for_steps(values.len()..values.len() + 1, entries.len() / matrix.len());
-        // Lifting and the primes that are left cost about as much as this many determinants.
-        let determinants = || 8.0 + hadamard_bits(matrix.chunks(order).map(|row| (row, &[][..]))) as f64 / 100.0;
-        context
-            .estimate(|| (entries.len() / matrix.len()) as f64 * determinants() * Lu::nanoseconds_of_order(order, true))
-            .await;
+    for (index, matrix) in entries.chunks(order * order).enumerate() {
+        let context = &context.for_steps(index..index + 1, count);
+        // Lifting and the primes that are left cost about as much as this many eliminations.
+        let eliminations = || 8.0 + determinant_bits(order, matrix) as f64 / 100.0;
+        context.estimate(|| count as f64 * eliminations() * Lu::nanoseconds_of_order(order, true)).await;
         let divisor = divisor::find(context, order, matrix).await?;
         values.push(&quotients(context, order, matrix, divisor.clone()).await?[0] * divisor);
     }
@@ -34,11 +33,7 @@ pub async fn determinants(context: &Context, order: usize, entries: &[IBig]) -> 
 
 /// The determinants over a positive `divisor` of them all.
 async fn quotients(context: &Context, order: usize, entries: &[IBig], divisor: IBig) -> Result<Vec<IBig>> {
-    let bits = entries
-        .par_chunks(order * order)
-        .map(|matrix| hadamard_bits(matrix.chunks(order).map(|row| (row, &[][..]))))
-        .max()
-        .unwrap_or(0);
+    let bits = entries.par_chunks(order * order).map(|matrix| determinant_bits(order, matrix)).max().unwrap_or(0);
     let unknowns = Unknowns {
         count: entries.len() / (order * order),
         bits: (bits + 1).saturating_sub(divisor.bit_len() as u64),
@@ -48,11 +43,17 @@ async fn quotients(context: &Context, order: usize, entries: &[IBig], divisor: I
     let inverse = |prime: Modulus| prime.inverse(residue(&divisor, prime));
     let quotient = async |prime: Modulus| {
         let ring = PrimePower::of_prime(prime.get());
+        let _reduced = context.reserve((entries.len() * prime.word_bytes()) as f64, "matrix")?;
         let found = context.run(Lu::determinants(ring, order, reduce(entries, prime))).await?;
         let inverse = inverse(prime).expect("the prime was usable");
         Ok(Residues::collect(prime, found.values.iter().map(|value| prime.mul(value, inverse))))
     };
     unknowns.solve(context, |prime| inverse(prime).is_some(), quotient).await
+}
+
+/// The determinant's magnitude is below 2 to this power.
+fn determinant_bits(order: usize, matrix: &[IBig]) -> u64 {
+    hadamard_bits(matrix.chunks(order).map(|row| (row, &[][..])))
 }
 
 /// The product of the rows' lengths is below 2 to this power. Each row comes in two parts.
