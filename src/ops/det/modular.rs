@@ -22,7 +22,7 @@ pub async fn modular(
         return Ok(request(ring, entries).await?.values);
     }
     let reduced_bytes: usize = powers.iter().map(|power| power.modulus.word_bytes()).sum();
-    context.memory().admit(entries.len() as f64 * 2.0 * reduced_bytes as f64, "matrix")?;
+    let _reduced = context.reserve(entries.len() as f64 * reduced_bytes as f64, "matrix")?;
     let requests: Vec<_> = powers.iter().map(|&ring| request(ring, entries.reduced(ring.modulus))).collect();
     drop(entries);
     let parts: Vec<Residues> = context.all(requests).await?.into_iter().map(|part| part.values).collect();

@@ -23,15 +23,14 @@ async fn multiply_within(context: &Context, whole: Convolve, longest: usize) -> 
     if modulus.get() == 1 {
         return Ok(Residues::zeroed(modulus, rows * wanted.len()));
     }
-    let len = whole.product_len();
-    let words = (whole.a.len() + whole.b.len() + rows * len) * modulus.word_bytes();
-    context.memory().admit(words as f64 + whole.primes().transform_bytes(len.min(longest)), "the product")?;
-    if len <= longest {
+    if whole.product_len() <= longest {
         return context.run(whole).await;
     }
     let b_block = whole.b.len().min(longest / 2);
     let a_blocks = whole.a_len.div_ceil(longest + 1 - b_block);
     let a_block = whole.a_len.div_ceil(a_blocks);
+    let words = rows * (wanted.len() + a_blocks * a_block) + b_block;
+    let _product_and_blocks = context.reserve((words * modulus.word_bytes()) as f64, "the product")?;
     let mut product = Residues::zeroed(modulus, rows * wanted.len());
     for b_first in (0..whole.b.len()).step_by(b_block) {
         let a = resize_rows(modulus, &whole.a, whole.a_len, a_blocks * a_block);

@@ -29,7 +29,8 @@ impl Shifting<'_> {
         if levels == 0 {
             return self.blocks(values, len).await;
         }
-        self.context.memory().admit(8.0 * values.bytes().len() as f64, "values")?;
+        // The rows before and after a level, their halves or their products, and the powers.
+        let _levels = self.context.reserve(4.0 * values.bytes().len() as f64, "values")?;
         let block = len.div_ceil(1 << levels);
         let powers = self.powers(block, levels).await?;
         let mut rows = resize_rows(modulus, &values, len, block << levels);
@@ -49,10 +50,7 @@ impl Shifting<'_> {
     }
 
     async fn blocks(self, values: Residues, len: usize) -> Result<Residues> {
-        let request = Shift { modulus: self.modulus, values, len, by: self.by, transposed: self.transposed };
-        let words = 2 * (request.values.len() + len) * self.modulus.word_bytes();
-        self.context.memory().admit((words + 16 * len * request.primes().as_slice().len()) as f64, "values")?;
-        self.context.run(request).await
+        self.context.run(Shift { modulus: self.modulus, values, len, by: self.by, transposed: self.transposed }).await
     }
 
     /// (x + by)^h for h = block, 2 block, 4 block, ..
