@@ -40,7 +40,7 @@ impl Default for Cutoffs {
             task_cols: 128,
             parallel_copy_entries: 512 * 512,
             lane_order: 96,
-            condensation_order: 8,
+            condensation_order: 16,
             pascal_len: 32,
             subset_task_len: 1 << 12,
         }
