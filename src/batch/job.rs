@@ -146,7 +146,7 @@ impl<'a> Job<'a> {
         for given in &self.fields {
             match &given.source {
                 Source::Rules(_, Some(file)) => _ = files.insert(file.to_path_buf()),
-                Source::File(_) => self.add_paths(given, &mut files),
+                Source::File(_) | Source::MisplacedFile(..) => self.add_paths(given, &mut files),
                 _ => {}
             }
         }

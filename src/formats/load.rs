@@ -2,7 +2,7 @@
 
 use super::files::{self, FileLog, InputFile};
 use super::inline;
-use super::json::scalar_text;
+use super::json::{scalar_text, string};
 use super::number::parse_size;
 use super::origin::Origin;
 use super::scalar::read_scalar;
@@ -35,7 +35,7 @@ pub struct Setting<'a> {
 impl GivenField<'_> {
     /// The file that it names in this cell, unless that has been read already.
     pub fn path(&self, values: &[Number], folder: &Path) -> Option<Result<PathBuf>> {
-        let Source::File(path) = &self.source else { return None };
+        let (Source::File(path) | Source::MisplacedFile(path, _)) = &self.source else { return None };
         Some(path.render(values).map(|path| folder.join(&*path)))
     }
 
@@ -68,6 +68,7 @@ impl GivenField<'_> {
             Source::FormulaArray(array) => footprint(array.size(setting.values)),
             Source::Tokens(tokens) => footprint(tokens.size()),
             Source::Invalid(_)
+            | Source::MisplacedFile(..)
             | Source::Scalar(_)
             | Source::Formula(_)
             | Source::Rules(..)
@@ -86,6 +87,8 @@ impl GivenField<'_> {
             Source::Invalid(error) => return Err((**error).clone()),
             Source::File(path) => return self.load_file(&setting.folder.join(&*path.render(values)?), setting, memory),
             Source::Scalar(text) => read_scalar(kind, &text.render(values)?)?,
+            Source::MisplacedFile(_, json) if kind.is_string() => read_scalar(kind, &string(json)?)?,
+            Source::MisplacedFile(_, json) => read_scalar(kind, json)?,
             Source::Formula(formula) => Argument::Expression(Expression::compiled(bind(formula, values))),
             Source::Rules(rules, _) => Argument::Game(HeapGame(GameDescription::Compiled(bind(rules, values)))),
             Source::Texts(texts) => {
@@ -117,7 +120,7 @@ impl GivenField<'_> {
                 return Ok(Loaded::One(Argument::Texts(files::read_lines(&text, path)?)));
             }
             if is_strings || kind == Kind::Moves {
-                return strings_or_moves(kind, files::read_json_list(&text, path)?).map(Loaded::One);
+                return strings_or_moves(kind, &files::read_json_list(&text, path)?).map(Loaded::One);
             }
             if kind == Kind::Edges
                 && let Some(graphs) = files::read_graph6(&text, path, memory)?

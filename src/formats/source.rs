@@ -44,6 +44,8 @@ pub enum Source<'a> {
     /// The lists, in which all parts are still 0, and the parts in order.
     Moves(Arc<(MoveLists, Vec<Text<'a>>)>),
     File(Text<'a>),
+    /// A file's path where none is allowed, and the JSON around it. Stored fingerprints count that file too.
+    MisplacedFile(Text<'a>, &'a str),
     Random(Arc<RandomTexts<'a>>),
     FormulaArray(Arc<FormulaArray>),
     Tokens(Box<Tokens<'a>>),
@@ -94,7 +96,7 @@ impl<'a> Source<'a> {
             (Kind::Game, _) if let Some(path) = file_of(written) => {
                 let path = scope.folder.join(&*path);
                 let text = InputFile::open(&path, scope.log)?.read_text(RULES_MEMORY)?;
-                Self::Rules(read_rules(read_json_list(&text, &path)?, &names())?.into(), Some(path.into()))
+                Self::Rules(read_rules(&read_json_list(&text, &path)?, &names())?.into(), Some(path.into()))
             }
             (Kind::Game, Written::Json(json)) if json.starts_with(['[', '{']) => {
                 Self::Rules(read_rules(json, &names())?.into(), None)
@@ -114,13 +116,15 @@ impl<'a> Source<'a> {
     /// All other sources. `names` are given only if it mentions some.
     fn describe(field: &Field, written: Written<'a>, names: Option<&Names>) -> Result<Self> {
         let kind = field.kind;
-        if kind.is_array()
-            && let Some(path) = file_of(written)
-        {
-            return Text::new(path, names).map(Self::File);
+        match (file_of(written), written) {
+            (Some(path), Written::Json(json)) if !kind.is_array() => {
+                return Ok(Self::MisplacedFile(Text::new(path, names)?, json));
+            }
+            (Some(path), _) => return Text::new(path, names).map(Self::File),
+            (None, _) => {}
         }
         let json = match (kind, written) {
-            (Kind::Text | Kind::Game | Kind::Choice(_), _) => {
+            _ if kind.is_string() => {
                 return Text::new(written.string()?, names).map(Self::Scalar);
             }
             (Kind::Texts, Written::Json(json)) if !json.starts_with('[') => {
@@ -170,7 +174,7 @@ impl<'a> Source<'a> {
     pub fn is_constant(&self) -> bool {
         match self {
             Self::Loaded(_) | Self::Invalid(_) | Self::Json(_) | Self::Tokens(_) => true,
-            Self::Scalar(text) | Self::File(text) => text.is_plain(),
+            Self::Scalar(text) | Self::File(text) | Self::MisplacedFile(text, _) => text.is_plain(),
             Self::Texts(texts) => texts.iter().all(Text::is_plain),
             Self::Moves(moves) => moves.1.iter().all(Text::is_plain),
             Self::Random(random) => random.is_constant(),

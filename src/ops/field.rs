@@ -102,6 +102,11 @@ impl Field {
 }
 
 impl Kind {
+    /// Whether JSON must give this in quotes, if it is one word.
+    pub fn is_string(self) -> bool {
+        matches!(self, Self::Text | Self::Game | Self::Choice(_))
+    }
+
     /// Whether a flag gives this as JSON or `@FILE`, and not as a bare word.
     pub fn is_array(self) -> bool {
         !matches!(

@@ -1,9 +1,10 @@
 //! Files of strings, moves or rules. Each function takes a file's text, and perhaps its path for errors.
 
 use crate::error::{Error, Result};
-use crate::formats::text::{lines, shown, utf8};
+use crate::formats::text::{lines, utf8};
 use crate::ops::given::Texts;
 use serde_json::value::RawValue;
+use std::borrow::Cow;
 use std::path::Path;
 
 pub fn is_json_list(text: &[u8]) -> bool {
@@ -15,15 +16,16 @@ pub fn holds_words(text: &[u8], digits_are_strings: bool) -> bool {
     if is_json_list(text) { text.contains(&b'"') } else { digits_are_strings || !text.iter().any(u8::is_ascii_digit) }
 }
 
-/// The list, checked to be valid JSON. A blank file is the empty list.
-pub fn read_json_list<'a>(text: &'a [u8], path: &Path) -> Result<&'a str> {
-    let cause = match serde_json::from_slice::<&RawValue>(text) {
-        _ if text.trim_ascii().is_empty() => return Ok("[]"),
-        _ if !is_json_list(text) => format!("expected a JSON list, found `{}`", shown(text.trim_ascii())),
-        Ok(json) => return Ok(json.get()),
-        Err(cause) => format!("malformed JSON: {cause}"),
-    };
-    Err(Error::invalid(cause).in_file(path))
+/// The list, checked to be valid JSON. Other text is the list of its lines, so that its reader says what it expected.
+pub fn read_json_list<'a>(text: &'a [u8], path: &Path) -> Result<Cow<'a, str>> {
+    if !is_json_list(text) {
+        let Texts(lines) = read_lines(text, path)?;
+        return Ok(serde_json::json!(*lines).to_string().into());
+    }
+    match serde_json::from_slice::<&RawValue>(text) {
+        Ok(json) => Ok(json.get().into()),
+        Err(cause) => Err(Error::invalid(format!("malformed JSON: {cause}")).in_file(path)),
+    }
 }
 
 /// A string on each line, perhaps in quotes and with a separator after it.
