@@ -70,14 +70,19 @@ impl Engine {
         let missing: Vec<usize> = (0..held.len()).filter(|&index| held[index].is_none()).collect();
 
         let mut collect = |outcomes: Vec<(usize, Outcome)>| {
+            let mut finished = Vec::with_capacity(outcomes.len());
             let mut slow = Vec::new();
             for (index, outcome) in outcomes {
+                if index == next {
+                    finished.push(conclusion.of_plain(job(index), outcome));
+                    next += 1;
+                    continue;
+                }
                 if outcome.as_ref().is_ok_and(|(_, meta)| meta.computing >= WORTH_SAVING) {
                     slow.push(index);
                 }
                 held[index] = Some(outcome);
             }
-            let mut finished = Vec::with_capacity(held[next..].iter().take_while(|held| held.is_some()).count());
             while let Some(outcome) = held.get_mut(next).and_then(Option::take) {
                 finished.push(conclusion.of_plain(job(next), outcome));
                 next += 1;

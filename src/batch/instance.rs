@@ -6,7 +6,7 @@ use super::shared::SharedFields;
 use crate::arith::Modulus;
 use crate::error::{Error, Result};
 use crate::expr::Number;
-use crate::formats::{GivenField, Graph6, Loaded, Record, Setting};
+use crate::formats::{GivenField, Graph6, Loaded, Record, Setting, Source};
 use crate::memory::MemoryLimit;
 use crate::ops::{Argument, Arguments, Context, Definition, Kind, Running, Value};
 use std::sync::Arc;
@@ -74,6 +74,9 @@ impl<'a> Instance<'a> {
 
     fn modulus(&self, values: &[Number]) -> Result<Option<Modulus>> {
         let Some(given) = self.modulus_field() else { return Ok(None) };
+        if let Source::Modulus(modulus) = given.source {
+            return Ok(Some(modulus));
+        }
         match given.load(self.setting(given, values, None), MemoryLimit::new(0)) {
             Ok(Loaded::One(Argument::Natural(modulus))) => Ok(Some(Modulus::new(modulus))),
             Ok(_) => unreachable!("a modulus is read as a natural number"),

@@ -121,6 +121,20 @@ impl<'a> Job<'a> {
         !self.ranges.is_empty()
     }
 
+    /// Whether it is sure to take only microseconds, and touches no file.
+    pub(super) fn is_light(&self) -> bool {
+        /// A thousand entries or so.
+        const MOST_JSON_BYTES: usize = 3 << 10;
+        let is_small = |given: &GivenField| match given.source {
+            Source::Json(json) => json.len() <= MOST_JSON_BYTES,
+            Source::Modulus(_) => true,
+            _ => false,
+        };
+        let has_modulus = self.fields.iter().any(|given| matches!(given.source, Source::Modulus(_)));
+        let is_plain = !self.is_table() && self.output.is_none();
+        self.definition.is_quick && is_plain && has_modulus && self.fields.iter().all(is_small)
+    }
+
     /// Where the hashes of its files go, if it has a fingerprint.
     pub(super) fn file_log(&self) -> Option<&FileLog> {
         self.identity.as_ref().map(|identity| &identity.files)
@@ -131,6 +145,9 @@ impl<'a> Job<'a> {
     /// Those are the bytes that it has read. A file that it has not read yet is hashed now, and must then not change.
     pub(super) fn fingerprint(&self) -> Option<u64> {
         let Identity { text_hash, files } = self.identity.as_ref()?;
+        if !self.fields.iter().any(|given| given.source.names_file()) {
+            return Some(*text_hash);
+        }
         let add = |so_far, path: PathBuf| xxh3_64_with_seed(&files.hash(&path).to_le_bytes(), so_far);
         Some(self.input_files().into_iter().fold(*text_hash, add))
     }

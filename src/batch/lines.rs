@@ -52,8 +52,17 @@ impl Lines {
     }
 
     pub fn new(bytes: impl Read + Send + 'static, path: &Path, interactive: bool) -> Self {
-        let (reader, path, line) = (crate::formats::text_reader(bytes), path.into(), Vec::new());
-        Self { reader, path, interactive, max_line_bytes: MAX_LINE_BYTES, lines_read: 0, jobs_read: 0, line }
+        let reader = crate::formats::text_reader(bytes);
+        let path = path.into();
+        Self {
+            reader,
+            path,
+            interactive,
+            max_line_bytes: MAX_LINE_BYTES,
+            lines_read: 0,
+            jobs_read: 0,
+            line: Vec::new(),
+        }
     }
 
     /// Refuses lines that are too long for this much memory.
@@ -73,7 +82,8 @@ impl Lines {
 
     /// The next lines that hold jobs at `wanted` places; none at the end. It waits for input only while it has no job.
     pub fn next_window(&mut self, mut wanted: impl FnMut(u64) -> bool) -> Result<Vec<Line>> {
-        let (mut window, mut bytes) = (Vec::new(), 0);
+        let mut window = Vec::new();
+        let mut bytes = 0;
         while window.len() < WINDOW_LINES && bytes < WINDOW_BYTES.min(self.max_line_bytes / 4) {
             if self.interactive && !window.is_empty() && !self.reader.buffer().contains(&b'\n') {
                 break;
@@ -107,14 +117,21 @@ impl Lines {
         copy().map_err(|cause| Error::io(&self.path, format_args!("cannot keep a copy to read twice: {cause}")))
     }
 
+    /// The number of jobs.
+    pub fn count(mut self) -> Result<u64> {
+        while self.advance()?.is_some() {}
+        Ok(self.jobs_read)
+    }
+
     /// The number of jobs, and a hash of their text.
     pub fn survey(mut self) -> Result<(u64, u64)> {
         let mut hash = xxhash_rust::xxh3::Xxh3Default::new();
+        let id_key = memchr::memmem::Finder::new(b"\"id\"");
         while let Some(holds_job) = self.advance()? {
             if holds_job {
                 hash.update(self.line.trim_ascii());
                 // A job with no id goes by its line's number.
-                let has_id = memchr::memmem::find(&self.line, b"\"id\"").is_some();
+                let has_id = id_key.find(&self.line).is_some();
                 hash.update(&if has_id { 0 } else { self.lines_read as u64 }.to_le_bytes());
             }
         }
@@ -125,9 +142,16 @@ impl Lines {
     fn advance(&mut self) -> Result<Option<bool>> {
         self.line.clear();
         let io_error = |cause| Error::io(&self.path, cause);
-        let mut limited = self.reader.by_ref().take(self.max_line_bytes as u64 + 1);
-        if limited.read_until(b'\n', &mut self.line).map_err(io_error)? == 0 {
+        // Nearly every line lies whole in the buffer, where a vector search finds its end.
+        let buffered = self.reader.fill_buf().map_err(io_error)?;
+        if let Some(end) = memchr::memchr(b'\n', buffered).filter(|&end| end < self.max_line_bytes) {
+            self.line.extend_from_slice(&buffered[..=end]);
+            self.reader.consume(end + 1);
+        } else if buffered.is_empty() {
             return Ok(None);
+        } else {
+            let mut limited = self.reader.by_ref().take(self.max_line_bytes as u64 + 1);
+            limited.read_until(b'\n', &mut self.line).map_err(io_error)?;
         }
         let is_cut = self.line.len() > self.max_line_bytes && !self.line.ends_with(b"\n");
         if is_cut {

@@ -1,17 +1,29 @@
 //! Runs lines of JSON as jobs.
 
+use super::cells::{Cell, Cells};
 use super::checkpoints::Checkpoints;
 use super::instance::Instance;
 use super::job::Job;
 use super::label::Label;
 use super::lines::Line;
 use super::result::{Answer, JobResult};
-use crate::engine::Engine;
+use crate::engine::{Engine, LightRunner, Outcome};
 use crate::error::{Error, Result};
 use rayon::prelude::*;
+use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::path::Path;
 use std::sync::Arc;
+
+/// A thread parses so many lines at a time. Their jobs stay in its cache, and fill the kernels' vectors.
+const CHUNK_LINES: usize = 64;
+
+/// What has become of consecutive lines after one pass over them.
+enum Chunk<'a> {
+    /// All were light, and have been run.
+    Done(Vec<JobResult>),
+    Parsed(Vec<Label>, Vec<Result<Job<'a>>>),
+}
 
 impl Engine {
     /// Runs one job, written as a line of a job file. Paths in it are relative to the working directory.
@@ -67,8 +79,26 @@ impl Engine {
         checkpoints: Option<&Arc<Checkpoints>>,
         mut finish: impl FnMut(Vec<JobResult>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (labels, jobs): (Vec<Label>, Vec<Result<Job>>) =
-            self.pool().install(|| lines.par_iter().map(|line| Job::of_line(line, folder)).unzip());
+        let chunks: Vec<Chunk> = self.with_light_runner(|runner| {
+            lines.par_chunks(CHUNK_LINES).map(|lines| Chunk::new(lines, folder, runner)).collect()
+        });
+        let mut labels = Vec::new();
+        let mut jobs = Vec::new();
+        let mut waiting = VecDeque::new();
+        for chunk in chunks {
+            match chunk {
+                Chunk::Done(results) => waiting.push_back((jobs.len(), results)),
+                Chunk::Parsed(more_labels, more_jobs) => {
+                    labels.extend(more_labels);
+                    jobs.extend(more_jobs);
+                }
+            }
+        }
+        let mut order = Order { waiting, passed: 0 };
+        let first = order.merge(std::iter::empty());
+        if !first.is_empty() {
+            finish(first)?;
+        }
         let mut labels = labels.into_iter();
         let mut rest = jobs.as_slice();
         while !rest.is_empty() {
@@ -80,10 +110,51 @@ impl Engine {
                     label.fingerprint = label.fingerprint.or(finished.fingerprint);
                     JobResult { outcome: finished.answer.map_err(|error| label.place(error)), label }
                 });
-                finish(results.collect())
+                finish(order.merge(results))
             })?;
         }
         Ok(())
+    }
+}
+
+impl<'a> Chunk<'a> {
+    fn new(lines: &'a [Line], folder: &'a Path, runner: Option<&LightRunner>) -> Self {
+        let (labels, jobs): (Vec<Label>, Vec<Result<Job>>) =
+            lines.iter().map(|line| Job::of_line(line, folder)).unzip();
+        let are_light = jobs.iter().all(|job| job.as_ref().is_ok_and(Job::is_light));
+        let Some(runner) = runner.filter(|_| are_light) else { return Self::Parsed(labels, jobs) };
+        let cell = |index: usize| Ok(Cell { instance: instance_of(&jobs[index])?, values: &[], fingerprint: None });
+        let outcomes = runner.run(&Cells { cell, checkpoints: None }, jobs.len());
+        let result = |((mut label, job), outcome): ((Label, &Result<Job>), Outcome)| {
+            label.fingerprint = job.as_ref().ok().and_then(Job::fingerprint);
+            let answer = outcome.map(|(value, meta)| Answer { value, meta, output_file: None });
+            JobResult { outcome: answer.map_err(|error| label.place(error)), label }
+        };
+        Self::Done(labels.into_iter().zip(&jobs).zip(outcomes).map(result).collect())
+    }
+}
+
+/// Puts the results of light chunks back among those of the other jobs.
+struct Order {
+    /// Each chunk that is done, after the number of other jobs that come before it.
+    waiting: VecDeque<(usize, Vec<JobResult>)>,
+    /// How many other jobs have been passed on.
+    passed: usize,
+}
+
+impl Order {
+    /// The next `others`, with the waiting results that come before, between and right after them.
+    fn merge(&mut self, mut others: impl Iterator<Item = JobResult>) -> Vec<JobResult> {
+        let waiting: usize = self.waiting.iter().map(|(_, results)| results.len()).sum();
+        let mut merged = Vec::with_capacity(others.size_hint().0 + waiting);
+        loop {
+            while let Some((_, mut results)) = self.waiting.pop_front_if(|(before, _)| *before == self.passed) {
+                merged.append(&mut results);
+            }
+            let Some(other) = others.next() else { return merged };
+            merged.push(other);
+            self.passed += 1;
+        }
     }
 }
 

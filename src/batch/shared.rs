@@ -34,7 +34,7 @@ impl<'a> SharedFields<'a> {
         for given in &mut fields {
             let setting = setting(given);
             let is_constant = given.source.is_constant() && !(modulus_varies && given.source.depends_on_modulus());
-            if !is_constant || matches!(given.source, Source::Loaded(_)) {
+            if !is_constant || matches!(given.source, Source::Loaded(_) | Source::Modulus(_)) {
                 continue;
             }
             // A cell works on a copy, so an array that nearly fills the memory is loaded by each cell instead.

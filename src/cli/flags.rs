@@ -30,7 +30,11 @@ pub fn engine_flags() -> [Arg; 5] {
         flag("verify", "CHECK", "How results are checked")
             .value_parser(Verify::ALL.map(Verify::name))
             .default_value("certify"),
-        flag("adapter", "INDEX|NAME|PCI", "Which GPU to use, as listed by `modmill devices`"),
+        flag(
+            "adapter",
+            "INDEX|NAME|PCI",
+            "Which GPU to use, as listed by `modmill devices` [default: all hardware ones]",
+        ),
         flag("threads", "N", "CPU threads [default: one for each core]")
             .value_parser(RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS)),
         flag(

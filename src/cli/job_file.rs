@@ -9,6 +9,9 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+/// After a window of fewer jobs, reading the next at once would gain nothing.
+const LEAST_READ_BESIDE: usize = 1024;
+
 pub struct JobFile {
     path: PathBuf,
     pub folder: PathBuf,
@@ -43,18 +46,35 @@ impl JobFile {
         &mut self,
         engine: &mut Engine,
         checkpoints: Option<&Arc<Checkpoints>>,
-        wanted: impl Fn(u64) -> bool,
-        mut finish: impl FnMut(Vec<JobResult>) -> Result<()>,
+        wanted: impl Fn(u64) -> bool + Sync,
+        mut finish: impl FnMut(Vec<JobResult>) -> Result<()> + Send,
     ) -> Result<()> {
         let mut lines = self.lines(engine)?;
         let shard = self.stamp.as_ref().map(Stamp::shard);
-        loop {
-            let window = lines.next_window(|place| shard.is_none_or(|shard| shard.has(place)) && wanted(place))?;
-            if window.is_empty() {
-                return Ok(());
-            }
-            engine.run_lines(&window, &self.folder, checkpoints, &mut finish)?;
+        let is_wanted = |place| shard.is_none_or(|shard| shard.has(place)) && wanted(place);
+        let pool = engine.pool();
+        let may_read_ahead = lines.is_file() && pool.current_num_threads() > 1;
+        let mut window = lines.next_window(is_wanted)?;
+        while !window.is_empty() {
+            let mut unfinished = window.len();
+            let mut next_window = None;
+            engine.run_lines(&window, &self.folder, checkpoints, |results| {
+                unfinished -= results.len();
+                if unfinished > 0 || !may_read_ahead || window.len() < LEAST_READ_BESIDE {
+                    return finish(results);
+                }
+                // Reading and writing each take one thread, so they are done side by side.
+                let mut written = Ok(());
+                pool.in_place_scope(|scope| {
+                    scope.spawn(|_| written = finish(results));
+                    next_window = Some(lines.next_window(is_wanted));
+                });
+                written
+            })?;
+            window.clear();
+            window = next_window.unwrap_or_else(|| lines.next_window(is_wanted))?;
         }
+        Ok(())
     }
 
     /// Counts the jobs that are to be run, once it is known how many are `kept`.
@@ -68,7 +88,7 @@ impl JobFile {
             None => Progress::new(move || {
                 let all = stamp
                     .map(|stamp| stamp.shard().share(stamp.jobs))
-                    .or_else(|| Some(Lines::open(&path).ok()?.survey().ok()?.0));
+                    .or_else(|| Lines::open(&path).ok()?.count().ok());
                 Some(all?.saturating_sub(*kept.wait()))
             }),
         }

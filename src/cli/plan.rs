@@ -29,7 +29,7 @@ pub fn main(
     batch: &mut JobFile,
     engine: &mut Engine,
     progress: Progress,
-    wanted: impl Fn(u64) -> bool,
+    wanted: impl Fn(u64) -> bool + Sync,
 ) -> Result<Status> {
     let mut tally = Tally::default();
     let mut by_op = BTreeMap::<String, Row>::new();

@@ -17,6 +17,8 @@ pub struct ActiveTask<T> {
     pub requests: Vec<Request>,
     /// Their time on one core, by the model.
     pub requested_seconds: f64,
+    /// It was ready when the polling had already turned out to be slow.
+    pub is_put_off: bool,
     pub forecast: Forecast,
     pub meta: Meta,
 }
@@ -40,6 +42,7 @@ impl<T> ActiveTask<T> {
             state: State::New(memory),
             requests: Vec::new(),
             requested_seconds: 0.0,
+            is_put_off: false,
             forecast: Forecast::default(),
             meta: Meta::default(),
         }
@@ -56,31 +59,40 @@ impl<T> ActiveTask<T> {
 
     /// Starts it if it is new, and polls it. Returns the time afterwards.
     pub fn advance(&mut self, tasks: &impl Tasks<Output = T>, is_dry_run: bool) -> Instant {
-        if let State::New(memory) = self.state {
-            let mut context = Context::new(memory);
-            context.is_dry_run = is_dry_run;
-            self.state = match contained(|| tasks.start(self.index, context.clone())) {
-                Ok(running) => State::Running(context, running),
-                Err(error) => State::Done(Err(error)),
-            };
-        }
+        self.start(tasks, is_dry_run);
         // Loading the input is not part of the computation's time.
         let started = Instant::now();
-        let State::Running(context, running) = &mut self.state else { return started };
-        match poll_once(running) {
-            Poll::Ready(result) => self.state = State::Done(result),
-            Poll::Pending => {
-                (self.requests, self.forecast) = context.take_posted();
-                for request in &self.requests {
-                    let (unit, amount) = request.amount();
-                    self.meta.amounts[unit] += amount;
-                    self.requested_seconds += request.nanoseconds() * 1e-9;
-                }
-            }
-        }
+        self.poll();
         let now = Instant::now();
         self.meta.computing += now - started;
         now
+    }
+
+    /// Loads its input, if it is new.
+    pub fn start(&mut self, tasks: &impl Tasks<Output = T>, is_dry_run: bool) {
+        let State::New(memory) = self.state else { return };
+        let mut context = Context::new(memory);
+        context.is_dry_run = is_dry_run;
+        self.state = match contained(|| tasks.start(self.index, context.clone())) {
+            Ok(running) => State::Running(context, running),
+            Err(error) => State::Done(Err(error)),
+        };
+    }
+
+    /// Runs it until it waits or ends, if it is running.
+    pub fn poll(&mut self) {
+        let State::Running(context, running) = &mut self.state else { return };
+        if let Poll::Ready(result) = poll_once(running) {
+            self.state = State::Done(result);
+            return;
+        }
+        (self.requests, self.forecast) = context.take_posted();
+        self.requested_seconds = 0.0;
+        for request in &self.requests {
+            let (unit, amount) = request.amount();
+            self.meta.amounts[unit] += amount;
+            self.requested_seconds += request.nanoseconds() * 1e-9;
+        }
     }
 
     /// Hands it the replies to all its requests, in order.

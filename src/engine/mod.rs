@@ -2,17 +2,20 @@
 
 mod active;
 mod events;
+mod light;
 mod machine;
 mod meta;
 mod monitor;
 mod opening;
 mod options;
+mod polling;
 mod rounds;
 mod tasks;
 mod typed;
 mod waves;
 
 pub use events::Event;
+pub use light::LightRunner;
 pub use machine::{cpu_name, host};
 pub use meta::Meta;
 pub use monitor::Monitor;

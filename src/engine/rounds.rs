@@ -4,22 +4,13 @@
 
 use super::Engine;
 use super::active::{ActiveTask, State};
+use super::polling::{Polling, SLICE};
 use super::tasks::Tasks;
 use super::waves::Finish;
 use crate::kernel::Request;
 use crate::memory::MemoryLimit;
 use crate::schedule::Side;
-use rayon::prelude::*;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::{Duration, Instant};
-
-/// For so long, tasks are polled in whatever order is cheapest.
-const UNORDERED: Duration = Duration::from_millis(20);
-/// What each half of a round should take at most.
-const SLICE: Duration = Duration::from_secs(2);
-/// Smaller answers are not counted, since a whole wave of them is small.
-const NOTABLE_BYTES: usize = 1 << 10;
+use std::time::Duration;
 
 impl Engine {
     /// Runs the tasks with these indices, each within its limit. After each round, `finish` gets the new outcomes.
@@ -38,7 +29,8 @@ impl Engine {
             if self.setup.is_dry_run {
                 self.estimate::<T>(&mut wave);
             }
-            let outcomes = wave.extract_if(.., |task| task.is_done()).map(ActiveTask::into_outcome).collect();
+            let mut outcomes = Vec::with_capacity(wave.len());
+            outcomes.extend(wave.extract_if(.., |task| task.is_done()).map(ActiveTask::into_outcome));
             if wave.first().is_none_or(|task| task.index != head) {
                 self.setup.monitor.next_job();
             }
@@ -53,45 +45,8 @@ impl Engine {
 
     /// Advances the tasks that are not waiting for a kernel, for up to a slice of time.
     fn poll<T: Tasks>(&self, tasks: &T, wave: &mut [ActiveTask<T::Output>]) {
-        let started = Instant::now();
-        let is_dry_run = self.setup.is_dry_run;
-        // Large answers are let out before more are made.
-        let finished_bytes = AtomicU64::new(0);
-        let room = self.memory.bytes() / 8;
-        let cancellation = &self.cancellation;
-        let may_go_on = || finished_bytes.load(Relaxed) <= room && !cancellation.is_requested();
-        let advance = |task: &mut ActiveTask<T::Output>| {
-            let now = task.advance(tasks, is_dry_run);
-            if let State::Done(Ok(output)) = &task.state
-                && let bytes @ NOTABLE_BYTES.. = T::bytes(output)
-            {
-                finished_bytes.fetch_add(bytes as u64, Relaxed);
-            }
-            now
-        };
-        // Rayon halves what it is given, so a slow task would hold up the results of half the wave behind it. Once
-        // the polling turns out to be slow, the rest is therefore taken in order.
-        let is_slow = AtomicBool::new(false);
-        let advance_or_put_off = |task: &mut ActiveTask<T::Output>| {
-            if !task.is_ready() {
-                return false;
-            }
-            if is_slow.load(Relaxed) {
-                return true;
-            }
-            if advance(task) - started > UNORDERED || !may_go_on() {
-                is_slow.store(true, Relaxed);
-            }
-            false
-        };
-        self.pool.install(|| {
-            let put_off: Vec<bool> = wave.par_iter_mut().map(advance_or_put_off).collect();
-            if is_slow.load(Relaxed) {
-                let rest = wave.iter_mut().zip(put_off).filter_map(|(task, is_put_off)| is_put_off.then_some(task));
-                let in_time = rest.take_while(|_| started.elapsed() < SLICE && may_go_on());
-                in_time.par_bridge().for_each(|task| _ = advance(task));
-            }
-        });
+        let polling = Polling::new(tasks, &self.cancellation, self.memory.bytes() / 8, self.setup.is_dry_run);
+        self.pool.install(|| polling.run(wave));
     }
 
     /// Has the scheduler answer the requests of the first tasks, as many as fill a slice of time.
@@ -105,7 +60,9 @@ impl Engine {
                 break;
             }
             counts.push(task.requests.len());
-            seconds += std::mem::take(&mut task.requested_seconds) / threads as f64;
+            if !task.is_ready() {
+                seconds += task.requested_seconds / threads as f64;
+            }
             requests.append(&mut task.requests);
         }
         let head = &mut wave[0];

@@ -26,13 +26,16 @@ pub fn tokens(mut json: &str) -> impl Iterator<Item = Token<'_>> {
     std::iter::from_fn(move || next_token(&mut json))
 }
 
-#[inline]
+#[inline(always)]
 fn next_token<'a>(json: &mut &'a str) -> Option<Token<'a>> {
     let start = json.bytes().position(|byte| byte > b' ' && byte != b',')?;
     let first = json.as_bytes()[start];
     let rest = &json.as_bytes()[start + 1..];
+    if let b'[' | b']' = first {
+        *json = &json[start + 1..];
+        return Some(if first == b'[' { Token::Open } else { Token::Close });
+    }
     let more = match first {
-        b'[' | b']' => 0,
         b'"' => {
             let mut escaped = false;
             let closes = |&byte: &u8| {
@@ -46,11 +49,7 @@ fn next_token<'a>(json: &mut &'a str) -> Option<Token<'a>> {
     };
     let (token, after) = json[start..].split_at(1 + more);
     *json = after;
-    Some(match first {
-        b'[' => Token::Open,
-        b']' => Token::Close,
-        _ => Token::Scalar(token),
-    })
+    Some(Token::Scalar(token))
 }
 
 /// What takes the entries of an array.
@@ -70,7 +69,18 @@ impl<C: Collector> EntrySink<'_> for C {
 
     #[inline(always)]
     fn push_short(&mut self, text: &[u8]) -> Option<usize> {
-        self.push_leading(text, |next| next == b',' || next == b']')
+        /// The fast reader looks this far ahead, which the last entries of a small array would not allow.
+        const LOOKAHEAD: usize = 32;
+        let ends = |next| next == b',' || next == b']';
+        if text.len() >= LOOKAHEAD {
+            return self.push_leading(text, ends);
+        }
+        if text.first() == Some(&b']') {
+            return None;
+        }
+        let mut padded = [0; LOOKAHEAD];
+        padded[..text.len()].copy_from_slice(text);
+        self.push_leading(&padded, ends)
     }
 }
 

@@ -22,6 +22,9 @@ impl<'a> Object<'a> {
 
     /// The same for a line of a job file, with advice for the ways in which those get saved wrongly.
     pub fn parse_job(line: &'a str) -> Result<Self> {
+        if let Some(members) = super::plain_json::members(line) {
+            return Ok(Self(members));
+        }
         Self::parse(line).map_err(|error| {
             let advice = match line.trim() {
                 text if text.contains(['\u{201c}', '\u{201d}']) => "; use straight quotes",

@@ -68,6 +68,7 @@ impl GivenField<'_> {
             Source::FormulaArray(array) => footprint(array.size(setting.values)),
             Source::Tokens(tokens) => footprint(tokens.size()),
             Source::Invalid(_)
+            | Source::Modulus(_)
             | Source::MisplacedFile(..)
             | Source::Scalar(_)
             | Source::Formula(_)
@@ -86,6 +87,7 @@ impl GivenField<'_> {
             Source::Loaded(loaded) => return Ok((**loaded).clone()),
             Source::Invalid(error) => return Err((**error).clone()),
             Source::File(path) => return self.load_file(&setting.folder.join(&*path.render(values)?), setting, memory),
+            Source::Modulus(modulus) => Argument::Natural(modulus.get()),
             Source::Scalar(text) => read_scalar(kind, &text.render(values)?)?,
             Source::MisplacedFile(_, json) if kind.is_string() => read_scalar(kind, &string(json)?)?,
             Source::MisplacedFile(_, json) => read_scalar(kind, json)?,

@@ -12,6 +12,7 @@ mod load;
 mod number;
 mod origin;
 mod output;
+mod plain_json;
 mod random;
 mod scalar;
 mod source;

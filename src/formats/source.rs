@@ -6,10 +6,12 @@ use super::files::{FileLog, Graph6, InputFile, read_json_list};
 use super::formula::{FormulaArray, read_rules};
 use super::inline::{self, EntryTexts, Token, tokens};
 use super::json::{Object, scalar_text, string};
+use super::number::parse_modulus;
 use super::random::RandomTexts;
 use super::target::Target;
 use super::tokens::Tokens;
 use super::written::{Text, Written};
+use crate::arith::Modulus;
 use crate::error::{Error, Result};
 use crate::expr::{Formula, Names};
 use crate::memory::MemoryLimit;
@@ -33,6 +35,8 @@ pub enum Source<'a> {
     /// Read already, for all cells.
     Loaded(Box<Loaded>),
     Invalid(Box<Error>),
+    /// Every other field of every cell needs it, so one that is constant is read at once.
+    Modulus(Modulus),
     Scalar(Text<'a>),
     Formula(Arc<Formula>),
     /// With the file that they came from.
@@ -124,6 +128,7 @@ impl<'a> Source<'a> {
             (None, _) => {}
         }
         let json = match (kind, written) {
+            (Kind::Modulus, _) if names.is_none() => return parse_modulus(&written.scalar()?).map(Self::Modulus),
             _ if kind.is_string() => {
                 return Text::new(written.string()?, names).map(Self::Scalar);
             }
@@ -170,10 +175,14 @@ impl<'a> Source<'a> {
         }
     }
 
+    pub fn names_file(&self) -> bool {
+        matches!(self, Self::File(_) | Self::MisplacedFile(..) | Self::Rules(_, Some(_)))
+    }
+
     /// Whether none of the job's names occur in it.
     pub fn is_constant(&self) -> bool {
         match self {
-            Self::Loaded(_) | Self::Invalid(_) | Self::Json(_) | Self::Tokens(_) => true,
+            Self::Loaded(_) | Self::Invalid(_) | Self::Modulus(_) | Self::Json(_) | Self::Tokens(_) => true,
             Self::Scalar(text) | Self::File(text) | Self::MisplacedFile(text, _) => text.is_plain(),
             Self::Texts(texts) => texts.iter().all(Text::is_plain),
             Self::Moves(moves) => moves.1.iter().all(Text::is_plain),

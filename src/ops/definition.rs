@@ -39,6 +39,8 @@ pub struct Definition {
     pub example: &'static str,
     pub fields: &'static [Field],
     pub sequence: Option<SequenceKeys>,
+    /// Given a modulus, it takes only microseconds on small arrays, whatever their numbers are.
+    pub is_quick: bool,
     /// Builds the operation's struct, and starts it.
     pub start: fn(Context, Arguments) -> Result<Running>,
 }
@@ -69,6 +71,7 @@ macro_rules! operation {
         example $example:literal;
         run $run:ident($Prepared:ident);
         $(sequence $sequence:expr;)?
+        $(is_quick $is_quick:literal;)?
         fields {
             $(
                 $(required $required:ident: $Required:ident $(=> $PreparedRequired:ty)?,
@@ -153,6 +156,7 @@ macro_rules! operation {
                         $($crate::ops::definition::modulus_field!($modulus),)?
                     ],
                     sequence: $crate::ops::definition::optional!($($sequence)?),
+                    is_quick: false $(|| $is_quick)?,
                     start: |context, mut arguments| {
                         let operation = Self {
                             $(

@@ -30,6 +30,7 @@ pub use cpu_worker::CpuWorker;
 pub use faults::{Faults, Warn};
 pub use gpu_worker::{FoundGpu, Limits, Opened, Timeouts, is_thread_left_in_driver};
 pub use gpus::Gpus;
+pub use light::LocalCpu;
 pub use share::Predictions;
 pub use timings::Timings;
 pub use verify::{LEAST_RECOMPUTED_SHARE, Suspicion};
@@ -107,8 +108,8 @@ impl Scheduler {
     ///
     /// Once the cancellation is requested, the requests that have no answer yet fail with its error.
     pub fn run(&mut self, pool: &ThreadPool, requests: Vec<Request>) -> Vec<Result<Reply>> {
-        if self.is_light(&requests) {
-            return requests.iter().map(|request| self.answer_light(request)).collect();
+        if let Some(replies) = self.answer_light(&requests) {
+            return replies;
         }
         stacks::merged(pool, requests, |requests| self.execute(pool, requests))
     }

@@ -38,8 +38,7 @@ pub fn merged(
         return answer(requests);
     }
     if requests.len() <= LEAST_SECTION_LEN {
-        let (section, merged) = Section::merge(requests);
-        return section.split(answer(merged));
+        return merged_here(requests, answer);
     }
     let count = requests.len();
     let section_len = count.div_ceil(SECTIONS_PER_THREAD * pool.current_num_threads()).max(LEAST_SECTION_LEN);
@@ -56,6 +55,15 @@ pub fn merged(
         answers.append(&mut of_section);
     }
     answers
+}
+
+/// Like [`merged`], as one section on the calling thread.
+pub fn merged_here(
+    requests: Vec<Request>,
+    answer: impl FnOnce(Vec<Request>) -> Vec<Result<Reply>>,
+) -> Vec<Result<Reply>> {
+    let (section, merged) = Section::merge(requests);
+    section.split(answer(merged))
 }
 
 fn stack_key(request: &Request) -> Option<StackKey> {

@@ -4,6 +4,7 @@ mod basics;
 mod bench;
 mod contests;
 mod drivers;
+mod light;
 mod manual;
 mod probe;
 #[cfg(unix)]

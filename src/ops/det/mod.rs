@@ -84,6 +84,7 @@ operation! {
     /// assert_eq!(engine.compute(DetStack::new(stack).modulo(7))?, Array::from([6, 5]));
     example "--matrix '[[1,2],[3,4]]' --mod 1e9+7";
     run det(DetInput);
+    is_quick true;
     fields {
         required matrix: Array => InRing<2, 3>, "n x n, or a stack c x n x n", in_form(Form::Square);
     }

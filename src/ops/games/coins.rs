@@ -3,7 +3,7 @@
 //! A position's value is the XOR of the values of its coins that show heads. So a coin's value is the least number that
 //! is not the XOR of the other coins that some move turns with it.
 
-use super::Mex;
+use super::mex::Mex;
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
 

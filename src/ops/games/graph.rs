@@ -1,7 +1,7 @@
 //! Games given state by state.
 
-use super::Mex;
 use super::every::steps_from;
+use super::mex::Mex;
 use crate::error::Result;
 use crate::ops::answer::IntoValue;
 use crate::ops::context::Context;

@@ -3,7 +3,7 @@
 //! Three heaps are the smallest of them and a pair. The pairs with a given sum have few distinct values, which are
 //! remembered, so the triples of a heap cost far less than their quadratic number.
 
-use super::Mex;
+use super::mex::Mex;
 use crate::error::Result;
 use crate::kernel::Rules;
 use crate::memory::MemoryLimit;

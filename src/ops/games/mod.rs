@@ -8,6 +8,7 @@ mod grid;
 mod growth;
 mod hackenbush;
 mod hexadecimal;
+mod mex;
 mod moves;
 mod nim;
 mod own;
@@ -24,19 +25,3 @@ pub use nim::{Nim, NimOutcome, NimVariant};
 pub use player::Player;
 pub use sum::{Convention, GameSum, SumOutcome, WinningMove};
 pub use tables::{GrundyTable, SgSweep, SgTable, SweptGame};
-
-/// Finds the least natural number that is not among some options, reusing its memory.
-#[derive(Default)]
-struct Mex {
-    seen: Vec<bool>,
-}
-
-impl Mex {
-    /// `count` is at least the number of distinct options.
-    fn of(&mut self, count: usize, options: impl IntoIterator<Item = u32>) -> u32 {
-        self.seen.clear();
-        self.seen.resize(count + 1, false);
-        options.into_iter().for_each(|option| self.seen[count.min(option as usize)] |= (option as usize) < count);
-        self.seen.iter().take_while(|&&seen| seen).count() as u32
-    }
-}

@@ -1,7 +1,7 @@
 //! Heap games whose moves the user has written as formulas.
 
-use super::Mex;
 use super::growth::Checkpoint;
+use super::mex::Mex;
 use super::solution::Solution;
 use crate::error::{Error, Result, excerpt};
 use crate::expr::Number;

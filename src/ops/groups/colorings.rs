@@ -2,7 +2,7 @@
 //!
 //! An element fixes a colouring exactly if each of its cycles has one colour.
 
-use super::CycleType;
+use super::cycles::CycleType;
 use super::group::Group;
 use super::named::{Named, for_each_partition, for_pair_cycles};
 use super::totals::{MAX_POINTS, Totals};

@@ -1,7 +1,7 @@
 //! A group, named or generated.
 
-use super::CycleType;
 use super::chain::{Chain, Permutation};
+use super::cycles::CycleType;
 use super::named::Named;
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;

@@ -1,7 +1,7 @@
 //! Groups whose cycle types are known without their elements.
 
+use super::cycles::{CycleType, normalize};
 use super::group::Visitor;
-use super::{CycleType, normalize};
 use crate::arith::binomials::rising_product;
 use crate::error::{Error, Result, excerpt};
 use crate::ops::exact::admit_bits;

@@ -1,7 +1,7 @@
 //! What can be asked of a permutation group.
 
-use super::CycleType;
 use super::colorings;
+use super::cycles::CycleType;
 use super::group::Group;
 use crate::error::{Error, Result};
 use crate::ops::answer::answer;

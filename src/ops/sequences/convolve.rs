@@ -27,6 +27,7 @@ operation! {
     /// assert_eq!(product.to_words(), Some(vec![4, 13, 22, 15]));
     example "--a '[1,2,3]' --b '[4,5]' --mod 998244353";
     run convolve(ConvolveInput);
+    is_quick true;
     fields {
         required a: Array => Sequence, "The first factor's coefficients, lowest first";
         required b: Array => Sequence, "The second factor's coefficients";
