@@ -124,6 +124,8 @@ fn operations_that_do_not_fit_together_run_in_turn_and_one_that_never_fits_is_re
     };
     let mut results = engine_with(Some(2 << 20)).compute_all([300, 300, 300, 300, 2000].map(path));
     assert_eq!(results.pop().unwrap().unwrap_err().kind(), ErrorKind::Limit);
+    let many_empty = Array::default().reshape(&[usize::MAX, 0, 0]).unwrap();
+    assert_eq!(engine().compute(DetStack::new(many_empty)).unwrap_err().kind(), ErrorKind::Limit);
     assert_eq!(results.into_iter().map(Result::unwrap).collect::<Vec<_>>(), [1; 4]);
 }
 

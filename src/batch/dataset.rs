@@ -92,7 +92,8 @@ fn difference(recorded: &str, found: &Value, strict: bool) -> Option<String> {
 
 /// Horner's rule in base 1000003 modulo 2^61 - 1, starting from the length. Of an object, its `values` count.
 fn checksum(value: &Value) -> Option<u64> {
-    let (list, modulus) = (value.member("values").unwrap_or(value), Modulus::new((1 << 61) - 1));
+    let list = value.member("values").unwrap_or(value);
+    let modulus = Modulus::new((1 << 61) - 1);
     list.items().try_fold(list.list_len()? as u64, |total, item| {
         let term = match &*item {
             Value::Natural(word) | Value::Residue(_, word) => modulus.reduce(*word),

@@ -37,8 +37,7 @@ impl<'a> SharedFields<'a> {
             if !is_constant || matches!(given.source, Source::Loaded(_) | Source::Modulus(_)) {
                 continue;
             }
-            // A cell works on a copy, so an array that nearly fills the memory is loaded by each cell instead.
-            if !given.field.is_size && given.weight(setting) > memory.free_bytes() as f64 / 2.0 {
+            if !is_small_enough(given, setting, memory) {
                 continue;
             }
             given.source = match given.load(setting, memory) {
@@ -62,9 +61,17 @@ impl<'a> SharedFields<'a> {
         setting: Setting,
         memory: MemoryLimit,
     ) -> Result<Loaded> {
-        let setting = Setting { modulus: self.modulus, ..setting };
-        self.files.get_or_load(given.field.name, path, || given.load(setting, memory))
+        let for_all_cells = Setting { modulus: self.modulus, ..setting };
+        if !is_small_enough(given, for_all_cells, memory) {
+            return given.load(setting, memory);
+        }
+        self.files.get_or_load(given.field.name, path, || given.load(for_all_cells, memory))
     }
+}
+
+/// A cell works on a copy of what is shared, so an array that nearly fills the memory is loaded by each cell instead.
+fn is_small_enough(given: &GivenField, setting: Setting, memory: MemoryLimit) -> bool {
+    given.field.is_size || given.weight(setting) <= memory.free_bytes() as f64 / 2.0
 }
 
 /// Empty while its file is being read.

@@ -33,9 +33,11 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     let total: usize = datasets.iter().map(|(cases, ..)| cases.len()).sum();
     let progress = Progress::new(move || Some(total as u64));
     let engine = |backend| progress.engine(Options { backend, ..options.clone() });
-    let (mut cpu, mut gpu) = (engine(Backend::Cpu)?, adapter.as_ref().map(|_| engine(Backend::Gpu)).transpose()?);
+    let mut cpu = engine(Backend::Cpu)?;
+    let mut gpu = if adapter.is_some() { Some(engine(Backend::Gpu)?) } else { None };
 
-    let (mut failed, mut on_gpu) = (0, 0);
+    let mut failed = 0;
+    let mut on_gpu = 0;
     for (cases, folder, file) in &datasets {
         for cases in cases.chunks(CASES_AT_ONCE) {
             let jobs: Vec<Line> = cases.iter().map(|case| case.job.clone()).collect();
@@ -47,7 +49,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
             for (index, case) in cases.iter().enumerate() {
                 let Some(fault) = fault(case, &from_cpu[index], from_gpu.get(index)) else { continue };
                 failed += 1;
-                let (line, id) = (case.job.number.unwrap_or(0), from_cpu[index].label.id().escape_debug().to_string());
+                let line = case.job.number.unwrap_or(0);
+                let id = from_cpu[index].label.id().escape_debug().to_string();
                 progress.suspend(|| print(|out| writeln!(out, "{}, line {line} ({id}): {fault}", file.display())))?;
             }
             progress.advance(cases.len());
@@ -62,7 +65,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
 fn fault(case: &Case, cpu: &JobResult, gpu: Option<&JobResult>) -> Option<String> {
     let recorded = |side, result: &JobResult| Some(format!("on the {side}, {}", case.mismatch(&result.outcome)?));
     recorded("CPU", cpu).or_else(|| recorded("GPU", gpu?)).or_else(|| {
-        let (cpu, gpu) = (cpu.outcome.as_ref().ok()?, gpu?.outcome.as_ref().ok()?);
+        let cpu = cpu.outcome.as_ref().ok()?;
+        let gpu = gpu?.outcome.as_ref().ok()?;
         (cpu.value != gpu.value).then(|| "the CPU and the GPU disagree".into())
     })
 }

@@ -9,7 +9,7 @@ use crate::batch::bulk::{Audit, Existing, Repair, ResultsFile};
 use crate::batch::{Checkpoints, Shard};
 use crate::engine::{Engine, Setup};
 use crate::error::Result;
-use crate::schedule::Faults;
+use crate::schedule::{Backend, Faults};
 use clap::{Arg, ArgMatches, Command};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -94,7 +94,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         checkpoints.clear();
     }
     drop(progress);
-    report(format_args!("{}, {:.2} s", summary(&tally, audit.kept, engine.faults()), started.elapsed().as_secs_f64()));
+    let summary = summary(&tally, audit.kept, engine.faults(), options.backend);
+    report(format_args!("{summary}, {:.2} s", started.elapsed().as_secs_f64()));
     Ok(if engine.has_suspect_values() { Status::CheckFailed } else { tally.status })
 }
 
@@ -108,13 +109,14 @@ fn existing(matches: &ArgMatches) -> Existing {
     }
 }
 
-fn summary(tally: &Tally, kept: u64, faults: Faults) -> String {
+fn summary(tally: &Tally, kept: u64, faults: Faults, backend: Backend) -> String {
     let mut summary = format!("{}, {} failed", counted(tally.jobs, "job"), tally.failed);
     if kept > 0 {
         summary += &format!(", {kept} kept from before");
     }
     if faults.retried > 0 {
-        summary += &format!(", {} retried on the CPU", counted(faults.retried, "fault"));
+        let place = if backend == Backend::Gpu { "another GPU" } else { "the CPU" };
+        summary += &format!(", {} retried on {place}", counted(faults.retried, "fault"));
     }
     if faults.gpu_dropped {
         summary += ", GPU dropped";

@@ -69,7 +69,8 @@ fn job(operation: &Definition) -> Value {
 }
 
 fn of_kind(kind: Kind) -> Value {
-    let (number, text) = (reference("number"), json!({ "type": "string" }));
+    let number = reference("number");
+    let text = json!({ "type": "string" });
     let nested = |rank: usize| (0..rank).fold(number.clone(), |items, _| list(items));
     let array = |ranks: std::ops::RangeInclusive<usize>| {
         let forms: Vec<Value> = ranks.map(nested).chain([reference("source")]).collect();

@@ -88,7 +88,12 @@ impl<const MIN_RANK: usize, const MAX_RANK: usize> Input for InRing<MIN_RANK, MA
     const KIND: Kind = Kind::Entries { min_rank: MIN_RANK, max_rank: MAX_RANK };
 
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
-        let extent = Extent::Shape(rectangular(array.extent, MIN_RANK, MAX_RANK)?);
+        let shape = rectangular(array.extent, MIN_RANK, MAX_RANK)?;
+        if shape.contains(&0) {
+            // An empty array still has a result for each of its rows or matrices.
+            preparation.context.memory().admit(64.0 * shape[0] as f64, "the array")?;
+        }
+        let extent = Extent::Shape(shape);
         let entries = match preparation.modulus {
             Some(modulus) => {
                 preparation.reserve(array.storage.len() * modulus.word_bytes())?;

@@ -62,3 +62,13 @@ fn a_result_goes_by_the_bytes_that_its_job_read() {
     assert_eq!(scratch.read("rules.json"), "[]\n");
     scratch.run("run jobs -o results --resume").fails(2, "a file that it reads or the shard has changed");
 }
+
+#[test]
+fn a_file_too_large_to_share_is_read_by_each_cell() {
+    let scratch = Scratch::new();
+    let row = |i: usize| (0..200).map(|j| if j < i { "0 " } else { "2 " }).collect::<String>() + "\n";
+    scratch.write("m.txt", (0..200).map(row).collect::<String>());
+    // The determinant is 2^200. Its residues fit in this memory, and its entries as integers do not.
+    assert_eq!(scratch.run("det --for p=7,127 --mod $p --matrix @m.txt --memory 1500K").ok(), "4 16\n");
+    scratch.run("det --matrix @m.txt --memory 1500K").fails(1, "memory");
+}

@@ -32,7 +32,10 @@ impl Audit {
         stamp: Option<&Stamp>,
         pool: &rayon::ThreadPool,
     ) -> Result<Self> {
-        let (mut audit, mut stored, mut failed_run) = (Self::default(), StoredLines::open(results)?, Vec::new());
+        let mut audit = Self::default();
+        let mut stored = StoredLines::open(results)?;
+        // The places since the last result that stands. If none follows, the file is simply cut before them.
+        let mut failed_run = Vec::new();
         // The outputs that are gone. Their jobs are done again, and so are those that read them.
         let mut gone = BTreeSet::<PathBuf>::new();
         loop {
@@ -74,7 +77,9 @@ impl Audit {
                     continue;
                 }
                 audit.redo.append(&mut failed_run);
-                (audit.next_place, audit.bytes, audit.kept) = (line.place + 1, *end, audit.kept + 1);
+                audit.next_place = line.place + 1;
+                audit.bytes = *end;
+                audit.kept += 1;
                 audit.kept_failures += u64::from(result.error.is_some());
                 audit.is_restamped |= result.meta.shard != stamp.map(|stamp| stamp.at(line.place));
             }

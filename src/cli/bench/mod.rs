@@ -72,11 +72,14 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         Some(path) => Lines::open(path)?,
         None => Lines::new(suite.as_bytes(), Path::new("the suite"), false),
     };
-    let (folder, lines, mut options) = (lines.folder(), lines.read_all()?, options(matches));
+    let folder = lines.folder();
+    let lines = lines.read_all()?;
+    let mut options = options(matches);
     if lines.is_empty() {
         return Err(Error::invalid("there are no jobs to time"));
     }
-    let (adapter, total) = (rival_adapter(&mut options)?, lines.len() as u64);
+    let adapter = rival_adapter(&mut options)?;
+    let total = lines.len() as u64;
     let progress = Progress::new(move || Some(total));
     let engine = |backend, profiled| {
         Engine::with_setup(
@@ -100,21 +103,12 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     let start_seconds = adapter.as_ref().map(open).transpose()?.map_or(0.0, |_| started.elapsed().as_secs_f64());
     let may_sit_out = !matches.contains_id("jobs") && adapter.as_ref().is_some_and(|adapter| adapter.is_software());
 
-    let (mut rows, mut status) = (Vec::new(), Status::Success);
+    let mut rows = Vec::new();
+    let mut status = Status::Success;
     for line in &lines {
         let timed = Job::labelled(line, &folder).and_then(|(id, job)| {
-            let mut uses_gpu = true;
-            cells(&id, &job)?
-                .into_iter()
-                .try_for_each(|cell| {
-                    let row =
-                        bench.row(&job, &cell, uses_gpu).map_err(|error| job.ranges.at_cell(&cell.values, error))?;
-                    uses_gpu &=
-                        !may_sit_out || row.gpu.as_ref().is_none_or(|gpu| gpu.times.median_seconds < SOFTWARE_SECONDS);
-                    rows.push(row);
-                    Ok(())
-                })
-                .map_err(|error: Error| error.at(format_args!("line {}", line.number.unwrap_or(1))))
+            let at_line = |error: Error| error.at(format_args!("line {}", line.number.unwrap_or(1)));
+            bench.add_rows(&id, &job, may_sit_out, &mut rows).map_err(at_line)
         });
         if let Err(error) = timed {
             progress.suspend(|| super::console::report(format_args!("error: {error}")));
@@ -164,6 +158,19 @@ fn cells(id: &str, job: &Job) -> Result<Vec<Cell>> {
 }
 
 impl Bench {
+    /// Times each cell of the job. With `may_sit_out`, the GPU leaves out those after the first that is slow.
+    fn add_rows(&mut self, id: &str, job: &Job, may_sit_out: bool, rows: &mut Vec<Row>) -> Result<()> {
+        let mut uses_gpu = true;
+        for cell in cells(id, job)? {
+            let row = self.row(job, &cell, uses_gpu).map_err(|error| job.ranges.at_cell(&cell.values, error))?;
+            if may_sit_out && row.gpu.as_ref().is_some_and(|gpu| gpu.times.median_seconds >= SOFTWARE_SECONDS) {
+                uses_gpu = false;
+            }
+            rows.push(row);
+        }
+        Ok(())
+    }
+
     fn row(&mut self, job: &Job, cell: &Cell, uses_gpu: bool) -> Result<Row> {
         let instance = Instance::new(job);
         let runs = [self.warmup, self.repeat];
@@ -219,7 +226,8 @@ impl Runs {
         for _ in 1..u64::from(warmup) + u64::from(repeat) {
             let (value, meta) = engine.run_cell(instance, values)?;
             runs.seconds.push(meta.computing.as_secs_f64());
-            (runs.is_steady, runs.last) = (runs.is_steady && value == runs.value, meta);
+            runs.is_steady &= value == runs.value;
+            runs.last = meta;
         }
         runs.seconds.drain(..warmup as usize);
         Ok(runs)
