@@ -5,6 +5,7 @@ use super::stored::StoredLines;
 use crate::batch::checkpoints::Checkpoints;
 use crate::batch::result::JobResult;
 use crate::batch::shard::{Shard, Stamp};
+use crate::disk::{inherit_access, put_in_place};
 use crate::error::{Error, Result};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -36,7 +37,7 @@ impl<'a> Repair<'a> {
     /// Makes a copy with the new results and the current stamp, which then takes the file's place in one step.
     pub fn commit(&mut self) -> Result<()> {
         let started = Instant::now();
-        let mut old = StoredLines::open(&self.results.path)?;
+        let mut old = self.results.stored_lines()?;
         self.results.file = self.rewrite(&mut old).map_err(|cause| Error::io(&self.results.path, cause))?;
         self.due = Instant::now() + INTERVAL.max(10 * started.elapsed());
         Ok(())
@@ -47,7 +48,9 @@ impl<'a> Repair<'a> {
         let stamp = self.stamp;
         let shard = stamp.map_or(Shard { index: 0, of: 1 }, Stamp::shard);
         let mut pending = self.pending.drain(..).peekable();
-        let mut draft = BufWriter::new(self.checkpoints.draft()?);
+        let draft = self.checkpoints.draft()?;
+        inherit_access(draft.as_file(), &self.results.file.metadata()?);
+        let mut draft = BufWriter::new(draft);
         let mut place = shard.index;
         while let Some(stored) = old.next()? {
             if let Some(result) = pending.next_if(|result| result.label.place == place) {
@@ -62,7 +65,6 @@ impl<'a> Repair<'a> {
         let draft = draft.into_inner()?;
         // Where locks work at all, this one succeeds: nobody else knows of the draft yet.
         let _ = draft.as_file().try_lock();
-        draft.as_file().sync_data()?;
-        Ok(draft.persist(self.results.real_path())?)
+        put_in_place(draft, &self.results.real_path())
     }
 }

@@ -1,9 +1,11 @@
 //! The result file of a run, which no other run may have.
 
+use super::stored::StoredLines;
+use crate::disk::{self, Destination, FileId};
 use crate::error::{Error, Result};
 use same_file::Handle;
 use std::fs::{File, TryLockError};
-use std::io::{Seek, SeekFrom};
+use std::io::{BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 /// What to do with a file that is there.
@@ -18,38 +20,49 @@ pub struct ResultsFile {
     /// Locked for as long as it is open; the lock ends with the process, however that ends.
     pub file: File,
     pub path: PathBuf,
-    /// False for a device or a pipe, such as /dev/null, which holds nothing that could be lost or resumed.
+    /// False for a stream or a device, such as /dev/stdout or /dev/null, which is only added to.
     pub is_regular: bool,
 }
 
 impl ResultsFile {
     pub fn open(path: &Path, jobs_path: &Path, existing: Existing, warn: impl Fn(&str)) -> Result<Self> {
-        if path.is_file() {
-            let jobs = if jobs_path == Path::new("-") { Handle::stdin() } else { Handle::from_path(jobs_path) };
-            if jobs.is_ok_and(|jobs| is_at(&jobs, path)) {
-                return Err(Error::io(path, "this is the job file; choose another result file"));
-            }
-            if existing == Existing::Refuse {
-                let cause = "the file exists; give --resume to go on with it, or --force to overwrite it";
-                return Err(Error::io(path, cause));
-            }
+        let failure = |cause| Error::io(path, cause);
+        if path.is_file() && is_job_file(path, jobs_path) {
+            return Err(Error::io(path, "this is the job file; choose another result file"));
         }
-        let is_regular = path.is_file() || !path.exists();
+        let stream = match Destination::of(path).map_err(failure)? {
+            Destination::File(target) => return Self::open_regular(path, &target, existing, warn),
+            // What the stream's file holds would be neither checked nor kept apart from the new results.
+            _ if existing == Existing::Resume && path.is_file() => {
+                return Err(Error::io(path, "a stream cannot be resumed; give the name of its file"));
+            }
+            Destination::Stream(stream) => stream,
+            Destination::Device => File::options().append(true).open(path).map_err(failure)?,
+        };
+        Ok(Self { file: stream, path: path.into(), is_regular: false })
+    }
+
+    /// `target` is where the `path` leads.
+    fn open_regular(path: &Path, target: &Path, existing: Existing, warn: impl Fn(&str)) -> Result<Self> {
+        let failure = |cause| Error::io(path, cause);
+        if existing == Existing::Refuse && target.exists() {
+            return Err(Error::io(path, "the file exists; give --resume to go on with it, or --force to overwrite it"));
+        }
         // Nothing is cut off before the lock is held.
         let file = File::options()
+            .read(true)
             .write(true)
             .create(true)
-            .create_new(is_regular && existing == Existing::Refuse)
+            .create_new(existing == Existing::Refuse)
             .truncate(false)
-            .open(path)
-            .map_err(|cause| Error::io(path, cause))?;
-        let mut results = Self { file, path: path.into(), is_regular };
-        if is_regular {
-            results.lock(warn)?;
-            if existing == Existing::Overwrite {
-                results.keep(0)?;
-            }
+            .open(target)
+            .map_err(failure)?;
+        let mut results = Self { file, path: path.into(), is_regular: true };
+        results.lock(warn)?;
+        if existing == Existing::Overwrite {
+            results.keep(0)?;
         }
+        disk::sync_folder_of(target).map_err(failure)?;
         Ok(results)
     }
 
@@ -67,6 +80,16 @@ impl ResultsFile {
         if is_free { Ok(()) } else { Err(Error::io(&self.path, "it is in use by another run")) }
     }
 
+    /// Reads a regular file from its start, through the locked descriptor: on Windows and SMB no other may read it.
+    ///
+    /// That moves the place of the next write, so [`keep`](Self::keep) must come before one.
+    pub(super) fn stored_lines(&self) -> Result<StoredLines> {
+        let failure = |cause| Error::io(&self.path, cause);
+        let mut file = self.file.try_clone().map_err(failure)?;
+        file.rewind().map_err(failure)?;
+        Ok(StoredLines::new(BufReader::with_capacity(1 << 16, file), &self.path))
+    }
+
     /// Cuts the file to so many bytes, and goes on after them.
     pub fn keep(&mut self, bytes: u64) -> Result<()> {
         let failure = |cause| Error::io(&self.path, cause);
@@ -77,13 +100,20 @@ impl ResultsFile {
 
     /// Waits until what is written is on the disk.
     pub fn sync(&self) -> Result<()> {
-        if self.is_regular { self.file.sync_data().map_err(|cause| Error::io(&self.path, cause)) } else { Ok(()) }
+        if self.is_regular { disk::sync(&self.file).map_err(|cause| Error::io(&self.path, cause)) } else { Ok(()) }
     }
 
     /// The file that a link leads to.
     pub fn real_path(&self) -> PathBuf {
-        self.path.canonicalize().unwrap_or_else(|_| self.path.clone())
+        disk::real_path(&self.path)
     }
+}
+
+fn is_job_file(path: &Path, jobs_path: &Path) -> bool {
+    if jobs_path == Path::new("-") {
+        return Handle::stdin().is_ok_and(|stdin| is_at(&stdin, path));
+    }
+    FileId::of(path) == FileId::of(jobs_path)
 }
 
 fn is_at(file: &Handle, path: &Path) -> bool {

@@ -44,7 +44,7 @@ pub struct Marks {
 
 /// A result file, read a line at a time.
 pub struct StoredLines {
-    reader: BufReader<File>,
+    reader: Box<dyn BufRead + Send>,
     pub path: PathBuf,
     /// The line that was read last, with its line end.
     line: Vec<u8>,
@@ -57,7 +57,12 @@ pub struct StoredLines {
 impl StoredLines {
     pub fn open(path: &Path) -> Result<Self> {
         let reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(|cause| Error::io(path, cause))?);
-        Ok(Self { reader, path: path.into(), line: Vec::new(), number: 0, end: 0 })
+        Ok(Self::new(reader, path))
+    }
+
+    /// The `reader` is at the start of the file at `path`.
+    pub fn new(reader: impl BufRead + Send + 'static, path: &Path) -> Self {
+        Self { reader: Box::new(reader), path: path.into(), line: Vec::new(), number: 0, end: 0 }
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {

@@ -14,7 +14,7 @@ pub use sheet::{Series, Sheet};
 use super::json::{Object, scalar_text, string};
 use super::number::parse_size;
 use super::write::{write_json, write_plain};
-use crate::disk::write_atomically;
+use crate::disk::{check_writable, write_atomically};
 use crate::error::{Error, Result, excerpt};
 use language::Language;
 use sha2::{Digest, Sha256};
@@ -130,7 +130,16 @@ impl Output {
         Ok(output)
     }
 
-    /// Refuses a place that cannot be written, before the work is done.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Refuses a place that cannot be written, before the work is done. It tries a draft there, and changes nothing.
+    pub fn check_writable(&self) -> Result<()> {
+        check_writable(&self.path)
+    }
+
+    /// The part of that check which is cheap enough for every reading of a job.
     fn check_folder(&self) -> Result<()> {
         match self.path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
             Some(folder) if !folder.is_dir() => Err(Error::io(&self.path, "its folder does not exist")),
