@@ -101,11 +101,9 @@ impl Pick {
         if !self.keeps_series {
             return self.select(value);
         }
-        let slices = self
-            .steps
-            .iter()
-            .rev()
-            .map_while(|step| if let Step::Slice(first, _) = step { Some(*first) } else { None });
+        // A key after a slice takes a member of each item, so the items keep their indices.
+        let last_steps = self.steps.iter().rev().take_while(|step| !matches!(step, Step::Index(_)));
+        let slices = last_steps.filter_map(|step| if let Step::Slice(first, _) = step { Some(*first) } else { None });
         let is_key_and_slices = slices.clone().count() + 1 == self.steps.len();
         let sequence = self.sequence.filter(|keys| is_key_and_slices && self.key().as_deref() == Some(keys.items));
         let member = |key: Option<&str>| key.and_then(|key| value.member(key)).cloned().unwrap_or(Value::Null);

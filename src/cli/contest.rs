@@ -3,7 +3,7 @@
 use super::console::{Status, counted, print, report};
 use super::flags::{options, path_argument, switch};
 use super::job_flags::JobFlags;
-use super::pairing::{TestFiles, compare, pair_files};
+use super::pairing::{TestFiles, Tests, compare};
 use super::printing::styled;
 use super::progress::Progress;
 use crate::batch::Instance;
@@ -56,20 +56,35 @@ pub fn main(flags: &JobFlags, style: &Style, matches: &ArgMatches) -> Result<Sta
     let layout = Layout::parse(text, flags.definition).map_err(at_layout)?;
     let job = flags.job(Some(&layout))?;
     layout.check_all_is_used(|field| matches.get_one::<String>(field).map(String::as_str)).map_err(at_layout)?;
-    let paths = matches.get_many::<PathBuf>("paths");
-    let files = paths.map(|paths| pair_files(paths, matches.get_one("suffix"))).transpose()?;
+    let tests = find_tests(flags, matches)?;
 
-    let total = files.as_ref().map_or(1, Vec::len) as u64;
+    let total = tests.as_ref().map_or(1, |tests| tests.files.len()) as u64;
     let progress = Progress::new(move || Some(total));
     let engine = progress.engine(options(matches))?;
     let job = Instance::new(&job);
     let memory = engine.memory();
     let shared = engine.pool().install(|| job.share(|field| layout.fills(field), memory));
     let solver = Solver { engine, layout: &layout, job: job.sharing(&shared), style };
-    match files {
-        Some(files) => solver.answer_files(&files, matches.get_flag("check"), progress),
+    match tests {
+        Some(tests) => solver.answer_files(&tests, matches.get_flag("check"), progress),
         None => solver.answer_stdin(progress),
     }
+}
+
+/// `None` if the input is stdin. It reports what it passes over, and the inputs that fail before any work.
+fn find_tests(flags: &JobFlags, matches: &ArgMatches) -> Result<Option<Tests>> {
+    let Some(paths) = matches.get_many::<PathBuf>("paths") else { return Ok(None) };
+    let mut tests = Tests::find(&paths.collect::<Vec<_>>(), matches.get_one("suffix"))?;
+    if !matches.get_flag("check") {
+        tests.keep_writable(&flags.files());
+    }
+    for note in &tests.notes {
+        report(format_args!("note: {note}"));
+    }
+    for error in &tests.failures {
+        report(format_args!("error: {error}"));
+    }
+    Ok(Some(tests))
 }
 
 impl Solver<'_> {
@@ -86,11 +101,11 @@ impl Solver<'_> {
     }
 
     /// Writes the answer files, or if `is_check` compares with them.
-    fn answer_files(mut self, files: &[TestFiles], is_check: bool, progress: Progress) -> Result<Status> {
+    fn answer_files(mut self, tests: &Tests, is_check: bool, progress: Progress) -> Result<Status> {
         let memory = self.engine.memory();
-        let mut status = Status::Success;
-        let mut failed = 0;
-        let mut rest = files;
+        let mut status = tests.failures.iter().map(Status::of_failed_command).max().unwrap_or_default();
+        let mut failed = tests.failures.len() as u64;
+        let mut rest = &tests.files[..];
         while !rest.is_empty() {
             let group;
             (group, rest) = rest.split_at(group_len(rest, GROUP_BYTES.min(memory.bytes() / 16)));
@@ -112,7 +127,7 @@ impl Solver<'_> {
             progress.advance(group.len());
         }
         drop(progress);
-        let total = files.len() as u64;
+        let total = (tests.files.len() + tests.failures.len()) as u64;
         let done = if is_check { "agree" } else { "answered" };
         report(format_args!("{}: {} {done}, {failed} failed", counted(total, "input"), total - failed));
         Ok(status)

@@ -42,18 +42,8 @@ pub fn engine_flags() -> [Arg; 5] {
             "SIZE",
             "The memory to stay within, as in 512M or 8G [default: 80% of the machine's or the cgroup's]",
         )
-        .value_parser(parse_memory),
+        .value_parser(crate::formats::parse_bytes),
     ]
-}
-
-/// Units are powers of 1024, as in Slurm.
-fn parse_memory(text: &str) -> Result<u64, &'static str> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let unit = unit.to_lowercase();
-    let prefix = unit.strip_suffix("ib").or(unit.strip_suffix('b')).unwrap_or(&unit);
-    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix);
-    let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024f64.powi(power as i32));
-    bytes.filter(|&bytes| bytes >= 1.0).map(|bytes| bytes as u64).ok_or("expected a size such as 512M or 8G")
 }
 
 pub fn options(matches: &ArgMatches) -> Options {

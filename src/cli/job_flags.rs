@@ -2,12 +2,12 @@
 
 use crate::batch::{Draft, Job};
 use crate::error::{Error, Result};
-use crate::formats::{Layout, OutputFields, Written};
+use crate::formats::{Layout, Object, OutputFields, Written, string};
 use crate::ops::{Definition, Kind};
 use clap::ArgMatches;
 use serde_json::value::RawValue;
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct JobFlags<'a> {
     pub definition: &'static Definition,
@@ -38,6 +38,16 @@ impl<'a> JobFlags<'a> {
         Job::new(Draft { definition: self.definition, field, output, folder: Path::new(""), layout })
     }
 
+    /// The files that its fields name.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let file_of = |written| match written {
+            Written::File(path) => Some(PathBuf::from(path)),
+            Written::Json(json) => Some(PathBuf::from(&*string(Object::parse(json).ok()?.get("file")?).ok()?)),
+            _ => None,
+        };
+        self.fields.iter().filter_map(|&(_, written)| file_of(written)).collect()
+    }
+
     fn output_fields(&self, output: Written<'a>) -> Result<OutputFields<'a>> {
         let fields = match output {
             Written::Json(json) => OutputFields::parse(json)?,
@@ -49,6 +59,7 @@ impl<'a> JobFlags<'a> {
             format: flag("format").or(fields.format),
             name: flag("name").or(fields.name),
             max_bytes: flag("max-bytes").or(fields.max_bytes),
+            offset: flag("offset").or(fields.offset),
         })
     }
 }

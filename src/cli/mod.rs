@@ -9,6 +9,7 @@ mod flags;
 mod job_file;
 mod job_flags;
 mod merge;
+mod package;
 mod pairing;
 mod plan;
 mod printing;
@@ -17,6 +18,7 @@ mod progress;
 mod run;
 mod schema;
 mod scout;
+#[cfg(unix)]
 mod signals;
 mod single;
 mod sink;
@@ -47,7 +49,9 @@ fn command() -> Command {
 /// Runs the `modmill` command with the arguments of this process.
 pub fn main() -> ExitCode {
     let matches = command().get_matches();
-    signals::watch();
+    // Without a watcher a signal ends the process at once, and `--resume` repairs a torn line.
+    #[cfg(unix)]
+    let watcher = signals::Watcher::start();
     let outcome = match matches.subcommand().expect("a subcommand is required") {
         ("run", matches) => run::main(matches),
         ("submit", matches) => submit::main(matches),
@@ -61,6 +65,10 @@ pub fn main() -> ExitCode {
         ("completions", matches) => completions(matches),
         (name, matches) => ops::find(name).and_then(|operation| single::main(operation, matches)),
     };
+    #[cfg(unix)]
+    if let Ok(watcher) = watcher {
+        watcher.finish();
+    }
     let status = outcome.unwrap_or_else(|error| {
         report(format_args!("error: {error}"));
         Status::Unusable

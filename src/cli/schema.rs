@@ -22,7 +22,10 @@ pub fn main() -> Result<Status> {
     );
     let formula = object(json!({ "for": text, "formula": number() }), &["for", "formula"]);
     let format = json!({ "enum": FORMATS.map(|(_, name, _)| name) });
-    let output = object(json!({ "file": text, "format": format, "name": text, "max_bytes": number() }), &["file"]);
+    let output = object(
+        json!({ "file": text, "format": format, "name": text, "max_bytes": number(), "offset": number() }),
+        &["file"],
+    );
     let shared = [
         ("number", json!({ "type": ["number", "string"] })),
         ("file", object(json!({ "file": text }), &["file"])),

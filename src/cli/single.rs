@@ -33,10 +33,10 @@ pub fn command(operation: &'static Definition) -> Command {
         .args(engine_flags())
 }
 
-fn table_flags() -> [Arg; 6] {
+fn table_flags() -> [Arg; 7] {
     let [ranges, pick, output] = TABLE_FIELDS.map(|(name, help)| Arg::new(name).long(name).help(help));
-    let [format, name, max_bytes] =
-        ["format", "name", "max-bytes"].map(|flag| Arg::new(flag).long(flag).requires("output"));
+    let [format, name, max_bytes, offset] =
+        ["format", "name", "max-bytes", "offset"].map(|flag| Arg::new(flag).long(flag).requires("output"));
     [
         ranges.value_name("RANGES"),
         pick.value_name("PATH"),
@@ -45,7 +45,8 @@ fn table_flags() -> [Arg; 6] {
             .value_parser(FORMATS.map(|(_, name, _)| name))
             .help("The format of that file, if not that of its extension"),
         name.value_name("IDENTIFIER").help("The function's name in a source file [default: the file's]"),
-        max_bytes.value_name("NUMBER").help("Fail rather than write a larger file"),
+        max_bytes.value_name("SIZE").help("Fail rather than write a larger file, as in 65536 or 64K"),
+        offset.value_name("INDEX").allow_negative_numbers(true).help("Count a b-file's terms from this index"),
     ]
 }
 

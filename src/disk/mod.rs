@@ -12,6 +12,7 @@ pub use interruption::{stop_writing, uninterrupted};
 pub use replace::{draft_of, inherit_access, put_in_place, sync, sync_folder_of};
 
 use crate::error::{Error, Result};
+use same_file::Handle;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -24,6 +25,21 @@ pub fn check_writable(path: &Path) -> Result<()> {
         Destination::File(target) => uninterrupted(|| replace::draft_to_replace(&target).map(drop)),
     });
     outcome.map_err(|cause| Error::io(path, cause))
+}
+
+/// Whether the path leads to a regular file or the place for one, and not to a stream or a device.
+pub fn is_replaceable(path: &Path) -> bool {
+    matches!(Destination::of(path), Ok(Destination::File(_)))
+}
+
+/// Refuses an `output` that is the regular file `input`, which for `-` is stdin. `role` says what that file is.
+pub fn refuse_input(output: &Path, input: &Path, role: &str) -> Result<()> {
+    let is_stdin = || Handle::stdin().is_ok_and(|stdin| Handle::from_path(output).is_ok_and(|file| file == stdin));
+    let is_input = || FileId::of(output) == FileId::of(input) || input == Path::new("-") && is_stdin();
+    if output.is_file() && is_input() {
+        return Err(Error::io(output, format_args!("this is {role}; choose another file to write")));
+    }
+    Ok(())
 }
 
 /// Replaces the file, or the one that it links to, only once `write` has succeeded and its bytes are on the disk.

@@ -87,3 +87,70 @@ fn folders_are_answered_and_checked() {
     assert!(folder.read("data/a.1.out") == "5\n" && !folder.path("data/bad.out").exists());
     folder.run(&format!("{det} data/a.1.in --suffix .in")).fails(2, "would overwrite");
 }
+
+const DET_LAYOUT: &str = "det --layout 'n matrix[n][n]'";
+
+#[test]
+#[cfg(unix)]
+fn a_packages_tests_of_validators_and_checkers_are_left_alone() {
+    let folder = Scratch::new();
+    let tests = ["kattis/data/sample/1.in", "kattis/data/secret/group/1.in", "polygon/tests/01", "polygon/pretests/01"];
+    let others = [
+        "kattis/data/invalid_input/1.in",
+        "kattis/data/invalid_inputs/1.in",
+        "kattis/data/invalid_answer/1.in",
+        "kattis/data/invalid_output/group/1.in",
+        "kattis/data/valid_output/1.in",
+        "kattis/attachments/1.in",
+        "kattis/.git/refs/tags/1",
+        "polygon/files/tests/validator-tests/01",
+        "polygon/files/tests/checker-tests/01",
+        "polygon/stresses/001",
+    ];
+    for name in tests.iter().chain(&others).chain(&["kattis/problem.yaml", "polygon/problem.xml"]) {
+        folder.write(name, "1 5");
+    }
+    let answers = |paths: &str| {
+        let script = format!("modmill {DET_LAYOUT} {paths}; find * -name '*.a*' -print -exec rm {{}} + | sort");
+        folder.shell(&script).ok()
+    };
+    let of_kattis = "kattis/data/sample/1.ans\nkattis/data/secret/group/1.ans\n";
+    assert_eq!(answers("."), format!("{of_kattis}polygon/pretests/01.a\npolygon/tests/01.a\n"));
+    assert_eq!(answers("kattis/data"), of_kattis);
+    assert_eq!(answers("kattis/data/*"), of_kattis);
+    assert_eq!(answers("polygon/files/tests/*/01 polygon/tests/01"), "polygon/tests/01.a\n");
+    assert_eq!(answers("kattis/data/valid_output"), "kattis/data/valid_output/1.ans\n");
+    folder.run(&format!("{DET_LAYOUT} kattis")).reports(0, "invalid_input holds no tests of solutions");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_bad_link_does_not_stop_a_folder() {
+    let folder = Scratch::new();
+    folder.write("data/z.in", "1 5");
+    folder.shell("ln -s nowhere data/notes; ln -s . data/circle; ln -s itself data/itself").ok();
+    folder.run(&format!("{DET_LAYOUT} data")).reports(0, "1 input: 1 answered");
+    folder.shell("rm data/z.ans; ln -s nowhere data/a.in").ok();
+    folder.run(&format!("{DET_LAYOUT} data")).fails(2, "2 inputs: 1 answered, 1 failed");
+    assert_eq!(folder.read("data/z.ans"), "5\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn an_answer_replaces_no_input_and_no_other_answer() {
+    let folder = Scratch::new();
+    folder.write("data/a.in", "1 5");
+    folder.write("data/b.in", "1 6");
+    folder.run(&format!("{DET_LAYOUT} data/a.in ./data/a.in")).ok();
+    for (target, words) in [("a.in", "would overwrite"), ("b.in", "would overwrite"), ("a.ans", "would share")] {
+        folder.shell(&format!("ln -sf {target} data/b.ans; modmill {DET_LAYOUT} data")).fails(2, words);
+        assert_eq!(["a.in", "b.in", "a.ans"].map(|name| folder.read(&format!("data/{name}"))), ["1 5", "1 6", "5\n"]);
+    }
+    // A test that another group repeats by links is one test.
+    folder.shell(&format!("ln -sf a.in data/b.in; modmill {DET_LAYOUT} data")).ok();
+
+    folder.write("1.in", "7");
+    folder.write("1.txt", "9");
+    folder.run("det --layout mod --matrix @1.txt 1.in --suffix txt").fails(2, "would overwrite");
+    assert_eq!(folder.read("1.txt"), "9");
+}

@@ -15,7 +15,11 @@ mod shards;
 mod simd;
 #[cfg(target_os = "linux")]
 mod slurm;
+#[cfg(target_os = "linux")]
+mod system;
 mod tables;
+#[cfg(unix)]
+mod writing;
 
 use serde_json::Value;
 use std::io::Write;
@@ -85,6 +89,18 @@ fn piped(program: &str, args: &[&str]) -> Command {
 
 fn modmill(args: &[&str]) -> Command {
     piped(env!("CARGO_BIN_EXE_modmill"), args)
+}
+
+/// Tests that run in the background would otherwise pass on an ignored SIGINT.
+#[cfg(unix)]
+fn interruptible(command: &mut Command) -> &mut Command {
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    }
 }
 
 fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Run {

@@ -144,10 +144,10 @@ fn jobs_that_read_outputs_resume() {
 #[test]
 fn a_long_job_shows_progress_holds_its_file_saves_itself_and_stops_on_a_signal() {
     use std::io::BufRead;
-    for (signal, status) in [("INT", 130), ("TERM", 143)] {
+    for (signal, number) in [("INT", libc::SIGINT), ("TERM", libc::SIGTERM)] {
         let folder = Scratch::new();
         folder.write("jobs", [DET, ENDLESS].join("\n"));
-        let mut child = folder.command("run jobs -o out --threads 1").spawn().unwrap();
+        let mut child = interruptible(&mut folder.command("run jobs -o out --threads 1")).spawn().unwrap();
         let mut messages = std::io::BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
         assert!(messages.any(|line| line.starts_with("progress: 1/2 jobs") && line.ends_with("left")));
         let is_table =
@@ -159,7 +159,7 @@ fn a_long_job_shows_progress_holds_its_file_saves_itself_and_stops_on_a_signal()
             folder.run(&format!("run jobs -o out {flag}")).fails(2, "in use by another run");
         }
         folder.shell(&format!("kill -{signal} {}", child.id())).ok();
-        assert_eq!(child.wait().unwrap().code(), Some(status));
+        assert_eq!(std::os::unix::process::ExitStatusExt::signal(&child.wait().unwrap()), Some(number));
         assert_eq!(folder.results("out").len(), 1);
     }
 }

@@ -96,3 +96,18 @@ fn given_the_jobs_merge_refuses_stale_results() {
     folder.run("run jobs --shard 1/2 -o 1 --force").ok();
     folder.run("merge 0 1 -o merged --force").fails(2, "foreign");
 }
+
+#[test]
+#[cfg(unix)]
+fn more_shards_than_descriptors_are_merged() {
+    let folder = Scratch::new();
+    // Each shard has a result that is longer than any buffer, and a short one.
+    let id = |number: usize| format!("{}{number}", "x".repeat(if number < 30 { 300_000 } else { 0 }));
+    let job = |number| format!(r#"{{"id":"{}","op":"eval","formula":"{number}"}}"#, id(number));
+    folder.write("jobs", (0..60).map(job).collect::<Vec<_>>().join("\n"));
+    folder.shell("for i in $(seq 0 29); do modmill run jobs --shard $i/30 -o s$i --backend cpu; done").ok();
+    folder.shell("ulimit -n 20; modmill merge s* -o all").reports(0, "60 jobs merged");
+    let result = |number| format!(r#"{{"id":"{}","op":"eval","value":"{number}""#, id(number));
+    assert!(folder.results("all") == (0..60).map(result).collect::<Vec<_>>());
+    folder.shell("ulimit -n 20; rm s7; modmill merge s* -o again").fails(2, "shard 7 of 30");
+}

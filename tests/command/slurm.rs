@@ -55,3 +55,74 @@ fn a_batch_with_a_requeued_shard_merges_to_the_local_results() {
     assert_eq!(merged.len(), 12);
     assert_eq!(merged, folder.results(&format!("{AWKWARD}/local")));
 }
+
+/// Runs a script beside a cluster, in a folder whose `jobs` are four.
+fn on_cluster(session: &str) -> Scratch {
+    let folder = Scratch::new();
+    folder.write("jobs", [DET; 4].join("\n"));
+    folder.write("session", session);
+    let cluster = shlex::try_quote(&format!("{ROOT}/scripts/slurm")).unwrap().into_owned();
+    folder.shell(&format!("{cluster} sh -ex session")).ok();
+    folder
+}
+
+#[test]
+fn waiting_ends_with_the_merge_and_quiet_hides_no_job() {
+    let folder = on_cluster(
+        r#"
+        modmill submit jobs -o long --shards 2 -- --quiet --wait >ids; test -s long
+        modmill submit jobs -o short --shards 1 -- -QW >>ids; test -s short
+        SBATCH_WAIT=1 modmill submit jobs -o variable --shards 1 >>ids; test -s variable
+        mkdir -p failing.shards/0-of-1.jsonl
+        modmill submit jobs -o failing --shards 1 -- -W >>ids 2>messages || test $? = 2
+        "#,
+    );
+    assert_eq!(["array: ", "merge: "].map(|word| folder.read("ids").matches(word).count()), [4, 4]);
+    assert_eq!(folder.results("long").len(), 4);
+    assert!(folder.read("messages").contains("the merge failed"));
+}
+
+#[test]
+fn a_throttle_is_for_the_shards_alone() {
+    let folder = on_cluster(
+        r#"
+        for option in --array=0-3%1 '--arr %1' -a0-3%1 '-Qa 0-3%1'; do
+            modmill submit jobs -- --hold $option
+        done
+        SBATCH_ARRAY_INX=0-3%1 modmill submit jobs -- --hold
+        squeue --noheader --format='%j %K' | sort >queue
+        "#,
+    );
+    assert_eq!(folder.read("queue"), "modmill 0-3%1\n".repeat(5) + &"modmill-merge N/A\n".repeat(5));
+}
+
+#[test]
+fn a_refusal_names_its_cause_and_spares_a_queued_array() {
+    let folder = on_cluster(
+        r#"
+        yes '{"op":"eval","formula":"1"}' | head -2000 >many
+        modmill submit many -o big --shards 1002 2>messages || test $? = 2
+        modmill submit jobs -o tried -- --test-only
+        modmill submit jobs -o held -- --hold --quiet
+        modmill submit jobs -o held -- --partition=none || test $? = 2
+        "#,
+    );
+    assert!(folder.read("messages").contains("MaxArraySize of 1001"));
+    let exists = |name| folder.path(name).exists();
+    assert_eq!(["big.shards", "tried.shards", "held.shards"].map(exists), [false, false, true]);
+}
+
+#[test]
+fn the_printed_script_submits_the_batch_and_keeps_paths_as_text() {
+    let folder = on_cluster(
+        r#"
+        results=$(printf 'r %%j $(touch ran)\nSCRIPT\nSCRIPT_\ntouch ran\n#PBS -q none\n)}"')
+        modmill submit jobs -o "$results" --shards 2 --dry-run -- --wait --comment -Q >script
+        sh script
+        test -s "$results.shards/1.log"
+        mv "$results" merged
+        "#,
+    );
+    assert_eq!(folder.results("merged").len(), 4);
+    assert!(!folder.path("ran").exists());
+}

@@ -204,3 +204,111 @@ fn plots_are_small_and_well_formed() {
         folder.shell("python3 -c \"import xml.dom.minidom as x; x.parse('<a&b>.svg')\"").ok();
     }
 }
+
+#[test]
+fn a_b_files_indices_are_true_or_it_is_refused() {
+    let folder = Scratch::new();
+    let squares = |ranges: &str| format!("eval --formula n^2 --for {ranges}");
+    for (command, lines) in [
+        (squares("n=2..6:2"), "2 4,4 16,6 36"),
+        (squares("n=2,3,7"), "2 4,3 9,7 49"),
+        (squares("n=1..-1:-1"), "1 1,0 0,-1 1"),
+        (squares("n=2..6:2 --offset 1"), "1 4,2 16,3 36"),
+        (squares("'n=2..4:2 k=0..1' --offset -1"), "-1 4,0 4,1 16,2 16"),
+        ("eval --formula 7 --offset 3".into(), "3 7"),
+        ("sg-table --game nim --len 9 --pick 'values[2..][3..4]'".into(), "5 5,6 6"),
+        // Taking up to k stones has the values 0 to k.
+        ("sg-sweep --games '[\"take-away:1\",\"take-away:2\"]' --len 9 --pick '[1..].max'".into(), "1 2"),
+    ] {
+        folder.run(&format!("{command} --output b.bfile")).ok();
+        assert_eq!(folder.read("b.bfile"), lines.replace(',', "\n") + "\n", "{command}");
+    }
+    for command in [
+        squares("'n=2..4:2 k=0..1'"),
+        squares("'n=2..1:-1 k=0..1'"),
+        squares("'k=7 n=0..3'"),
+        "eval --for n=0..1:1/2 --formula 2*n".into(),
+        "sg-table --game nim --len 9 --pick 'values[5]'".into(),
+        "sg-table --for k=3 --game 'take-away:$k' --len 9 --pick 'values[5..]'".into(),
+    ] {
+        folder.run(&format!("{command} --output b.bfile")).fails(1, "give `offset`");
+    }
+    folder.run("eval --formula 7 --output b.txt --offset 1").fails(1, "offset: only a b-file");
+    folder.run("eval --formula 7 --output b.bfile --offset 1/2").fails(1, "offset: `1/2` is not an integer");
+}
+
+#[test]
+fn an_outputs_members_may_be_null_and_its_size_may_have_a_unit() {
+    let folder = Scratch::new();
+    folder.run(r#"eval --formula 7 -o '{"file":"t","format":null,"name":null,"max_bytes":null,"offset":null}'"#).ok();
+    assert_eq!(folder.read("t"), "7\n");
+    folder.run(r#"eval --formula 7 -o '{"file":"t","format":"bfile","offset":1,"max_bytes":"1K"}'"#).ok();
+    assert_eq!(folder.read("t"), "1 7\n");
+    for (size, bytes) in [("1K", 1024), ("1.5kB", 1536), ("1e3", 1000), ("2^10", 1024), ("0", 0)] {
+        let words = format!("2002 bytes, and max_bytes is {bytes}");
+        folder.run(&format!("eval --formula 10^2000 -o t --max-bytes {size}")).fails(1, &words);
+    }
+    folder.run("eval --formula 7 -o t --max-bytes 3X").fails(1, "max_bytes: expected a size");
+}
+
+/// Names that a language, its library or the generated code has a use for.
+const AWKWARD_NAMES: &str = "size_t uint int64_t NULL EOF EDOM BUFSIZ errno stdin linux FILE offsetof abs toupper exit \
+    div rand random remove index main std __int128 _Pragma __debug__ _ _x at place count period TABLE_VALUES u64 \
+    usize panic Some self gen int Fraction IndexError print match lambda";
+
+/// Each name is tried for a function, and all are tried for its parameters and as the file's name.
+fn check_awkward_names(
+    extension: &str,
+    call: fn(file: &str, name: &str) -> String,
+    build_and_run: &str,
+) -> Vec<String> {
+    let folder = Scratch::new();
+    let mut accepted = Vec::new();
+    let mut program = String::new();
+    for (index, name) in AWKWARD_NAMES.split(' ').enumerate() {
+        let table = format!("eval --backend cpu --for {name}=0..9 --formula {name}+100");
+        let named = folder.run(&format!("{table} -o f{index}.{extension} --name {name}"));
+        if named.status == 0 {
+            accepted.push(name.into());
+            program += &call(&format!("f{index}"), name);
+        } else {
+            named.fails(1, "is not a free identifier");
+            folder.run(&format!("{table} -o {name}.{extension}")).ok();
+            assert!(folder.read(&format!("{name}.{extension}")).contains(" table("), "{name}");
+            folder.run(&format!("{table} -o f{index}.{extension}")).ok();
+            program += &call(&format!("f{index}"), &format!("f{index}"));
+            std::fs::remove_file(folder.path(&format!("{name}.{extension}"))).unwrap();
+        }
+    }
+    folder.write("program", program);
+    assert_eq!(folder.shell(build_and_run).ok(), "105\n".repeat(AWKWARD_NAMES.split(' ').count()));
+    accepted
+}
+
+#[test]
+#[cfg(unix)]
+fn a_cpp_name_works_or_is_refused() {
+    let call = |file: &str, name: &str| {
+        format!("#include \"{file}.hpp\"\nint shown_{file} = __builtin_printf(\"%lld\\n\", {name}(5));\n")
+    };
+    let accepted = check_awkward_names("hpp", call, "echo 'int main() {}' >>program; c++ -x c++ program -o it; ./it");
+    assert_eq!(accepted[..5], ["div", "rand", "random", "remove", "index"]);
+    Scratch::new().run("eval --formula 7 -o t.hpp --name rand").fails(1, "has a function with such parameters");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_rust_name_works_or_is_refused() {
+    let call = |file: &str, name: &str| {
+        format!("mod {file} {{ include!(\"{file}.rs\"); }} println!(\"{{}}\", {file}::{name}(5));\n")
+    };
+    let build_and_run = "{ echo 'fn main() {'; cat program; echo '}'; } >all.rs; rustc --edition 2024 all.rs; ./all";
+    assert!(check_awkward_names("rs", call, build_and_run).contains(&"size_t".into()));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_python_name_works_or_is_refused() {
+    let call = |file: &str, name: &str| format!("import {file}; print({file}.{name}(5))\n");
+    assert!(check_awkward_names("py", call, "python3 program").contains(&"print".into()));
+}

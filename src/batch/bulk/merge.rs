@@ -1,5 +1,6 @@
 //! Joins the results of a batch's shards.
 
+use super::reopening::Reopening;
 use super::stored::StoredLines;
 use crate::batch::job::fingerprints;
 use crate::batch::lines::Lines;
@@ -7,10 +8,13 @@ use crate::batch::shard::{Shard, Stamp};
 use crate::disk::write_atomically;
 use crate::error::{Error, Result};
 use std::collections::BTreeMap;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 /// The most incomplete shards that an error names.
 const MOST_NAMED: usize = 50;
+/// For the buffers of all shards together, unless each would then get less than a page.
+const BUFFER_BYTES: usize = 16 << 20;
 
 /// Writes the shards' results in the order of the jobs. Returns their number, and that of the failed ones.
 ///
@@ -82,6 +86,7 @@ impl Shards {
     fn open(paths: &[&PathBuf]) -> Result<Self> {
         let mut files = BTreeMap::new();
         let mut first: Option<(Stamp, &Path)> = None;
+        let buffer_len = (BUFFER_BYTES / paths.len().max(1)).clamp(1 << 12, 1 << 18);
         for path in paths {
             // A shard with no jobs has an empty file. One that should have some is found missing later.
             let Some(stamp) = first_stamp(path)? else { continue };
@@ -92,7 +97,9 @@ impl Shards {
                 let cause = format!("it is a foreign shard, {what} than {}", first_path.display());
                 return Err(Error::io(path, cause));
             }
-            if let Some(twin) = files.insert(index, StoredLines::open(path)?) {
+            // There may be more shards than a process can have open.
+            let reader = BufReader::with_capacity(buffer_len, Reopening::new(path));
+            if let Some(twin) = files.insert(index, StoredLines::new(reader, path)) {
                 let cause = format!("shard {index} is given twice, also as {}", twin.path.display());
                 return Err(Error::io(path, cause));
             }

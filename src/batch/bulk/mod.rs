@@ -1,6 +1,7 @@
 //! The result file of a long run, and how it is taken up again or joined with others.
 
 mod merge;
+mod reopening;
 mod repair;
 mod results_file;
 mod resume;

@@ -1,7 +1,7 @@
 //! The result file of a run, which no other run may have.
 
 use super::stored::StoredLines;
-use crate::disk::{self, Destination, FileId};
+use crate::disk::{self, Destination};
 use crate::error::{Error, Result};
 use same_file::Handle;
 use std::fs::{File, TryLockError};
@@ -27,9 +27,7 @@ pub struct ResultsFile {
 impl ResultsFile {
     pub fn open(path: &Path, jobs_path: &Path, existing: Existing, warn: impl Fn(&str)) -> Result<Self> {
         let failure = |cause| Error::io(path, cause);
-        if path.is_file() && is_job_file(path, jobs_path) {
-            return Err(Error::io(path, "this is the job file; choose another result file"));
-        }
+        disk::refuse_input(path, jobs_path, "the job file")?;
         let stream = match Destination::of(path).map_err(failure)? {
             Destination::File(target) => return Self::open_regular(path, &target, existing, warn),
             // What the stream's file holds would be neither checked nor kept apart from the new results.
@@ -107,13 +105,6 @@ impl ResultsFile {
     pub fn real_path(&self) -> PathBuf {
         disk::real_path(&self.path)
     }
-}
-
-fn is_job_file(path: &Path, jobs_path: &Path) -> bool {
-    if jobs_path == Path::new("-") {
-        return Handle::stdin().is_ok_and(|stdin| is_at(&stdin, path));
-    }
-    FileId::of(path) == FileId::of(jobs_path)
 }
 
 fn is_at(file: &Handle, path: &Path) -> bool {

@@ -7,7 +7,7 @@ use super::devices::rival_adapter;
 use super::flags::{engine_flags, options, path_argument, switch};
 use super::progress::Progress;
 use crate::batch::{Instance, Job, Lines};
-use crate::disk::write_atomically;
+use crate::disk::{check_writable, refuse_input, write_atomically};
 use crate::engine::{Meta, Setup, cpu_name, host};
 use crate::error::{Error, Result};
 use crate::expr::Number;
@@ -68,7 +68,13 @@ struct Cell {
 
 pub fn main(matches: &ArgMatches) -> Result<Status> {
     let suite = if matches.get_flag("quick") { QUICK_SUITE } else { STANDARD_SUITE };
-    let mut lines = match matches.get_one::<PathBuf>("jobs") {
+    let jobs_path = matches.get_one::<PathBuf>("jobs");
+    let chart_path = matches.get_one::<PathBuf>("svg");
+    if let Some(path) = chart_path {
+        jobs_path.iter().try_for_each(|jobs| refuse_input(path, jobs, "the job file"))?;
+        check_writable(path)?;
+    }
+    let mut lines = match jobs_path {
         Some(path) => Lines::open(path)?,
         None => Lines::new(suite.as_bytes(), Path::new("the suite"), false),
     };
@@ -131,7 +137,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     });
     let report = Report::new(cpu, adapter, options.verify.name(), [bench.warmup, bench.repeat], rows);
     print(|out| if matches.get_flag("json") { report.write_json(out) } else { report.write_table(out) })?;
-    if let Some(path) = matches.get_one::<PathBuf>("svg") {
+    if let Some(path) = chart_path {
         write_atomically(path, |out| out.write_all(report.chart()?.as_bytes()))?;
     }
     Ok(if report.has_disagreement() { Status::CheckFailed } else { status })

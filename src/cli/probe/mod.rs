@@ -5,7 +5,7 @@ mod child;
 use super::console::{Status, print, report, subcommand};
 use super::flags::{engine_flags, options, path_argument};
 use crate::Backend;
-use crate::disk::{draft_of, write_atomically};
+use crate::disk::{check_writable, is_replaceable, write_atomically};
 use crate::error::{Error, Result};
 use crate::probe::{Ending, Finding, Report, STAGES, Stage};
 use clap::{Arg, ArgMatches, Command, value_parser};
@@ -44,12 +44,9 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     let output = matches.get_one::<PathBuf>("output").map(PathBuf::as_path);
     let prints_json = output == Some(Path::new("-"));
     let file = output.filter(|_| !prints_json);
-    // A device or a pipe is written once, at the end.
-    let rewritten = file.filter(|path| path.is_file() || !path.exists());
-    if let Some(path) = file.filter(|path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)) {
-        return Err(Error::io(path, "it names a folder"));
-    }
-    rewritten.iter().try_for_each(|path| draft_of(path).map(drop).map_err(|cause| Error::io(path, cause)))?;
+    file.map(check_writable).transpose()?;
+    // A stream or a device is written once, at the end.
+    let rewritten = file.filter(|path| is_replaceable(path));
 
     let seconds = *matches.get_one::<u32>("seconds").expect("it has a default");
     let deadline = Instant::now() + Duration::from_secs(seconds.into());

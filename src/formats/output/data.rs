@@ -1,4 +1,4 @@
-//! CSV, `.npy` and the b-files of the OEIS.
+//! CSV and `.npy`.
 
 use super::sheet::{Grid, Sheet, WordRange};
 use crate::error::Error;
@@ -62,23 +62,4 @@ pub fn write_npy(out: &mut impl Write, sheet: &Sheet) -> Result<()> {
         Some(_) => write(out, &grid, |integer| integer as i64),
         None => Err(Error::invalid("npy holds only integers of 64 bits; give `mod`, or choose a text format").into()),
     }
-}
-
-/// A line of index and value for each scalar. A triangle is read by rows, counting from its first row's key.
-pub fn write_bfile(out: &mut impl Write, sheet: &Sheet) -> Result<()> {
-    let grid = sheet.grid()?;
-    let first = match grid.levels.first().and_then(|level| level.lists[0].keys().next()) {
-        Some(key) => key.into_integer().map_err(|error| error.at("the first index"))?,
-        None => 0.into(),
-    };
-    for (offset, scalar) in grid.scalars().enumerate() {
-        let index = &first + offset;
-        if !matches!(*scalar, Value::Natural(_) | Value::Residue(..) | Value::Exact(_)) {
-            return Err(Error::invalid(format!("a b-file holds only integers, and term {index} is not one")).into());
-        }
-        write!(out, "{index} ")?;
-        write_bare(out, &scalar)?;
-        writeln!(out)?;
-    }
-    Ok(())
 }

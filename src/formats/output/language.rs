@@ -20,36 +20,6 @@ pub enum Language {
 /// What an array, a parameter or a result holds: integers in a range, or else what is text in C++ and Rust.
 pub(super) type Type = Option<WordRange>;
 
-/// Whether a function or a parameter can have this name.
-pub fn is_identifier(name: &str, language: Option<Language>) -> bool {
-    let reserved = match language {
-        Some(Language::Cpp) => {
-            "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t \
-            class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue \
-            decltype default delete do double dynamic_cast else enum explicit export extern false float for friend \
-            goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private \
-            protected public register reinterpret_cast requires return short signed sizeof static static_assert \
-            static_cast struct switch template this thread_local throw true try typedef typeid typename typeof \
-            union unsigned using virtual void volatile wchar_t while xor xor_eq main std errno linux unix stdin \
-            stdout stderr EOF NULL"
-        }
-        Some(Language::Rust) => {
-            "_ abstract as async await become box break const continue crate do dyn else enum extern false final fn \
-            for gen if impl in let loop macro match mod move mut override priv pub ref return self Self static \
-            struct super trait true try type typeof unsafe unsized use virtual where while yield main Some None Ok \
-            Err"
-        }
-        Some(Language::Python) => {
-            "False None True and as assert async await break class continue def del elif else except finally for \
-            from global if import in is lambda nonlocal not or pass raise return try while with yield Fraction \
-            IndexError"
-        }
-        None => "",
-    };
-    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    is_word && name.starts_with(|first: char| !first.is_ascii_digit()) && !reserved.split(' ').any(|word| word == name)
-}
-
 impl Language {
     fn pick<T>(self, cpp: T, rust: T, python: T) -> T {
         match self {

@@ -1,7 +1,9 @@
 //! A job's `output`: its value in a file, as data, as source code or as a plot.
 
+mod bfile;
 mod data;
 mod language;
+mod names;
 #[cfg(feature = "svg")]
 mod picture;
 #[cfg(feature = "svg")]
@@ -12,11 +14,14 @@ mod source_code;
 pub use sheet::{Series, Sheet};
 
 use super::json::{Object, scalar_text, string};
-use super::number::parse_size;
+use super::number::{parse_fraction, parse_size};
+use super::size::parse_bytes;
 use super::write::{write_json, write_plain};
-use crate::disk::{check_writable, write_atomically};
+use crate::disk::{check_writable, is_replaceable, write_atomically};
 use crate::error::{Error, Result, excerpt};
+use dashu_int::IBig;
 use language::Language;
+use names::Name;
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
@@ -51,8 +56,10 @@ pub struct Output {
     pub file: String,
     pub path: PathBuf,
     format: Format,
-    name: String,
+    name: Name,
     max_bytes: u64,
+    /// The first index of a b-file.
+    offset: Option<IBig>,
 }
 
 /// The members of a job's `output`, not yet checked.
@@ -62,6 +69,7 @@ pub struct OutputFields<'a> {
     pub format: Option<Cow<'a, str>>,
     pub name: Option<Cow<'a, str>>,
     pub max_bytes: Option<Cow<'a, str>>,
+    pub offset: Option<Cow<'a, str>>,
 }
 
 impl<'a> OutputFields<'a> {
@@ -71,13 +79,16 @@ impl<'a> OutputFields<'a> {
             return Ok(Self { file: string(json)?, ..Self::default() });
         }
         let fields = Object::parse(json)?;
-        fields.check_names(["file", "format", "name", "max_bytes"].into_iter())?;
-        let text = |name| fields.get(name).map(string).transpose().map_err(|error| error.at(name));
+        fields.check_names(["file", "format", "name", "max_bytes", "offset"].into_iter())?;
+        let member = |name| fields.get(name).filter(|json| *json != "null");
+        let text = |name| member(name).map(string).transpose().map_err(|error| error.at(name));
+        let number = |name| member(name).map(scalar_text).transpose().map_err(|error| error.at(name));
         Ok(Self {
-            file: string(fields.require("file")?)?,
+            file: text("file")?.ok_or_else(|| Error::invalid("field `file` is missing"))?,
             format: text("format")?,
             name: text("name")?,
-            max_bytes: fields.get("max_bytes").map(scalar_text).transpose().map_err(|error| error.at("max_bytes"))?,
+            max_bytes: number("max_bytes")?,
+            offset: number("offset")?,
         })
     }
 }
@@ -105,27 +116,35 @@ fn choose_format(name: Option<&str>, path: &Path) -> Result<Format> {
     Ok(format)
 }
 
+/// A number in any of its spellings, or a size with a unit.
+fn parse_max_bytes(text: &str) -> Result<u64> {
+    let not_a_size = |expected| Error::invalid(format!("{expected}, found `{}`", excerpt(text))).at("max_bytes");
+    parse_size(text).or_else(|_| parse_bytes(text).map_err(not_a_size))
+}
+
+fn parse_offset(text: &str, format: Format) -> Result<IBig> {
+    if !matches!(format, Format::BFile) {
+        return Err(Error::invalid("only a b-file has one; give the format `bfile`"));
+    }
+    let (numerator, denominator) = parse_fraction(text)?.into_parts();
+    if denominator.is_one() {
+        Ok(numerator)
+    } else {
+        Err(Error::invalid(format!("`{}` is not an integer", excerpt(text))))
+    }
+}
+
 impl Output {
     /// Its path is relative to `folder`.
     pub fn new(fields: OutputFields, folder: &Path) -> Result<Self> {
         let path = folder.join(&*fields.file);
         let format = choose_format(fields.format.as_deref(), &path)?;
         let language = if let Format::Source(language) = format { Some(language) } else { None };
-        let name = match fields.name {
-            Some(name) if language::is_identifier(&name, language) => name.into(),
-            Some(name) => {
-                return Err(Error::invalid(format!("`{}` is not a free identifier", excerpt(&name))).at("name"));
-            }
-            None => {
-                let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
-                if language::is_identifier(&stem, language) { stem } else { "table".into() }
-            }
-        };
-        let max_bytes = match fields.max_bytes {
-            Some(text) => parse_size(&text).map_err(|error| error.at("max_bytes"))?,
-            None => u64::MAX,
-        };
-        let output = Self { file: fields.file.into(), path, format, name, max_bytes };
+        let name = Name::new(fields.name.as_deref(), &path, language)?;
+        let max_bytes = fields.max_bytes.map_or(Ok(u64::MAX), |text| parse_max_bytes(&text))?;
+        let offset = fields.offset.map(|text| parse_offset(&text, format));
+        let offset = offset.transpose().map_err(|error| error.at("offset"))?;
+        let output = Self { file: fields.file.into(), path, format, name, max_bytes, offset };
         output.check_folder()?;
         Ok(output)
     }
@@ -150,29 +169,35 @@ impl Output {
 
     /// Returns the file's SHA-256. On any failure, the file stays as it was.
     pub fn write(&self, sheet: &Sheet) -> Result<String> {
-        write_atomically(&self.path, |file| {
-            let meter = Meter { file, hash: Sha256::new(), bytes: 0, max_bytes: self.max_bytes };
-            let mut out = BufWriter::with_capacity(1 << 16, meter);
-            match self.format {
-                Format::Text => write_plain(&mut out, sheet.value),
-                Format::Json => write_json(&mut out, sheet.value).and_then(|()| writeln!(out)),
-                Format::Csv => data::write_csv(&mut out, sheet.value),
-                Format::Npy => data::write_npy(&mut out, sheet),
-                Format::BFile => data::write_bfile(&mut out, sheet),
-                #[cfg(feature = "svg")]
-                Format::Svg => plot::write(&mut out, sheet, &self.name),
-                #[cfg(not(feature = "svg"))]
-                Format::Svg => unreachable!("the format was refused"),
-                Format::Source(language) => source_code::write(&mut out, sheet, language, &self.name),
-            }?;
-            let Meter { hash, bytes, max_bytes, .. } = out.into_inner()?;
-            if bytes > max_bytes {
-                return Err(
-                    Error::limit(format!("the file would have {bytes} bytes, and max_bytes is {max_bytes}")).into()
-                );
-            }
-            Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
-        })
+        // A stream cannot take back what it was given, so a value that cannot be written must fail beforehand.
+        if !is_replaceable(&self.path) {
+            let failure = |cause: io::Error| cause.downcast().unwrap_or_else(|cause| Error::io(&self.path, cause));
+            self.write_to(&mut io::sink(), sheet).map_err(failure)?;
+        }
+        write_atomically(&self.path, |file| self.write_to(file, sheet))
+    }
+
+    fn write_to(&self, file: &mut dyn Write, sheet: &Sheet) -> io::Result<String> {
+        let meter = Meter { file, hash: Sha256::new(), bytes: 0, max_bytes: self.max_bytes };
+        let mut out = BufWriter::with_capacity(1 << 16, meter);
+        match self.format {
+            Format::Text => write_plain(&mut out, sheet.value),
+            Format::Json => write_json(&mut out, sheet.value).and_then(|()| writeln!(out)),
+            Format::Csv => data::write_csv(&mut out, sheet.value),
+            Format::Npy => data::write_npy(&mut out, sheet),
+            Format::BFile => bfile::write(&mut out, sheet, self.offset.as_ref()),
+            #[cfg(feature = "svg")]
+            Format::Svg => plot::write(&mut out, sheet, self.name.text()),
+            #[cfg(not(feature = "svg"))]
+            Format::Svg => unreachable!("the format was refused"),
+            Format::Source(language) => source_code::write(&mut out, sheet, language, &self.name),
+        }?;
+        let Meter { hash, bytes, max_bytes, .. } = out.into_inner()?;
+        if bytes > max_bytes {
+            let cause = format!("the file would have {bytes} bytes, and max_bytes is {max_bytes}");
+            return Err(Error::limit(cause).into());
+        }
+        Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
     }
 }
 

@@ -4,7 +4,8 @@
 //! is the index of the current list among the level's lists. The function finds `place`, its argument's index in that
 //! list, and from it the next `at`: the index of a list of the next level, or in the end of the value.
 
-use super::language::{Language, Type, is_identifier};
+use super::language::{Language, Type};
+use super::names::{Name, conflict};
 use super::sheet::{Grid, Level, Sheet, WordRange};
 use crate::error::Error;
 use crate::expr::Number;
@@ -14,11 +15,12 @@ use std::io::{Result, Write};
 
 const LOCALS: [&str; 4] = ["at", "place", "count", "period"];
 
-pub fn write(out: &mut impl Write, sheet: &Sheet, language: Language, name: &str) -> Result<()> {
+pub fn write(out: &mut impl Write, sheet: &Sheet, language: Language, name: &Name) -> Result<()> {
     let grid = sheet.grid()?;
     if grid.essential_scalars().next().is_none() {
         return Err(Error::invalid("the table is empty, so there is no function to write").into());
     }
+    let name = name.of_function(language, grid.levels.len())?;
     let mut function = Function { language, name, parameters: Vec::new(), arrays: Vec::new(), statements: Vec::new() };
     for (depth, level) in grid.levels.iter().enumerate() {
         let is_last = depth + 1 == grid.levels.len();
@@ -143,7 +145,7 @@ impl Function<'_> {
     /// Returns the parameter's name, which is changed if the language or the function already uses it.
     fn add_parameter(&mut self, name: &str, of: Type) -> String {
         let mut name = name.trim_start_matches('_').replace("TABLE_", "table_");
-        while !is_identifier(&name, Some(self.language))
+        while conflict(&name, Some(self.language)).is_some()
             || LOCALS.contains(&&*name)
             || self.parameters.iter().any(|parameter| parameter.name == name)
         {

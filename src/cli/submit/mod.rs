@@ -1,16 +1,24 @@
 //! `modmill submit`: a Slurm job array of shards, and a job that merges them.
 
+mod sbatch;
+mod site;
+
 use super::console::{Status, counted, print, report, subcommand};
 use super::flags::{engine_flags, output_flag, path_argument, switch};
 use super::merge::refuse_existing;
 use crate::batch::Lines;
+use crate::disk::{check_writable, is_replaceable, refuse_input};
 use crate::error::{Error, Result};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command, value_parser};
-use std::ffi::{OsStr, OsString};
+use sbatch::{Submission, quoted};
+use site::SiteOptions;
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+
+/// The merge runs even if a task failed, and then names what is missing.
+const AFTER_ARRAY: &str = "--dependency=afterany:";
 
 pub fn command() -> Command {
     let about = "Spreads a batch over a Slurm job array, and merges the results; submitting it again resumes it";
@@ -28,42 +36,44 @@ pub fn command() -> Command {
         .arg(site.help("Options for sbatch, such as --partition or --mem"))
 }
 
-/// A word that a shell takes as it is.
-fn quoted(word: impl AsRef<OsStr>) -> Result<String> {
-    let word = word.as_ref();
-    let quoted = word.to_str().and_then(|word| shlex::try_quote(word).ok());
-    quoted.map(String::from).ok_or_else(|| Error::invalid(format!("{} is not UTF-8 text", word.display())))
-}
-
 pub fn main(matches: &ArgMatches) -> Result<Status> {
     let plan = Plan::new(matches)?;
     let array = plan.array()?;
-    let merge_script = plan.merge_script()?;
+    let mut merge = plan.merge()?;
     if matches.get_flag("dry-run") {
-        let text = array.to_shell()? + &plan.merge_after("ARRAY_ID", merge_script).to_shell()?;
-        print(|out| out.write_all(text.as_bytes()))?;
-        return Ok(Status::Success);
+        let text = plan.to_shell(&array, &merge)?;
+        return print(|out| out.write_all(text.as_bytes())).map(|()| Status::Success);
+    }
+    if plan.site.is_test {
+        let reply = array.submit()?;
+        return if reply.status.success() { Ok(Status::Success) } else { Err(reply.error()) };
     }
 
-    plan.prepare_folder()?;
-    let array_id = array.submit().inspect_err(|_| {
-        // This removes the folder only if it is still empty.
-        let _ = std::fs::remove_dir(&plan.folder);
-    })?;
-    let merge_id = plan
-        .merge_after(&array_id, merge_script)
-        .submit()
-        .map_err(|error| error.at(format_args!("array {array_id} is queued, but not its merge")))?;
-    print(|out| writeln!(out, "array: {array_id}\nmerge: {merge_id}"))?;
+    let array_id = plan.queue(&array)?;
+    merge.options.push(format!("{AFTER_ARRAY}{array_id}").into());
+    // The merge may be waited for, so this comes first. It is queued even if stdout is closed.
+    let printed = print(|out| writeln!(out, "array: {array_id}"));
+    let without_merge = |error: Error| error.at(format_args!("array {array_id} is queued, but not its merge"));
+    let reply = merge.submit().map_err(without_merge)?;
+    let merge_id = reply.id.ok_or_else(|| without_merge(reply.error()))?;
+    printed.and_then(|()| print(|out| writeln!(out, "merge: {merge_id}")))?;
+    let folder = plan.folder.display();
+    if plan.site.waits && !reply.status.success() {
+        return Err(Error::io(
+            &plan.results,
+            format_args!("the merge failed ({}); the logs are in {folder}", reply.status),
+        ));
+    }
     let jobs = counted(plan.job_count, "job");
     let shards = counted(plan.shards, "shard");
-    report(format_args!("{jobs} in {shards}; their results and logs are in {}", plan.folder.display()));
+    report(format_args!("{jobs} in {shards}; their results and logs are in {folder}"));
     Ok(Status::Success)
 }
 
 /// How a batch is cut into shards, and where their files go.
 struct Plan<'a> {
     matches: &'a ArgMatches,
+    site: SiteOptions,
     /// As the user gave it.
     jobs: &'a Path,
     job_count: u64,
@@ -79,6 +89,7 @@ struct Plan<'a> {
 impl<'a> Plan<'a> {
     fn new(matches: &'a ArgMatches) -> Result<Self> {
         let jobs: &PathBuf = matches.get_one("jobs").expect("it is required");
+        let site = SiteOptions::read(matches.get_many::<OsString>("sbatch").into_iter().flatten())?;
         let job_count = count_jobs(jobs)?;
         let shards = job_count.min(*matches.get_one("shards").expect("it has a default"));
         let results = result_file(jobs, matches)?;
@@ -88,22 +99,51 @@ impl<'a> Plan<'a> {
         let program = std::env::current_exe().map_err(|cause| Error::io("modmill".as_ref(), cause))?;
         // With `exec`, Slurm's SIGTERM reaches the program. The working folder is kept, since messages quote paths.
         let script_start = format!("#!/bin/sh\ncd {} || exit 2\nexec {}", quoted(here)?, quoted(program)?);
-        Ok(Self { matches, jobs, job_count, shards, results, folder, script_start })
+        Ok(Self { matches, site, jobs, job_count, shards, results, folder, script_start })
     }
 
     fn shard_files(&self) -> impl Iterator<Item = PathBuf> {
         (0..self.shards).map(|index| self.folder.join(format!("{index}-of-{}.jsonl", self.shards)))
     }
 
-    /// Creates the folder, and with `--force` deletes the results of earlier shards.
-    fn prepare_folder(&self) -> Result<()> {
+    /// The results of earlier shards, if `--force` is to delete them.
+    fn discarded_files(&self) -> Vec<PathBuf> {
+        let is_forced = self.matches.get_flag("force");
+        self.shard_files().filter(|file| is_forced && file.exists()).collect()
+    }
+
+    /// Makes the folder ready for the array, submits that, and returns its id.
+    fn queue(&self, array: &Submission) -> Result<u64> {
+        // An older folder may be empty and yet belong to an array that is waiting.
+        let is_folder_new = !self.folder.exists();
         std::fs::create_dir_all(&self.folder).map_err(|cause| Error::io(&self.folder, cause))?;
-        if self.matches.get_flag("force") {
-            for file in self.shard_files().filter(|file| file.exists()) {
-                std::fs::remove_file(&file).map_err(|cause| Error::io(&file, cause))?;
-            }
+        check_writable(&self.folder.join("merge.log"))?;
+        let discarded = self.discarded_files();
+        // None goes while a task is still writing to one of them.
+        discarded.iter().try_for_each(|file| check_writable(file))?;
+        for file in discarded {
+            std::fs::remove_file(&file).map_err(|cause| Error::io(&file, cause))?;
         }
-        Ok(())
+
+        let reply = array.submit();
+        if is_folder_new && reply.as_ref().map_or(true, |reply| reply.is_refusal()) {
+            let _ = std::fs::remove_dir(&self.folder);
+        }
+        let reply = reply?;
+        reply.id.ok_or_else(|| reply.error())
+    }
+
+    /// A script that does what a submission would.
+    fn to_shell(&self, array: &Submission, merge: &Submission) -> Result<String> {
+        let mut text = format!("unset {}\nmkdir -p {}\n", site::VARIABLES.join(" "), quoted(&self.folder)?);
+        for file in self.discarded_files() {
+            text += &format!("rm {}\n", quoted(file)?);
+        }
+        // Some shells misread a here-document inside `$(..)`.
+        text += &format!("submit_array() {{\n{}}}\n", array.to_shell("")?);
+        // A cluster's name may follow the id.
+        let dependency = format!(" {AFTER_ARRAY}\"${{ARRAY_ID%%;*}}\"");
+        Ok(text + "ARRAY_ID=$(submit_array) && " + &merge.to_shell(&dependency)?)
     }
 
     /// Each task resumes its shard, so a requeued one loses nothing.
@@ -114,31 +154,41 @@ impl<'a> Plan<'a> {
         let flags = engine_words(self.matches)?;
         let jobs = quoted(self.jobs)?;
         let script = format!("{script_start} run --resume --shard {shard} -o {output} {flags} -- {jobs}\n");
-        Ok(self.submission("modmill", "%a.log", format!("--array=0-{}", shards - 1), script))
+        Ok(self.submission("modmill", "%a.log", Some(self.array_option()), script))
     }
 
-    fn merge_script(&self) -> Result<String> {
+    /// Every shard must run, so of the user's `--array` only the throttle counts.
+    fn array_option(&self) -> String {
+        let indices = format!("0-{}", self.shards - 1);
+        let Some(given) = &self.site.array else { return format!("--array={indices}") };
+        if !given.indices.is_empty() && given.indices != indices {
+            report(format_args!("warning: the array is {indices}, a task for each shard; --shards sets their number"));
+        }
+        let throttle = given.throttle.map(|tasks| format!("%{tasks}")).unwrap_or_default();
+        format!("--array={indices}{throttle}")
+    }
+
+    /// It still lacks its dependency on the array.
+    fn merge(&self) -> Result<Submission> {
         let mut script = self.script_start.clone();
         script += &format!(" merge --force --jobs={} -o {}", quoted(self.jobs)?, quoted(&self.results)?);
         for file in self.shard_files() {
             script += &format!(" \\\n    {}", quoted(file)?);
         }
-        Ok(script + "\n")
-    }
-
-    /// The merge runs even if a task failed, and then names what is missing.
-    fn merge_after(&self, array_id: &str, script: String) -> Submission {
-        self.submission("modmill-merge", "merge.log", format!("--dependency=afterany:{array_id}"), script)
+        let wait = self.site.waits.then(|| "--wait".into());
+        Ok(self.submission("modmill-merge", "merge.log", wait, script + "\n"))
     }
 
     /// Of two sbatch options the later one counts, so the user's go after the defaults and before the essential ones.
-    fn submission(&self, name: &str, log: &str, own_option: String, script: String) -> Submission {
+    fn submission(&self, name: &str, log: &str, own_option: Option<String>, script: String) -> Submission {
         let log = log_pattern(&self.folder, log);
         let defaults = [format!("--job-name={name}"), "--requeue".into(), format!("--output={log}")];
-        let essential = ["--parsable".into(), "--open-mode=append".into(), own_option];
+        // Without the last, a line of a path that starts with `#PBS` would be read as options.
+        let essential = ["--parsable", "--open-mode=append", "--ignore-pbs"];
         let mut options = Vec::from(defaults.map(OsString::from));
-        options.extend(self.matches.get_many::<OsString>("sbatch").into_iter().flatten().cloned());
+        options.extend(self.site.shared.iter().cloned());
         options.extend(essential.map(OsString::from));
+        options.extend(own_option.map(OsString::from));
         Submission { options, script }
     }
 }
@@ -159,11 +209,14 @@ fn count_jobs(path: &Path) -> Result<u64> {
 /// Where the merged results go, if they may be written there.
 fn result_file(jobs: &Path, matches: &ArgMatches) -> Result<PathBuf> {
     let results = matches.get_one::<PathBuf>("output").cloned().unwrap_or_else(|| jobs.with_extension("results.jsonl"));
-    if same_file::is_same_file(jobs, &results).unwrap_or(false) {
-        return Err(Error::io(jobs, "it is also the result file"));
+    refuse_input(&results, jobs, "the job file")?;
+    // A missing folder is made, along with that of the shards.
+    let has_folder = results.parent().is_none_or(|folder| folder.as_os_str().is_empty() || folder.exists());
+    if results == Path::new("-") || results.is_dir() || results.exists() && !is_replaceable(&results) {
+        return Err(Error::io(&results, "the merged results need a file of their own"));
     }
-    if results.is_dir() || results == Path::new("-") {
-        return Err(Error::io(&results, "the merged results need a file"));
+    if has_folder && !matches.get_flag("dry-run") {
+        check_writable(&results)?;
     }
     if !matches.get_flag("resume") && !matches.get_flag("dry-run") {
         refuse_existing(&results, matches)?;
@@ -194,39 +247,5 @@ fn log_pattern(folder: &Path, name: &str) -> String {
         format!("{}/all.log", folder.replace('\\', "\\\\"))
     } else {
         format!("{}/{name}", folder.replace('%', "%%"))
-    }
-}
-
-/// One call of sbatch.
-struct Submission {
-    options: Vec<OsString>,
-    script: String,
-}
-
-impl Submission {
-    fn to_shell(&self) -> Result<String> {
-        let options = self.options.iter().map(quoted).collect::<Result<Vec<_>>>()?;
-        Ok(format!("sbatch {} <<'SCRIPT'\n{}SCRIPT\n", options.join(" "), self.script))
-    }
-
-    /// Returns the job's id. What sbatch has to say goes straight to stderr.
-    fn submit(&self) -> Result<String> {
-        let failure = |cause: &dyn std::fmt::Display| Error::io("sbatch".as_ref(), cause);
-        let child = std::process::Command::new("sbatch")
-            .args(&self.options)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn();
-        let mut child = child.map_err(|cause| failure(&format_args!("{cause}; is Slurm installed here?")))?;
-        // If it refuses its options it reads nothing, and its status tells.
-        let _ = child.stdin.take().expect("it is piped").write_all(self.script.as_bytes());
-        let output = child.wait_with_output().map_err(|cause| failure(&cause))?;
-        // A site's filter may print first, and a cluster's name may follow the id.
-        let printed = String::from_utf8_lossy(&output.stdout);
-        let id = printed.lines().last().and_then(|line| line.split(';').next()?.trim().parse::<u64>().ok());
-        match id {
-            Some(id) if output.status.success() => Ok(id.to_string()),
-            _ => Err(failure(&format_args!("it queued no job ({})", output.status))),
-        }
     }
 }
