@@ -76,7 +76,7 @@ impl Scheduler {
         };
         let failure = format!("{culprit} failed ({cause})");
         if let WorkerId::Gpu(gpu) = failed {
-            self.gpus[gpu].failures_in_a_row += 1;
+            self.gpus[gpu].count_failure();
             // One wrong value is enough, since some work has no certificate that would show the next.
             let is_hopeless = self.gpus[gpu].failures_in_a_row >= MAX_FAILURES
                 || matches!(cause.kind(), ErrorKind::Verification | ErrorKind::Internal);

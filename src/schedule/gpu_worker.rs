@@ -133,6 +133,8 @@ pub struct GpuWorker {
     /// From its first opening on.
     timings: Option<Timings>,
     pub failures_in_a_row: u32,
+    /// How many submissions there had been at its last failure.
+    submitted_at_failure: Option<u64>,
 }
 
 impl GpuWorker {
@@ -146,6 +148,7 @@ impl GpuWorker {
             retired: Vec::new(),
             timings: None,
             failures_in_a_row: 0,
+            submitted_at_failure: None,
         }
     }
 
@@ -164,6 +167,13 @@ impl GpuWorker {
     /// Whether it is open, and not still busy with work that was abandoned.
     pub fn is_available(&self) -> bool {
         self.is_open() && !self.queue.iter().any(Submission::is_abandoned)
+    }
+
+    /// A stall or a loss fails all the parts that are queued, and counts once.
+    pub fn count_failure(&mut self) {
+        if self.submitted_at_failure.replace(self.submitted) != Some(self.submitted) {
+            self.failures_in_a_row += 1;
+        }
     }
 
     pub fn opening_since(&self) -> Option<Instant> {

@@ -169,12 +169,20 @@ impl Scheduler {
             parts.extend(self.share(round, group, &workers, &mut loads));
         }
         // A sample that failed has closed its device, perhaps after earlier groups were given to it.
-        for part in parts.iter_mut().filter(|part| !self.is_available(part.worker)) {
+        for part in parts.iter_mut().filter(|part| !self.may_keep(part)) {
             if let Some(substitute) = self.substitute(round, &part.members, part.worker) {
                 *part = self.part(round, std::mem::take(&mut part.members), substitute);
             }
         }
         parts
+    }
+
+    /// A cross-check waits for a GPU that is busy with abandoned work, since the CPU alone could not make it.
+    fn may_keep(&self, part: &Part) -> bool {
+        match part.worker {
+            WorkerId::Gpu(gpu) if part.check == Verify::Cross => self.gpus[gpu].is_open(),
+            worker => self.is_available(worker),
+        }
     }
 
     /// Starts the GPUs once there has been enough work for them. Gives those that are ready for these groups.

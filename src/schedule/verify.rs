@@ -82,7 +82,7 @@ impl Scheduler {
 pub fn certify(request: &Request, response: &mut Response, seed: u64) -> Result<()> {
     contained(|| certificate::check(request, response, &mut fastrand::Rng::with_seed(seed)))?;
     if let (Request::Lu(lu), Response::Determinants(determinants)) = (request, response)
-        && !lu.keep_factors
+        && !lu.needs_factors(false)
     {
         determinants.factors = None;
     }

@@ -5,6 +5,7 @@
 use super::stand_in::*;
 use crate::ErrorKind;
 use crate::cancel::Cancellation;
+use crate::kernel::Request;
 use crate::schedule::{Backend, Faults, Scheduler, Verify};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -91,6 +92,26 @@ fn a_gpu_that_is_computing_is_not_waited_for_and_skips_its_queue() {
     gate.open();
     assert!(checked_replies(&mut scheduler, &pool(), || vec![det(11, 9)])[0].gpu.is_some());
     assert_eq!((machine.gpus[0].groups(), machine.gpus[0].log.openings.load(SeqCst)), (2, 1));
+    assert_blameless(&machine, &scheduler);
+}
+
+#[test]
+fn a_cross_check_waits_for_the_gpu_to_pass_the_cancelled_work() {
+    let mut machine = Machine::new(Fault::None, Some(Fault::None));
+    let gate = Gate::new(&machine);
+    let held = gate.clone();
+    machine.gpu().hook = Arc::new(move |_, _| held.cancel_and_wait());
+    // The GPU is held until the CPU has begun the second round, which has been routed by then.
+    machine.cpu.hook = Arc::new(move |group, _| {
+        if matches!(group, [Request::Lu(lu)] if lu.rows == 70) {
+            gate.open();
+        }
+    });
+    let mut scheduler = machine.scheduler(Backend::Auto, Verify::Cross);
+    assert_all_fail(scheduler.run(&pool(), vec![det(7, 4)]), ErrorKind::Cancelled);
+
+    machine.cancellation.reset();
+    assert_eq!(checked_replies(&mut scheduler, &pool(), || vec![det(101, 70)])[0].verified, Verify::Cross);
     assert_blameless(&machine, &scheduler);
 }
 

@@ -35,6 +35,14 @@ fn a_device_that_keeps_failing_is_dropped() {
 }
 
 #[test]
+fn one_loss_counts_once_however_many_parts_were_queued() {
+    let machine = Machine::new(Fault::None, Some(LOSS));
+    let mut scheduler = machine.scheduler(Backend::Auto, Verify::Cross);
+    checked_replies(&mut scheduler, &pool(), || (4..8).map(|order| det(7, order)).collect());
+    assert_eq!(scheduler.faults(), Faults { retried: 4, gpu_dropped: false });
+}
+
+#[test]
 fn without_a_gpu_auto_warns_once_and_retries_a_failed_certificate() {
     let mut machine = Machine::new(CORRUPT, None);
     machine.cpu.faulty_groups = 1;
