@@ -142,7 +142,7 @@ impl Conclusion<'_> {
         }
         let fingerprint = job.and_then(Job::fingerprint);
         let vetted = self.vet(outcome.as_mut().ok().map(|(_, meta)| meta), fingerprint);
-        let answer = vetted.and(outcome).map(|(value, meta)| Answer { value, meta, output_file: None });
+        let answer = vetted.and(outcome).map(|(value, meta)| Answer::new(value, meta));
         Finished { answer, fingerprint }
     }
 
@@ -172,9 +172,9 @@ impl Conclusion<'_> {
     fn arrange(&self, job: &Job, table: Table) -> Result<Answer> {
         let Table { mut cells, outline, meta } = table;
         let Some(output) = &job.output else {
-            return Ok(Answer { value: nest(cells, &outline), meta, output_file: None });
+            return Ok(Answer::new(nest(cells, &outline), meta));
         };
-        let mut hash = String::new();
+        let mut hashes = None;
         if !self.is_dry_run {
             let series = cells.iter_mut().map(take_series).collect();
             let sheet = Sheet {
@@ -184,9 +184,11 @@ impl Conclusion<'_> {
                 series,
                 is_game: job.definition.sequence.is_some(),
             };
-            hash = contained(|| output.write(&sheet)).map_err(|error| error.at("output"))?;
+            hashes = Some(contained(|| output.write(&sheet)).map_err(|error| error.at("output"))?);
         }
-        let value = Value::Object(vec![("file", Value::Text(output.file.clone())), ("sha256", Value::Text(hash))]);
-        Ok(Answer { value, meta, output_file: Some(output.file.as_str().into()) })
+        let output_hash = hashes.as_ref().map(|hashes| hashes.xxh3);
+        let sha256 = hashes.map(|hashes| hashes.sha256).unwrap_or_default();
+        let value = Value::Object(vec![("file", Value::Text(output.file.clone())), ("sha256", Value::Text(sha256))]);
+        Ok(Answer { value, meta, output_file: Some(output.file.as_str().into()), output_hash })
     }
 }

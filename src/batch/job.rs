@@ -3,11 +3,14 @@
 use super::label::Label;
 use super::lines::Line;
 use super::pick::PickText;
+use crate::disk::real_path;
 use crate::error::{Error, Result};
 use crate::expr::{Names, Number, Ranges};
-use crate::formats::{FileLog, GivenField, Layout, Object, Output, OutputFields, Scope, Source, Written, string};
-use crate::ops::{self, Definition};
-use rayon::prelude::*;
+use crate::formats::{
+    FileLog, GivenField, Layout, Loaded, Object, Output, OutputFields, Scope, Setting, Source, Written, string,
+};
+use crate::memory::MemoryLimit;
+use crate::ops::{self, Argument, Definition};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -34,6 +37,8 @@ pub struct Job<'a> {
 struct Identity {
     text_hash: u64,
     files: FileLog,
+    /// The files whose hashes came from the jobs that wrote them.
+    handed_over: BTreeSet<PathBuf>,
 }
 
 /// A job as one front end has it: a job line, or a command's flags.
@@ -57,6 +62,10 @@ impl<'a> Job<'a> {
     pub(super) fn of_line(line: &'a Line, folder: &'a Path) -> (Label, Result<Self>) {
         let mut label = Label { line: line.number, place: line.place, ..Label::default() };
         let job = Self::read_line(line, folder, &mut label);
+        label.output = match &job {
+            Ok(job) => job.output.as_ref().map(|output| output.path().into()),
+            Err(_) => intended_output(line).map(|file| folder.join(file).into()),
+        };
         if let (Err(error), Some(hash)) = (&job, text_hash(line, &label)) {
             // Its cause may lie in a file of rules.
             label.fingerprint = Some(xxh3_64_with_seed(error.to_string().as_bytes(), hash));
@@ -71,7 +80,7 @@ impl<'a> Job<'a> {
     }
 
     fn read_line(line: &'a Line, folder: &'a Path, label: &mut Label) -> Result<Self> {
-        let members = Object::parse_job(line.text.as_deref().map_err(Error::clone)?)?;
+        let members = Object::parse_job(line.text.as_deref().map_err(Error::clone)?)?.without_nulls();
         let op = members.require("op").and_then(|json| string(json).map_err(|error| error.at("op")));
         let definition = op.as_ref().map_err(Error::clone).and_then(|op| ops::find(op));
         label.op = match &definition {
@@ -85,7 +94,11 @@ impl<'a> Job<'a> {
         members.check_names(definition.fields.iter().map(|field| field.name).chain(general))?;
         let field = &|name: &str| members.get(name).map(Written::Json);
         let output = members.get("output").map(OutputFields::parse);
-        let identity = text_hash(line, label).map(|text_hash| Identity { text_hash, files: FileLog::default() });
+        let identity = text_hash(line, label).map(|text_hash| Identity {
+            text_hash,
+            files: FileLog::default(),
+            handed_over: BTreeSet::new(),
+        });
         Self::identified(Draft { definition, field, output, folder, layout: None }, identity)
     }
 
@@ -140,50 +153,113 @@ impl<'a> Job<'a> {
         self.identity.as_ref().map(|identity| &identity.files)
     }
 
+    /// Tells it the hashes that files from earlier jobs must have. It then fails if it reads other bytes.
+    pub(super) fn expect_files(&mut self, hashes: impl Iterator<Item = (PathBuf, u64)>) -> Result<()> {
+        let Some(identity) = &mut self.identity else { return Ok(()) };
+        for (path, hash) in hashes {
+            identity.files.record(&path, hash)?;
+            identity.handed_over.insert(path);
+        }
+        Ok(())
+    }
+
     /// A hash of all that its result depends on: its text, its line if that is its id, and the bytes of its files.
     ///
     /// Those are the bytes that it has read. A file that it has not read yet is hashed now, and must then not change.
+    /// An original that it extends is left out, since those bytes are gone once it has run.
     pub(super) fn fingerprint(&self) -> Option<u64> {
-        let Identity { text_hash, files } = self.identity.as_ref()?;
-        if !self.fields.iter().any(|given| given.source.names_file()) {
+        let Identity { text_hash, files, handed_over } = self.identity.as_ref()?;
+        if !self.names_files() {
             return Some(*text_hash);
         }
+        let mut paths = self.input_files(|path| handed_over.contains(path));
+        paths.retain(|path| handed_over.contains(path) || !self.writes(path));
         let add = |so_far, path: PathBuf| xxh3_64_with_seed(&files.hash(&path).to_le_bytes(), so_far);
-        Some(self.input_files().into_iter().fold(*text_hash, add))
+        Some(paths.into_iter().fold(*text_hash, add))
     }
 
-    /// Whether it reads a file once it runs.
-    pub(super) fn reads_files(&self) -> bool {
-        self.fields.iter().any(|given| matches!(given.source, Source::File(_)))
+    pub(super) fn names_files(&self) -> bool {
+        self.fields.iter().any(|given| given.source.names_file())
     }
 
-    /// The files that any of its cells reads, except one that it then replaces, as when a table is extended.
-    pub(super) fn input_files(&self) -> BTreeSet<PathBuf> {
+    fn writes(&self, path: &Path) -> bool {
+        self.output.as_ref().is_some_and(|output| real_path(output.path()) == real_path(path))
+    }
+
+    /// Whether its output replaces a table that it reads by a longer one. That can be done twice with no harm.
+    pub(super) fn extends_its_output(&self) -> bool {
+        self.extended_field().is_some()
+    }
+
+    fn extended_field(&self) -> Option<&GivenField<'a>> {
+        let given = self.fields.iter().find(|given| given.field.prefix_up_to.is_some())?;
+        if self.is_table() || self.pick.is_some() {
+            return None;
+        }
+        let path = given.path(&[], self.folder)?.ok()?;
+        self.writes(&path).then_some(given)
+    }
+
+    /// Refuses, before the work, an output that cannot be written or that would cut a table short.
+    pub(super) fn check_output(&self, memory: MemoryLimit) -> Result<()> {
+        let Some(output) = &self.output else { return Ok(()) };
+        output.check_writable().and_then(|()| self.check_extension(memory)).map_err(|error| error.at("output"))
+    }
+
+    /// A field that cannot be loaded is left to fail when the job runs.
+    fn check_extension(&self, memory: MemoryLimit) -> Result<()> {
+        let Some(prefix) = self.extended_field() else { return Ok(()) };
+        let len = self.fields.iter().find(|given| Some(given.field.name) == prefix.field.prefix_up_to);
+        let setting = Setting {
+            values: &[],
+            modulus: None,
+            folder: self.folder,
+            log: self.file_log(),
+            digits_are_strings: false,
+        };
+        if let Some(Ok(Loaded::One(Argument::Natural(len)))) = len.map(|len| len.load(setting, memory))
+            && let Ok(Loaded::One(Argument::Array(known))) = prefix.load(setting, memory)
+            && known.len() as u64 > len
+        {
+            let cause = format!("it holds {} values, and would be cut to {len}; choose another file", known.len());
+            return Err(Error::invalid(cause));
+        }
+        Ok(())
+    }
+
+    /// The files that any of its cells reads. One that `is_promised` counts as there, whether or not it is yet.
+    pub(super) fn input_files(&self, is_promised: impl Fn(&Path) -> bool) -> BTreeSet<PathBuf> {
         let mut files = BTreeSet::new();
         for given in &self.fields {
             match &given.source {
                 Source::Rules(_, Some(file)) => _ = files.insert(file.to_path_buf()),
-                Source::File(_) | Source::MisplacedFile(..) => self.add_paths(given, &mut files),
+                Source::File(_) | Source::MisplacedFile(..) => self.add_paths(given, &is_promised, &mut files),
                 _ => {}
             }
-        }
-        if let Some(output) = &self.output {
-            files.remove(&output.path);
         }
         files
     }
 
     /// Adds the path that a field has in each cell, up to the first that is missing, where the job would fail.
-    fn add_paths(&self, given: &GivenField, files: &mut BTreeSet<PathBuf>) {
+    fn add_paths(&self, given: &GivenField, is_promised: impl Fn(&Path) -> bool, files: &mut BTreeSet<PathBuf>) {
         let mut add = |values: &mut Vec<Number>| {
             let path = given.path(values, self.folder).expect("the field names a file")?;
-            let is_last = given.source.is_constant() || !path.exists();
+            let is_last = given.source.is_constant() || !(path.exists() || is_promised(&path));
             files.insert(path);
             if is_last { Err(Error::invalid("no more files")) } else { Ok(()) }
         };
         // An error only ends the walk. The job reports its own.
         let _ = self.ranges.for_each(&mut Vec::new(), &mut add);
     }
+}
+
+/// The file that a bad line names as its `output`, so that no later job reads a stale one. It need not be valid JSON.
+fn intended_output(line: &Line) -> Option<String> {
+    let text = line.text.as_deref().ok()?;
+    let mut after_keys = text.split("\"output\"").skip(1);
+    let rest = after_keys.find_map(|rest| rest.trim_start().strip_prefix(':'))?;
+    let output: serde_json::Value = serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()?;
+    output.get("file").unwrap_or(&output).as_str().map(String::from)
 }
 
 /// A number is a natural thing to write, and as a label it cannot be misread.
@@ -199,14 +275,4 @@ fn text_hash(line: &Line, label: &Label) -> Option<u64> {
     let number = line.number?;
     let seed = if label.id.is_some() { 0 } else { number as u64 };
     Some(xxh3_64_with_seed(line.text.as_deref().unwrap_or_default().trim_ascii().as_bytes(), seed))
-}
-
-/// The fingerprints of these lines of a job file, in hexadecimal, as their results would have them.
-pub(super) fn fingerprints(lines: &[Line], folder: &Path) -> Vec<String> {
-    let of_line = |line| {
-        let (label, job) = Job::of_line(line, folder);
-        let fingerprint = job.map_or(label.fingerprint, |job| job.fingerprint());
-        format!("{:016x}", fingerprint.expect("a file's lines have numbers"))
-    };
-    lines.par_iter().map(of_line).collect()
 }

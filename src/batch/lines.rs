@@ -25,6 +25,14 @@ impl Line {
     }
 }
 
+pub struct Survey {
+    pub jobs: u64,
+    /// Of their text.
+    pub hash: u64,
+    /// Some job mentions `output`.
+    pub may_write_files: bool,
+}
+
 pub struct Lines {
     reader: BufReader<Box<dyn Read + Send>>,
     path: PathBuf,
@@ -123,19 +131,22 @@ impl Lines {
         Ok(self.jobs_read)
     }
 
-    /// The number of jobs, and a hash of their text.
-    pub fn survey(mut self) -> Result<(u64, u64)> {
+    /// Goes through all jobs without parsing them.
+    pub fn survey(mut self) -> Result<Survey> {
         let mut hash = xxhash_rust::xxh3::Xxh3Default::new();
         let id_key = memchr::memmem::Finder::new(b"\"id\"");
+        let output_key = memchr::memmem::Finder::new(b"\"output\"");
+        let mut may_write_files = false;
         while let Some(holds_job) = self.advance()? {
             if holds_job {
                 hash.update(self.line.trim_ascii());
                 // A job with no id goes by its line's number.
                 let has_id = id_key.find(&self.line).is_some();
                 hash.update(&if has_id { 0 } else { self.lines_read as u64 }.to_le_bytes());
+                may_write_files = may_write_files || output_key.find(&self.line).is_some();
             }
         }
-        Ok((self.jobs_read, hash.digest()))
+        Ok(Survey { jobs: self.jobs_read, hash: hash.digest(), may_write_files })
     }
 
     /// Reads a line, and says whether it holds a job.

@@ -1,14 +1,17 @@
 //! A job's answer, and its result line.
 
-use super::format::FORMAT;
+use super::format::{FORMAT, META_START};
 use super::label::Label;
 use super::shard::Stamp;
 use crate::engine::Meta;
 use crate::error::Result;
 use crate::formats::{to_text, write_json, write_plain, write_string};
 use crate::ops::Value;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::time::Duration;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+const SHORT_VALUE_BYTES: usize = 1 << 10;
 
 /// A job's value. It displays as the plain text that the command prints.
 ///
@@ -19,9 +22,15 @@ pub struct Answer {
     pub(crate) meta: Meta,
     /// As the job names it, if it has an `output`.
     pub(crate) output_file: Option<Box<str>>,
+    /// Of that file's bytes, as fingerprints count them.
+    pub(crate) output_hash: Option<u64>,
 }
 
 impl Answer {
+    pub(crate) fn new(value: Value, meta: Meta) -> Self {
+        Self { value, meta, output_file: None, output_hash: None }
+    }
+
     /// The value as JSON, as in a result line.
     pub fn json(&self) -> String {
         to_text(|bytes| write_json(bytes, &self.value))
@@ -46,8 +55,34 @@ pub struct JobResult {
 }
 
 impl JobResult {
+    /// Whether its line is sure to be small enough to hold as text.
+    pub fn is_short(&self) -> bool {
+        self.outcome.as_ref().map_or(true, |answer| answer.value.bytes() < SHORT_VALUE_BYTES)
+    }
+
     /// A shard's results also carry its `stamp`.
     pub fn write_line(&self, out: &mut impl Write, stamp: Option<&Stamp>) -> io::Result<()> {
+        if self.is_short() {
+            let mut line = Vec::new();
+            self.append_line(&mut line, stamp)?;
+            return out.write_all(&line);
+        }
+        let mut hashed = BufWriter::with_capacity(1 << 16, Hashed { out: &mut *out, hash: Xxh3Default::new() });
+        self.write_outcome(&mut hashed)?;
+        let checksum = hashed.into_inner()?.hash.digest();
+        self.write_meta(out, checksum, stamp)
+    }
+
+    /// The same, and faster for a short line.
+    pub fn append_line(&self, text: &mut Vec<u8>, stamp: Option<&Stamp>) -> io::Result<()> {
+        let start = text.len();
+        self.write_outcome(text)?;
+        let checksum = xxh3_64(&text[start..]);
+        self.write_meta(text, checksum, stamp)
+    }
+
+    /// The line up to its `meta`, which is what the checksum covers.
+    fn write_outcome(&self, out: &mut impl Write) -> io::Result<()> {
         let label = &self.label;
         let mut digits = itoa::Buffer::new();
         out.write_all(b"{\"id\":")?;
@@ -55,35 +90,71 @@ impl JobResult {
         out.write_all(b",\"op\":")?;
         serde_json::to_writer(&mut *out, &label.op)?;
         match &self.outcome {
-            Ok(Answer { value, meta, output_file }) => {
-                out.write_all(if output_file.is_some() { b",\"output\":" } else { b",\"value\":" })?;
-                write_json(out, value)?;
-                write_meta(out, meta)?;
+            Ok(answer) => {
+                out.write_all(if answer.output_file.is_some() { b",\"output\":" } else { b",\"value\":" })?;
+                write_json(out, &answer.value)
             }
             Err(error) => {
                 write!(out, ",\"error\":{{\"kind\":\"{}\",\"message\":", error.kind().name())?;
                 write_string(out, &error.to_string())?;
+                out.write_all(b"}")
             }
         }
-        if let Some(fingerprint) = label.fingerprint {
-            out.write_all(if self.outcome.is_ok() { b",\"format\":" } else { b"},\"meta\":{\"format\":" })?;
-            let hex: [u8; 16] =
-                std::array::from_fn(|at| b"0123456789abcdef"[(fingerprint >> (60 - 4 * at)) as usize & 15]);
-            [digits.format(FORMAT).as_bytes(), b",\"job\":\"", &hex, b"\""]
-                .iter()
-                .try_for_each(|piece| out.write_all(piece))?;
+    }
+
+    /// The rest of the line. An error has a `meta` only if it is of a job file.
+    fn write_meta(&self, out: &mut impl Write, checksum: u64, stamp: Option<&Stamp>) -> io::Result<()> {
+        let answer = self.outcome.as_ref().ok();
+        if answer.is_none() && self.label.fingerprint.is_none() {
+            return out.write_all(b"}\n");
+        }
+        out.write_all(META_START)?;
+        if let Some(answer) = answer {
+            write_computation(out, &answer.meta)?;
+        }
+        if let Some(fingerprint) = self.label.fingerprint {
+            out.write_all(if answer.is_some() { b",\"format\":" } else { b"\"format\":" })?;
+            out.write_all(itoa::Buffer::new().format(FORMAT).as_bytes())?;
+            write_hash(out, "job", fingerprint)?;
+            write_hash(out, "checksum", checksum)?;
+            if let Some(hash) = answer.and_then(|answer| answer.output_hash) {
+                write_hash(out, "wrote", hash)?;
+            }
         }
         if let Some(stamp) = stamp {
             out.write_all(b",\"shard\":")?;
-            serde_json::to_writer(&mut *out, &stamp.at(label.place))?;
+            serde_json::to_writer(&mut *out, &stamp.at(self.label.place))?;
         }
         out.write_all(b"}}\n")
     }
 }
 
-/// Leaves the object open.
-fn write_meta(out: &mut impl Write, meta: &Meta) -> io::Result<()> {
-    for piece in [",\"meta\":{\"backend\":\"", meta.backend(), "\",\"seconds\":"] {
+/// Hashes what passes through it.
+struct Hashed<W> {
+    out: W,
+    hash: Xxh3Default,
+}
+
+impl<W: Write> Write for Hashed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let len = self.out.write(bytes)?;
+        self.hash.update(&bytes[..len]);
+        Ok(len)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+fn write_hash(out: &mut impl Write, key: &str, hash: u64) -> io::Result<()> {
+    let hex: [u8; 16] = std::array::from_fn(|at| b"0123456789abcdef"[(hash >> (60 - 4 * at)) as usize & 15]);
+    [b",\"", key.as_bytes(), b"\":\"", &hex, b"\""].iter().try_for_each(|piece| out.write_all(piece))
+}
+
+/// The members of `meta` that tell how the value was computed.
+fn write_computation(out: &mut impl Write, meta: &Meta) -> io::Result<()> {
+    for piece in ["\"backend\":\"", meta.backend(), "\",\"seconds\":"] {
         out.write_all(piece.as_bytes())?;
     }
     write_seconds(out, meta.computing)?;

@@ -2,6 +2,7 @@
 
 use super::cells::{Cell, Cells};
 use super::checkpoints::Checkpoints;
+use super::handover::{Handover, Input, State};
 use super::instance::Instance;
 use super::job::Job;
 use super::label::Label;
@@ -44,7 +45,8 @@ impl Engine {
 
     /// Runs jobs together, which is faster than one by one. The results are in the same order.
     pub fn run_all<S: AsRef<str>>(&mut self, jobs: impl IntoIterator<Item = S>) -> Vec<Result<Answer>> {
-        let lines: Vec<Line> = jobs.into_iter().map(|job| Line::alone(job.as_ref().into())).collect();
+        let line = |(place, job): (u64, S)| Line { place, ..Line::alone(job.as_ref().into()) };
+        let lines: Vec<Line> = (0..).zip(jobs).map(line).collect();
         let results = self.as_call(lines.len(), |engine| engine.collect_results(&lines, Path::new("")));
         results.into_iter().map(|result| result.outcome).collect()
     }
@@ -52,7 +54,7 @@ impl Engine {
     pub(crate) fn collect_results(&mut self, lines: &[Line], folder: &Path) -> Vec<JobResult> {
         let observer = self.observer();
         let mut all = Vec::with_capacity(lines.len());
-        let Ok(()) = self.run_lines(lines, folder, None, |results| {
+        let Ok(()) = self.run_lines(lines, folder, &mut Handover::default(), None, |results| {
             observer.finish_jobs(results.len());
             all.extend(results);
             Ok::<_, Infallible>(())
@@ -61,13 +63,14 @@ impl Engine {
     }
 
     /// Runs a job that is in no file, or gives the error that it already has.
-    pub(crate) fn run_job(&mut self, op: &'static str, job: Result<Job>) -> JobResult {
+    pub(crate) fn run_job(&mut self, op: &'static str, mut job: Result<Job>) -> JobResult {
+        let mut label = Label { op: Some(op.into()), ..Label::default() };
+        self.admit(&mut Handover::default(), &mut label, &mut job);
         let mut outcome = None;
         let Ok(()) = self.answer(&[instance_of(&job)], None, |mut finished| {
             outcome = finished.pop().map(|finished| finished.answer);
             Ok::<_, Infallible>(())
         });
-        let label = Label { op: Some(op.into()), ..Label::default() };
         JobResult { label, outcome: outcome.expect("the job has an answer") }
     }
 
@@ -76,6 +79,7 @@ impl Engine {
         &mut self,
         lines: &[Line],
         folder: &Path,
+        handover: &mut Handover,
         checkpoints: Option<&Arc<Checkpoints>>,
         mut finish: impl FnMut(Vec<JobResult>) -> Result<(), E>,
     ) -> Result<(), E> {
@@ -99,15 +103,21 @@ impl Engine {
         if !first.is_empty() {
             finish(first)?;
         }
-        let mut labels = labels.into_iter();
-        let mut rest = jobs.as_slice();
+        let mut labels = VecDeque::from(labels);
+        let mut rest = jobs.as_mut_slice();
         while !rest.is_empty() {
+            // A stage is the jobs that can run together: all up to the first that reads what one of them writes.
+            let admitted = labels.iter_mut().zip(rest.iter_mut()).map(|(label, job)| self.admit(handover, label, job));
+            let stage_len = admitted.take_while(|&admission| admission == Admission::Now).count();
             let stage;
-            (stage, rest) = rest.split_at(stage_len(rest));
+            (stage, rest) = rest.split_at_mut(stage_len);
             let instances: Vec<Result<Instance>> = stage.iter().map(instance_of).collect();
             self.answer(&instances, checkpoints, |finished| {
-                let results = finished.into_iter().zip(&mut labels).map(|(finished, mut label)| {
+                let labels = labels.drain(..finished.len());
+                let results = finished.into_iter().zip(labels).map(|(finished, mut label)| {
                     label.fingerprint = label.fingerprint.or(finished.fingerprint);
+                    let written = finished.answer.as_ref().map(|answer| State::Written(answer.output_hash));
+                    handover.set(&label, written.unwrap_or(State::Failed));
                     JobResult { outcome: finished.answer.map_err(|error| label.place(error)), label }
                 });
                 finish(order.merge(results))
@@ -115,6 +125,35 @@ impl Engine {
         }
         Ok(())
     }
+
+    /// Enters a job among those that run now, unless it must wait. One whose files forbid it becomes that error.
+    fn admit(&self, handover: &mut Handover, label: &mut Label, slot: &mut Result<Job>) -> Admission {
+        if let Ok(job) = slot
+            && (job.names_files() || job.output.is_some())
+        {
+            let inputs = handover.inputs(job, label.place);
+            if inputs.iter().any(|input| input.state() == Some(State::Pending)) {
+                return Admission::AfterItsWriter;
+            }
+            handover.note_reads(job, label.position(), &inputs);
+            let checked = job
+                .expect_files(inputs.iter().filter_map(Input::expected_hash))
+                .and_then(|()| handover.check(job, label.position(), &inputs))
+                .and_then(|()| job.check_output(self.memory()));
+            if let Err(refusal) = checked {
+                label.fingerprint = job.fingerprint();
+                *slot = Err(refusal);
+            }
+        }
+        handover.set(label, State::Pending);
+        Admission::Now
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Admission {
+    Now,
+    AfterItsWriter,
 }
 
 impl<'a> Chunk<'a> {
@@ -127,7 +166,7 @@ impl<'a> Chunk<'a> {
         let outcomes = runner.run(&Cells { cell, checkpoints: None }, jobs.len());
         let result = |((mut label, job), outcome): ((Label, &Result<Job>), Outcome)| {
             label.fingerprint = job.as_ref().ok().and_then(Job::fingerprint);
-            let answer = outcome.map(|(value, meta)| Answer { value, meta, output_file: None });
+            let answer = outcome.map(|(value, meta)| Answer::new(value, meta));
             JobResult { outcome: answer.map_err(|error| label.place(error)), label }
         };
         Self::Done(labels.into_iter().zip(&jobs).zip(outcomes).map(result).collect())
@@ -160,17 +199,4 @@ impl Order {
 
 fn instance_of<'a>(job: &'a Result<Job<'a>>) -> Result<Instance<'a>> {
     job.as_ref().map(Instance::new).map_err(Error::clone)
-}
-
-/// How many of the first jobs may run together. One that reads a file waits for the outputs of those before it.
-fn stage_len(jobs: &[Result<Job>]) -> usize {
-    let mut is_written = false;
-    for (position, job) in jobs.iter().enumerate() {
-        let Ok(job) = job else { continue };
-        if is_written && job.reads_files() {
-            return position;
-        }
-        is_written |= job.output.is_some();
-    }
-    jobs.len()
 }

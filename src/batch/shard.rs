@@ -1,7 +1,6 @@
 //! A batch dealt out among several runs.
 
-use super::lines::Lines;
-use crate::error::Result;
+use super::lines::Survey;
 use serde::{Deserialize, Serialize};
 
 /// Every `of`-th job, from the one at place `index`.
@@ -47,9 +46,8 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    pub fn new(Shard { index, of }: Shard, all: Lines) -> Result<Self> {
-        let (jobs, hash) = all.survey()?;
-        Ok(Self { index, of, batch: format!("{hash:016x}"), jobs, place: 0 })
+    pub fn new(Shard { index, of }: Shard, batch: &Survey) -> Self {
+        Self { index, of, batch: format!("{:016x}", batch.hash), jobs: batch.jobs, place: 0 }
     }
 
     pub fn shard(&self) -> Shard {

@@ -2,7 +2,8 @@
 
 use super::console::Status;
 use super::progress::Progress;
-use crate::batch::{Checkpoints, JobResult, LASTING, Lines, Shard, Stamp};
+use crate::batch::bulk::{Audit, CurrentJobs, StoredLines};
+use crate::batch::{Checkpoints, Handover, JobResult, LASTING, Lines, Shard, Stamp};
 use crate::engine::Engine;
 use crate::error::Result;
 use std::io::{self, IsTerminal};
@@ -14,18 +15,26 @@ const LEAST_READ_BESIDE: usize = 1024;
 
 pub struct JobFile {
     path: PathBuf,
-    pub folder: PathBuf,
+    folder: PathBuf,
     /// A stream is read only once, so it is opened only once.
     stream: Option<Lines>,
     /// The copy of a stream that has to be read again.
     _spool: Option<tempfile::TempPath>,
     pub stamp: Option<Stamp>,
+    handover: Handover,
 }
 
 impl JobFile {
-    pub fn open(path: &Path, shard: Option<Shard>, is_resumed: bool) -> Result<Self> {
+    /// No job's output may then replace the job file or the file of `results`.
+    pub fn open(path: &Path, results: Option<&Path>, shard: Option<Shard>, is_resumed: bool) -> Result<Self> {
         let lines = Lines::open(path)?;
-        let mut batch = Self { path: path.into(), folder: lines.folder(), stream: None, _spool: None, stamp: None };
+        let mut handover = Handover::default();
+        handover.protect(if path == Path::new("-") { Path::new("/dev/stdin") } else { path }, "the job file");
+        if let Some(results) = results {
+            handover.protect(results, "the result file");
+        }
+        let folder = lines.folder();
+        let mut batch = Self { path: path.into(), folder, stream: None, _spool: None, stamp: None, handover };
         if !lines.is_file() && (shard.is_some() || is_resumed) {
             let spool = lines.spool()?;
             batch.path = spool.to_path_buf();
@@ -33,12 +42,26 @@ impl JobFile {
         } else if !lines.is_file() {
             batch.stream = Some(lines);
         }
-        batch.stamp = shard.map(|shard| Stamp::new(shard, Lines::open(&batch.path)?)).transpose()?;
+        if let Some(shard) = shard {
+            let survey = Lines::open(&batch.path)?.survey()?;
+            batch.stamp = Some(Stamp::new(shard, &survey));
+            if survey.may_write_files {
+                batch.handover.note_other_shards(Lines::open(&batch.path)?, &batch.folder, shard)?;
+            }
+        }
         Ok(batch)
     }
 
-    pub fn lines(&mut self, engine: &Engine) -> Result<Lines> {
+    fn lines(&mut self, engine: &Engine) -> Result<Lines> {
         Ok(self.stream.take().map_or_else(|| Lines::open(&self.path), Ok)?.within(engine.memory()))
+    }
+
+    /// Finds which of the `stored` results still stand.
+    pub fn audit(&mut self, stored: StoredLines, engine: &Engine, warn: &(dyn Fn(&str) + Sync)) -> Result<Audit> {
+        let lines = self.lines(engine)?;
+        let jobs =
+            CurrentJobs { lines, folder: &self.folder, stamp: self.stamp.as_ref(), handover: &mut self.handover };
+        engine.pool().install(|| Audit::new(stored, jobs, warn))
     }
 
     /// Runs this shard's jobs at the `wanted` places.
@@ -58,7 +81,7 @@ impl JobFile {
         while !window.is_empty() {
             let mut unfinished = window.len();
             let mut next_window = None;
-            engine.run_lines(&window, &self.folder, checkpoints, |results| {
+            engine.run_lines(&window, &self.folder, &mut self.handover, checkpoints, |results| {
                 unfinished -= results.len();
                 if unfinished > 0 || !may_read_ahead || window.len() < LEAST_READ_BESIDE {
                     return finish(results);

@@ -5,11 +5,11 @@ use super::flags::{engine_flags, options, output_flag, path_argument, switch};
 use super::job_file::{JobFile, Tally};
 use super::plan;
 use super::sink::Sink;
-use crate::batch::bulk::{Audit, Existing, Repair, ResultsFile};
+use crate::batch::bulk::{Audit, Existing, Repair, ResultsFile, StoredLines};
 use crate::batch::{Checkpoints, Shard};
 use crate::engine::{Engine, Setup};
 use crate::error::Result;
-use crate::schedule::{Backend, Faults};
+use crate::schedule::{Backend, Faults, Verify};
 use clap::{Arg, ArgMatches, Command};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -38,10 +38,11 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
     let existing = existing(matches);
     let is_resumed = existing == Existing::Resume;
     let jobs_path: &PathBuf = matches.get_one("jobs").expect("it is required");
-    let results_path = matches.get_one::<PathBuf>("output").filter(|path| *path != Path::new("-"));
+    let results_path =
+        matches.get_one::<PathBuf>("output").map(PathBuf::as_path).filter(|path| *path != Path::new("-"));
     let options = options(matches);
 
-    let mut batch = JobFile::open(jobs_path, matches.get_one("shard").copied(), is_resumed)?;
+    let mut batch = JobFile::open(jobs_path, results_path, matches.get_one("shard").copied(), is_resumed)?;
     let kept = Arc::new(OnceLock::new());
     let progress = batch.progress(kept.clone());
     let mut engine = Engine::with_setup(options.clone(), Setup { is_dry_run, ..progress.setup() })?;
@@ -50,17 +51,23 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         _ => None,
     };
     let audit = match results_path.filter(|path| is_resumed && path.is_file()) {
-        Some(path) => Audit::new(path, batch.lines(&engine)?, &batch.folder, batch.stamp.as_ref(), &engine.pool())?,
+        Some(path) => {
+            let stored = file.as_ref().map_or_else(|| StoredLines::open(path), ResultsFile::stored_lines)?;
+            batch.audit(stored, &engine, &*progress.warn())?
+        }
         None => Audit::default(),
     };
-    kept.get_or_init(|| audit.kept);
+    kept.get_or_init(|| audit.kept());
+    if let Some(warning) = weaker_checks(&audit, options.verify) {
+        progress.warn()(&warning);
+    }
     let is_new = |place: u64| place >= audit.next_place;
     let is_redone = |place: u64| audit.redo.binary_search(&place).is_ok();
     if is_dry_run {
         return plan::main(&mut batch, &mut engine, progress, |place| is_new(place) || is_redone(place));
     }
 
-    let mut tally = Tally::of_kept(audit.kept, audit.kept_failures);
+    let mut tally = Tally::of_kept(audit.kept(), audit.kept_errors());
     let mut sink = Sink::new(file, batch.stamp.clone(), engine.pool());
     if let Some(file) = sink.file.as_mut().filter(|file| file.is_regular) {
         let checkpoints = Arc::new(Checkpoints::beside(file.real_path(), options.verify, progress.teller("")));
@@ -94,7 +101,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         checkpoints.clear();
     }
     drop(progress);
-    let summary = summary(&tally, audit.kept, engine.faults(), options.backend);
+    let summary = summary(&tally, audit.kept(), engine.faults(), options.backend);
     report(format_args!("{summary}, {:.2} s", started.elapsed().as_secs_f64()));
     Ok(if engine.has_suspect_values() { Status::CheckFailed } else { tally.status })
 }
@@ -107,6 +114,15 @@ fn existing(matches: &ArgMatches) -> Existing {
     } else {
         Existing::Refuse
     }
+}
+
+/// What to say if some kept values have not passed the check that this run asks for.
+fn weaker_checks(audit: &Audit, wanted: Verify) -> Option<String> {
+    let weaker = Verify::ALL.into_iter().filter(|&check| check < wanted && audit.kept_values(check) > 0);
+    let describe =
+        |check: Verify| format!("{} with `verified` {}", counted(audit.kept_values(check), "result"), check.name());
+    let kept = weaker.map(describe).reduce(|first, second| format!("{first} and {second}"))?;
+    Some(format!("kept {kept}: --verify {} is for new work only, and --force does all again", wanted.name()))
 }
 
 fn summary(tally: &Tally, kept: u64, faults: Faults, backend: Backend) -> String {

@@ -51,8 +51,30 @@ fn list(items: Value) -> Value {
     json!({ "type": "array", "items": items })
 }
 
-fn object(properties: Value, required: &[&str]) -> Value {
-    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+/// A member that is `null` is absent, so any that is not `required` may be.
+fn object(mut properties: Value, required: &[&str]) -> Value {
+    for (name, schema) in properties.as_object_mut().expect("properties are an object") {
+        if !required.contains(&name.as_str()) {
+            allow_null(schema);
+        }
+    }
+    let others = json!({ "type": "null" });
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": others })
+}
+
+fn allow_null(schema: &mut Value) {
+    let only_null = json!({ "type": "null" });
+    if let Some(Value::Array(words)) = schema.get_mut("enum") {
+        words.push(Value::Null);
+    } else if let Some(Value::Array(forms)) = schema.get_mut("anyOf") {
+        forms.push(only_null);
+    } else {
+        let description = schema.as_object_mut().and_then(|keywords| keywords.remove("description"));
+        *schema = json!({ "anyOf": [schema, only_null] });
+        if let Some(description) = description {
+            schema["description"] = description;
+        }
+    }
 }
 
 fn job(operation: &Definition) -> Value {

@@ -15,7 +15,6 @@ use std::time::{Duration, Instant};
 const SYNC_INTERVAL: Duration = Duration::from_secs(30);
 /// So many short results are formatted by one thread.
 const FORMATTED_TOGETHER: usize = 256;
-const SHORT_VALUE_BYTES: usize = 1 << 10;
 
 pub struct Sink {
     pub file: Option<ResultsFile>,
@@ -54,18 +53,15 @@ impl Sink {
     fn write(&self, out: impl Write, results: &[JobResult]) -> io::Result<()> {
         let stamp = self.stamp.as_ref();
         let mut out = BufWriter::with_capacity(1 << 16, out);
-        let is_short = |result: &JobResult| {
-            result.outcome.as_ref().map_or(true, |answer| answer.value.bytes() < SHORT_VALUE_BYTES)
-        };
-        if results.len() <= FORMATTED_TOGETHER || !results.iter().all(is_short) {
+        if results.len() <= FORMATTED_TOGETHER || !results.iter().all(JobResult::is_short) {
             return uninterrupted(|| {
                 results.iter().try_for_each(|result| result.write_line(&mut out, stamp))?;
                 out.flush()
             });
         }
         let format = |results: &[JobResult]| {
-            let mut text = Vec::with_capacity(200 * FORMATTED_TOGETHER);
-            results.iter().try_for_each(|result| result.write_line(&mut text, stamp)).map(|()| text)
+            let mut text = Vec::with_capacity(256 * FORMATTED_TOGETHER);
+            results.iter().try_for_each(|result| result.append_line(&mut text, stamp)).map(|()| text)
         };
         let texts: Vec<Vec<u8>> =
             self.pool.install(|| results.par_chunks(FORMATTED_TOGETHER).map(format).collect::<io::Result<_>>())?;

@@ -36,6 +36,12 @@ impl<'a> Object<'a> {
         })
     }
 
+    /// A member that is `null` counts as absent: data frames write one for each column that a row does not use.
+    pub fn without_nulls(mut self) -> Self {
+        self.0.retain(|&(_, json)| json != "null");
+        self
+    }
+
     /// Checks that each member is `known`, and is there once.
     pub fn check_names<'k>(&self, known: impl Iterator<Item = &'k str> + Clone) -> Result<()> {
         for (index, (name, _)) in self.0.iter().enumerate() {

@@ -31,7 +31,7 @@ pub use json::{Object, scalar_text, string};
 pub use layout::{Layout, Record};
 pub use load::Setting;
 pub use number::{parse_fraction, parse_size};
-pub use output::{FORMATS, Output, OutputFields, Series, Sheet};
+pub use output::{FORMATS, Output, OutputFields, Series, Sheet, sha256_of_file};
 pub use size::parse_bytes;
 pub use source::{GivenField, Loaded, Scope, Source};
 pub use style::Style;

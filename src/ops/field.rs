@@ -12,6 +12,8 @@ pub struct Field {
     pub needs: Option<Condition>,
     /// If this other field is given, a file of digits holds strings and not numbers.
     pub strings_with: Option<&'static str>,
+    /// It holds the first values of the answer, whose length is that other field.
+    pub prefix_up_to: Option<&'static str>,
 }
 
 /// That another field is one of some words.
@@ -77,7 +79,17 @@ impl Field {
 
     pub const fn required(name: &'static str, kind: Kind, help: &'static str) -> Self {
         let form = Form::Rectangular;
-        Self { name, kind, required: true, help, form, is_size: false, needs: None, strings_with: None }
+        Self {
+            name,
+            kind,
+            required: true,
+            help,
+            form,
+            is_size: false,
+            needs: None,
+            strings_with: None,
+            prefix_up_to: None,
+        }
     }
 
     pub const fn optional(name: &'static str, kind: Kind, help: &'static str) -> Self {
@@ -94,6 +106,10 @@ impl Field {
 
     pub const fn only_with(self, field: &'static str, words: &'static [&'static str]) -> Self {
         Self { needs: Some(Condition { field, words }), ..self }
+    }
+
+    pub const fn prefix_up_to(self, field: &'static str) -> Self {
+        Self { prefix_up_to: Some(field), ..self }
     }
 
     pub const fn strings_with(self, field: &'static str) -> Self {

@@ -159,6 +159,14 @@ fn a_job_file_may_be_a_json_array_with_a_job_on_each_line() {
 }
 
 #[test]
+fn a_null_field_is_absent() {
+    let jobs = format!("{WITH_NULLS}\n{}", r#"{"op":"det","matrix":null}"#);
+    let [answered, failed] = finish(&mut modmill(&["run", "-"]), jobs).json_lines(1);
+    assert_eq!([&answered["id"], &answered["value"]], ["1", "42"]);
+    assert_eq!(failed["error"]["message"], "line 2: field `matrix` is missing");
+}
+
+#[test]
 fn edge_files_may_give_their_size_or_many_graphs() {
     let folder = Scratch::new();
     let count_trees = |text: &str, flags: &str| {

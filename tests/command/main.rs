@@ -4,6 +4,8 @@ mod basics;
 mod bench;
 mod contests;
 mod drivers;
+#[cfg(unix)]
+mod handover;
 mod light;
 mod manual;
 mod probe;
@@ -28,6 +30,8 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 const DET: &str = r#"{"op":"det","mod":7,"matrix":[[1,2],[3,4]]}"#;
+/// As pandas writes a row of a frame that has jobs of several operations.
+const WITH_NULLS: &str = r#"{"id":null,"op":"eval","formula":"6*7","mod":null,"matrix":null,"for":null,"output":null}"#;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 struct Run {

@@ -104,6 +104,7 @@ fn the_schema_takes_the_datasets_and_refuses_bad_jobs() {
     }
     assert!(accepted > 100, "{accepted}");
     assert!(is_valid(&serde_json::from_str(DET).unwrap()));
+    assert!(is_valid(&serde_json::from_str(WITH_NULLS).unwrap()));
     for (good, bad) in [("det", "dot"), ("matrix", "matrx"), ("[[1,2],[3,4]]", "[1]"), ("7", "[7]")] {
         assert!(!is_valid(&serde_json::from_str(&DET.replace(good, bad)).unwrap()), "{bad}");
     }

@@ -135,10 +135,42 @@ fn jobs_that_read_outputs_resume() {
     folder.write("jobs", jobs.join("\n"));
     assert_eq!(folder.run("run jobs -o out").status, 1);
     let results = folder.results("out");
-    assert!(results[3].contains("in use as the result file"), "{results:?}");
+    assert!(results[3].contains("this is the result file"), "{results:?}");
     std::fs::remove_file(folder.path("t")).unwrap();
     folder.run("run jobs -o out --resume").reports(1, "4 jobs, 1 failed, 1 kept");
     assert_eq!(folder.results("out"), results);
+}
+
+#[test]
+fn an_edited_result_is_done_again_and_never_merged() {
+    let folder = Scratch::new();
+    let long = r#"{"op":"eval","for":"n=1..999","formula":"n"}"#;
+    folder.write("jobs", [DET, long, r#"{"op":"eval","formula":"1/0"}"#, DET].join("\n"));
+    folder.run("run jobs --shard 0/1 -o out").exits_with(1);
+    let clean = folder.results("out");
+    for (old, new) in [(":5,", ":6,"), ("\"500\"", "\"501\""), ("undefined", "invalid-input"), (",\"meta", ", \"meta")]
+    {
+        folder.write("out", folder.read("out").replacen(old, new, 1));
+        folder.run("merge out -o merged").fails(2, "edited or damaged");
+        folder.run("run jobs --shard 0/1 -o out --resume").reports(1, "edited or damaged");
+        assert_eq!(folder.results("out"), clean);
+    }
+    // Neither another line end nor the loss of the stamp is an edit.
+    folder.write("out", folder.read("out").replace('\n', "\r\n"));
+    folder.run("merge out -o merged").ok();
+    folder.run("run jobs -o merged --resume").reports(1, "4 kept");
+}
+
+#[test]
+fn a_stronger_check_names_the_results_that_have_not_had_it() {
+    let folder = Scratch::new();
+    folder.write("jobs", [DET; 2].join("\n"));
+    folder.run("run jobs -o out --verify off").ok();
+    folder.write("jobs", [DET; 3].join("\n"));
+    folder.run("run jobs -o out --resume").reports(0, "kept 2 results with `verified` off: --verify certify is");
+    let both = "kept 2 results with `verified` off and 1 result with `verified` certify";
+    folder.run("run jobs -o out --resume --verify cross --backend gpu").reports(0, both);
+    assert!(!folder.run("run jobs -o out --resume --verify off").stderr.contains("verified"));
 }
 
 #[test]

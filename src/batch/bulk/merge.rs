@@ -1,8 +1,8 @@
 //! Joins the results of a batch's shards.
 
 use super::reopening::Reopening;
+use super::stale::StaleCheck;
 use super::stored::StoredLines;
-use crate::batch::job::fingerprints;
 use crate::batch::lines::Lines;
 use crate::batch::shard::{Shard, Stamp};
 use crate::disk::write_atomically;
@@ -21,57 +21,33 @@ const BUFFER_BYTES: usize = 16 << 20;
 /// Given the `jobs`, it also checks that each result is that of its job and its files as they are now.
 pub fn merge(paths: &[&PathBuf], jobs: Option<Lines>, output: &Path) -> Result<(u64, u64)> {
     let Shards { mut files, stamp } = Shards::open(paths)?;
-    let mut current_jobs = jobs.map(Fingerprints::new);
+    let mut stale_check = jobs.map(StaleCheck::new).transpose()?;
     write_atomically(output, |out| {
         let mut failed = 0;
         for expected in (0..stamp.jobs).map(|place| stamp.at(place)) {
             let Some(file) = files.get_mut(&expected.shard().index) else { return Err(incomplete(paths)?.into()) };
             let Some(result) = file.next()? else { return Err(incomplete(paths)?.into()) };
-            let has_job_changed = match &mut current_jobs {
-                Some(jobs) => jobs.next()?.as_ref() != Some(&result.meta.job),
-                None => false,
-            };
             if result.meta.shard.as_ref() != Some(&expected) {
                 return Err(file.error("this result is foreign, doubled or out of order").into());
             }
-            if has_job_changed && result.is_final() {
-                return Err(file.error("this result is stale: its job, or a file that it reads, has changed").into());
+            if result.is_edited {
+                let cause = "this result was edited or damaged; run its shard again with --resume";
+                return Err(file.error(cause).into());
             }
             failed += u64::from(result.error.is_some());
             file.copy(out, Some(&expected), None)?;
+            if let Some(stale_check) = &mut stale_check {
+                stale_check.add(result, &file.path)?;
+            }
         }
         for file in files.values_mut() {
             if file.next()?.is_some() {
                 return Err(file.error("this result is foreign or doubled: the shard's own end before it").into());
             }
         }
-        if let Some(jobs) = &mut current_jobs
-            && jobs.next()?.is_some()
-        {
-            return Err(Error::invalid("results are missing: the job file has more jobs than the shards").into());
-        }
+        stale_check.map(StaleCheck::finish).transpose()?;
         Ok((stamp.jobs, failed))
     })
-}
-
-/// The fingerprints of a file's jobs as they are now. They are computed in parallel, a window of jobs at a time.
-struct Fingerprints {
-    jobs: Lines,
-    window: std::vec::IntoIter<String>,
-}
-
-impl Fingerprints {
-    fn new(jobs: Lines) -> Self {
-        Self { jobs, window: Vec::new().into_iter() }
-    }
-
-    fn next(&mut self) -> Result<Option<String>> {
-        if self.window.len() == 0 {
-            let lines = self.jobs.next_window(|_| true)?;
-            self.window = fingerprints(&lines, &self.jobs.folder()).into_iter();
-        }
-        Ok(self.window.next())
-    }
 }
 
 /// Result files of one batch, each of another shard.

@@ -81,7 +81,7 @@ impl ResultsFile {
     /// Reads a regular file from its start, through the locked descriptor: on Windows and SMB no other may read it.
     ///
     /// That moves the place of the next write, so [`keep`](Self::keep) must come before one.
-    pub(super) fn stored_lines(&self) -> Result<StoredLines> {
+    pub fn stored_lines(&self) -> Result<StoredLines> {
         let failure = |cause| Error::io(&self.path, cause);
         let mut file = self.file.try_clone().map_err(failure)?;
         file.rewind().map_err(failure)?;

@@ -1,12 +1,22 @@
 //! `--resume`: finds which stored results still stand.
 
-use super::stored::StoredLines;
-use crate::batch::job::{Job, fingerprints};
-use crate::batch::lines::{Line, Lines};
+use super::dependents::Dependents;
+use super::recall::{Recalled, recall};
+use super::stored::{Stored, StoredLines};
+use crate::batch::handover::{Handover, State};
+use crate::batch::lines::Lines;
 use crate::batch::shard::Stamp;
 use crate::error::{Error, Result};
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use crate::schedule::Verify;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// What a kept result holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kept {
+    Error,
+    Value { verified: Verify },
+}
 
 #[derive(Default)]
 pub struct Audit {
@@ -16,80 +26,116 @@ pub struct Audit {
     pub bytes: u64,
     /// The places among those whose results must be done again, ascending.
     pub redo: Vec<u64>,
-    /// The results that stand, and the errors among them.
-    pub kept: u64,
-    pub kept_failures: u64,
+    /// How many results of each sort stand.
+    kept: BTreeMap<Kept, u64>,
     /// Jobs of other shards have changed, so these results must be stamped for the new batch.
     is_restamped: bool,
 }
 
+/// The jobs that stored results are compared with.
+pub struct CurrentJobs<'a> {
+    pub lines: Lines,
+    pub folder: &'a Path,
+    /// Only this shard's jobs count.
+    pub stamp: Option<&'a Stamp>,
+    /// It is told what the jobs with results wrote.
+    pub handover: &'a mut Handover,
+}
+
 impl Audit {
-    /// Goes through the stored results beside the jobs of the shard, or all of them. It changes nothing.
-    pub fn new(
-        results: &Path,
-        mut jobs: Lines,
-        folder: &Path,
-        stamp: Option<&Stamp>,
-        pool: &rayon::ThreadPool,
-    ) -> Result<Self> {
+    /// Goes through the stored results beside their jobs, on the current thread pool. It changes no file.
+    pub fn new(mut stored: StoredLines, jobs: CurrentJobs, warn: &dyn Fn(&str)) -> Result<Self> {
+        let CurrentJobs { mut lines, folder, stamp, handover } = jobs;
         let mut audit = Self::default();
-        let mut stored = StoredLines::open(results)?;
-        // The places since the last result that stands. If none follows, the file is simply cut before them.
-        let mut failed_run = Vec::new();
-        // The outputs that are gone. Their jobs are done again, and so are those that read them.
-        let mut gone = BTreeSet::<PathBuf>::new();
+        let mut dependents = Dependents::default();
+        // The results that stand unless one of `dependents` takes them with it.
+        let mut kept_so_far = BTreeMap::new();
+        let mut redo = Vec::new();
+        let mut edited = Vec::new();
         loop {
-            let window = jobs.next_window(|place| stamp.is_none_or(|stamp| stamp.shard().has(place)))?;
-            if window.is_empty() {
-                return match stored.next()? {
-                    Some(_) => Err(stored.error(
-                        "no job is left for this result; the job file has changed. Give --force to start afresh",
-                    )),
-                    None => Ok(audit),
-                };
-            }
+            let window = lines.next_window(|place| stamp.is_none_or(|stamp| stamp.shard().has(place)))?;
             // Files are hashed only for the jobs that have results.
-            let mut found = Vec::new();
-            while found.len() < window.len()
-                && let Some(result) = stored.next()?
+            let results = stored.take(window.len())?;
+            for (job, result) in recall(&window[..results.len()], &results, folder, handover).into_iter().zip(&results)
             {
-                found.push((result, stored.number, stored.end));
-            }
-            let fingerprints = pool.install(|| fingerprints(&window[..found.len()], folder));
-            for ((line, fingerprint), (result, number, end)) in window.iter().zip(fingerprints).zip(&found) {
-                let reads_gone =
-                    |line: &Line| Job::of_line(line, folder).1.is_ok_and(|job| !job.input_files().is_disjoint(&gone));
-                let lacks_input = !gone.is_empty() && reads_gone(line);
-                let lacks_output =
-                    result.output.iter().map(|output| folder.join(&output.file)).find(|file| !file.exists());
-                if result.error.is_none() && result.meta.job != fingerprint && !lacks_input {
-                    let cause = format!(
-                        "line {number}: this is not the result of the job on line {}",
-                        line.number.unwrap_or(0)
-                    );
-                    let remedy = "That job, a file that it reads or the shard has changed; \
-                        undo that, or give --force to start afresh";
-                    return Err(Error::io(results, format!("{cause}. {remedy}")));
-                } else if result.meta.job != fingerprint || !result.is_final() || lacks_input || lacks_output.is_some()
-                {
-                    gone.extend(lacks_output);
-                    failed_run.push(line.place);
+                let place = job.label.place;
+                let stands = stands(&job, result).map_err(|cause| Error::io(&stored.path, cause))?;
+                let has_links = dependents.add(job, result);
+                edited.extend(result.is_edited.then_some(result.number));
+                if !stands {
+                    redo.push(place);
                     continue;
                 }
-                audit.redo.append(&mut failed_run);
-                audit.next_place = line.place + 1;
-                audit.bytes = *end;
-                audit.kept += 1;
-                audit.kept_failures += u64::from(result.error.is_some());
-                audit.is_restamped |= result.meta.shard != stamp.map(|stamp| stamp.at(line.place));
+                let kept = audit.keep(place, result, stamp);
+                if has_links {
+                    kept_so_far.insert(place, kept);
+                }
             }
-            if found.len() < window.len() {
-                return Ok(audit);
+            if window.is_empty() && stored.next()?.is_some() {
+                let cause = "no job is left for this result; the job file has changed. Give --force to start afresh";
+                return Err(stored.error(cause));
+            }
+            if window.is_empty() || results.len() < window.len() {
+                break;
             }
         }
+        if let Some(first) = edited.first() {
+            let others = if edited.len() > 1 { format!(" and {} more", edited.len() - 1) } else { String::new() };
+            let file = stored.path.display();
+            warn(&format!("{file}: line {first}{others}: edited or damaged since it was written, and so done again"));
+        }
+
+        redo.extend(dependents.writers_of_damaged(handover, warn));
+        for place in dependents.with_dependents(redo) {
+            if let Some(&kept) = kept_so_far.get(&place) {
+                audit.kept.entry(kept).and_modify(|count| *count -= 1);
+            }
+            // The results after the last that stood are simply cut off.
+            if place < audit.next_place {
+                audit.redo.push(place);
+            }
+        }
+        Ok(audit)
+    }
+
+    fn keep(&mut self, place: u64, result: &Stored, stamp: Option<&Stamp>) -> Kept {
+        let verified = result.meta.verified.unwrap_or(Verify::Off);
+        let kept = if result.error.is_some() { Kept::Error } else { Kept::Value { verified } };
+        *self.kept.entry(kept).or_default() += 1;
+        self.next_place = place + 1;
+        self.bytes = result.end;
+        self.is_restamped |= result.meta.shard != stamp.map(|stamp| stamp.at(place));
+        kept
+    }
+
+    pub fn kept(&self) -> u64 {
+        self.kept.values().sum()
+    }
+
+    pub fn kept_errors(&self) -> u64 {
+        self.kept.get(&Kept::Error).copied().unwrap_or(0)
+    }
+
+    /// The kept values that passed just this check.
+    pub fn kept_values(&self, verified: Verify) -> u64 {
+        self.kept.get(&Kept::Value { verified }).copied().unwrap_or(0)
     }
 
     pub fn needs_repair(&self) -> bool {
         self.is_restamped || !self.redo.is_empty()
     }
+}
+
+/// Whether a result stands by itself. It fails for a value of another job, which doing this one would destroy.
+fn stands(job: &Recalled, result: &Stored) -> Result<bool, String> {
+    if !job.is_unchanged && result.error.is_none() && !job.has_unknown_input() {
+        return Err(format!(
+            "line {}: this is not the result of the job on {}. That job, a file that it reads or the shard has \
+            changed; undo that, or give --force to start afresh",
+            result.number,
+            job.label.position()
+        ));
+    }
+    let has_its_inputs = job.inputs.iter().all(|input| matches!(input.state(), None | Some(State::Written(_))));
+    Ok(job.is_unchanged && has_its_inputs && result.is_final() && !result.is_edited)
 }

@@ -1,13 +1,15 @@
 //! Reads result lines back.
 
-use crate::batch::format::{FORMAT, LASTING};
+use crate::batch::format::{FORMAT, LASTING, META_START};
 use crate::batch::shard::Stamp;
 use crate::error::{Error, Result};
 use crate::formats::{Object, write_string};
-use serde::Deserialize;
+use crate::schedule::Verify;
+use serde::{Deserialize, Deserializer, de};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// What a result line says of itself.
 #[derive(Deserialize)]
@@ -15,6 +17,15 @@ pub struct Stored {
     pub output: Option<Written>,
     pub error: Option<Failure>,
     pub meta: Marks,
+    /// Its line's number, counting from 1.
+    #[serde(skip)]
+    pub number: u64,
+    /// The bytes of the file up to its end.
+    #[serde(skip)]
+    pub end: u64,
+    /// It does not match its checksum.
+    #[serde(skip)]
+    pub is_edited: bool,
 }
 
 impl Stored {
@@ -26,7 +37,7 @@ impl Stored {
 
 #[derive(Deserialize)]
 pub struct Written {
-    pub file: String,
+    pub sha256: String,
 }
 
 #[derive(Deserialize)]
@@ -37,9 +48,31 @@ pub struct Failure {
 #[derive(Deserialize)]
 pub struct Marks {
     format: u32,
-    /// The fingerprint, in hexadecimal.
-    pub job: String,
+    /// The fingerprint.
+    pub job: Hash,
+    /// Format 1 allows a result to lack this and `wrote`.
+    checksum: Option<Hash>,
+    /// Of the bytes of its `output`.
+    pub wrote: Option<Hash>,
+    /// An error has none.
+    #[serde(default, deserialize_with = "check_by_name")]
+    pub verified: Option<Verify>,
     pub shard: Option<Stamp>,
+}
+
+/// It is stored in hexadecimal.
+#[derive(Clone, Copy)]
+pub struct Hash(pub u64);
+
+impl<'de> Deserialize<'de> for Hash {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        u64::from_str_radix(<&str>::deserialize(deserializer)?, 16).map(Self).map_err(de::Error::custom)
+    }
+}
+
+fn check_by_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Verify>, D::Error> {
+    let name = <&str>::deserialize(deserializer)?;
+    Ok(Verify::ALL.into_iter().find(|check| check.name() == name))
 }
 
 /// A result file, read a line at a time.
@@ -49,9 +82,9 @@ pub struct StoredLines {
     /// The line that was read last, with its line end.
     line: Vec<u8>,
     /// That line's number, counting from 1.
-    pub number: u64,
+    number: u64,
     /// The bytes up to the end of the last whole result.
-    pub end: u64,
+    end: u64,
 }
 
 impl StoredLines {
@@ -79,12 +112,24 @@ impl StoredLines {
             Ok(stored) if stored.meta.format > FORMAT => return Err(self.error("a later version of modmill wrote it")),
             Ok(stored) if has_line_end => {
                 self.end += self.line.len() as u64;
-                return Ok(Some(stored));
+                let is_edited = stored.meta.checksum.is_some_and(|Hash(stored)| self.checksum() != Some(stored));
+                return Ok(Some(Stored { number: self.number, end: self.end, is_edited, ..stored }));
             }
             Ok(_) => false,
             Err(cause) => cause.is_data() && has_line_end,
         };
         if !is_other_json && self.is_torn() { Ok(None) } else { Err(self.error("it is not a result of `modmill run`")) }
+    }
+
+    /// The next results, which are fewer than `count` only at the end.
+    pub fn take(&mut self, count: usize) -> Result<Vec<Stored>> {
+        std::iter::from_fn(|| self.next().transpose()).take(count).collect()
+    }
+
+    /// Of the line that was read last. One that has been laid out anew has none.
+    fn checksum(&self) -> Option<u64> {
+        let outcome_len = memchr::memmem::rfind(&self.line, META_START)?;
+        Some(xxh3_64(&self.line[..outcome_len]))
     }
 
     /// Whether the line that was read last may be what a crash left of a result. At the file's end, the empty line is.

@@ -199,7 +199,7 @@ fn count_jobs(path: &Path) -> Result<u64> {
     if !lines.is_file() {
         return Err(Error::io(path, "the nodes need a file, not a stream"));
     }
-    let (count, _) = lines.survey()?;
+    let count = lines.count()?;
     if count == 0 {
         return Err(Error::io(path, "it holds no jobs"));
     }

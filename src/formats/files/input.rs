@@ -31,9 +31,10 @@ impl FileLog {
         self.hashes().get(path).copied().unwrap_or(xxh3_64(&[]))
     }
 
-    fn record(&self, path: &Path, hash: u64) -> Result<()> {
+    /// It fails if the file has had another hash.
+    pub fn record(&self, path: &Path, hash: u64) -> Result<()> {
         if *self.hashes().entry(path.into()).or_insert(hash) != hash {
-            return Err(Error::io(path, "it changed while the job was running"));
+            return Err(Error::io(path, "it changed during the run"));
         }
         Ok(())
     }
@@ -111,6 +112,6 @@ mod tests {
         assert_eq!(read().unwrap(), b"1 2 3 4");
         std::fs::write(&file, "5 6").unwrap();
         assert_eq!(log.hash(file.path()), xxh3_64(saved));
-        assert_eq!(read().unwrap_err().reason(), "it changed while the job was running");
+        assert_eq!(read().unwrap_err().reason(), "it changed during the run");
     }
 }

@@ -3,6 +3,7 @@
 mod bfile;
 mod data;
 mod language;
+mod meter;
 mod names;
 #[cfg(feature = "svg")]
 mod picture;
@@ -11,6 +12,7 @@ mod plot;
 mod sheet;
 mod source_code;
 
+pub use meter::sha256_of_file;
 pub use sheet::{Series, Sheet};
 
 use super::json::{Object, scalar_text, string};
@@ -21,8 +23,8 @@ use crate::disk::{check_writable, is_replaceable, write_atomically};
 use crate::error::{Error, Result, excerpt};
 use dashu_int::IBig;
 use language::Language;
+use meter::{Hashes, Meter};
 use names::Name;
-use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -78,13 +80,12 @@ impl<'a> OutputFields<'a> {
         if !json.starts_with('{') {
             return Ok(Self { file: string(json)?, ..Self::default() });
         }
-        let fields = Object::parse(json)?;
+        let fields = Object::parse(json)?.without_nulls();
         fields.check_names(["file", "format", "name", "max_bytes", "offset"].into_iter())?;
-        let member = |name| fields.get(name).filter(|json| *json != "null");
-        let text = |name| member(name).map(string).transpose().map_err(|error| error.at(name));
-        let number = |name| member(name).map(scalar_text).transpose().map_err(|error| error.at(name));
+        let text = |name| fields.get(name).map(string).transpose().map_err(|error| error.at(name));
+        let number = |name| fields.get(name).map(scalar_text).transpose().map_err(|error| error.at(name));
         Ok(Self {
-            file: text("file")?.ok_or_else(|| Error::invalid("field `file` is missing"))?,
+            file: string(fields.require("file")?).map_err(|error| error.at("file"))?,
             format: text("format")?,
             name: text("name")?,
             max_bytes: number("max_bytes")?,
@@ -167,8 +168,8 @@ impl Output {
         }
     }
 
-    /// Returns the file's SHA-256. On any failure, the file stays as it was.
-    pub fn write(&self, sheet: &Sheet) -> Result<String> {
+    /// On any failure, the file stays as it was.
+    pub fn write(&self, sheet: &Sheet) -> Result<Hashes> {
         // A stream cannot take back what it was given, so a value that cannot be written must fail beforehand.
         if !is_replaceable(&self.path) {
             let failure = |cause: io::Error| cause.downcast().unwrap_or_else(|cause| Error::io(&self.path, cause));
@@ -177,8 +178,8 @@ impl Output {
         write_atomically(&self.path, |file| self.write_to(file, sheet))
     }
 
-    fn write_to(&self, file: &mut dyn Write, sheet: &Sheet) -> io::Result<String> {
-        let meter = Meter { file, hash: Sha256::new(), bytes: 0, max_bytes: self.max_bytes };
+    fn write_to(&self, file: &mut dyn Write, sheet: &Sheet) -> io::Result<Hashes> {
+        let meter = Meter::new(file, self.max_bytes);
         let mut out = BufWriter::with_capacity(1 << 16, meter);
         match self.format {
             Format::Text => write_plain(&mut out, sheet.value),
@@ -192,34 +193,6 @@ impl Output {
             Format::Svg => unreachable!("the format was refused"),
             Format::Source(language) => source_code::write(&mut out, sheet, language, &self.name),
         }?;
-        let Meter { hash, bytes, max_bytes, .. } = out.into_inner()?;
-        if bytes > max_bytes {
-            let cause = format!("the file would have {bytes} bytes, and max_bytes is {max_bytes}");
-            return Err(Error::limit(cause).into());
-        }
-        Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
-    }
-}
-
-/// Hashes and counts what passes, and past the limit only counts.
-struct Meter<'a> {
-    file: &'a mut dyn Write,
-    hash: Sha256,
-    bytes: u64,
-    max_bytes: u64,
-}
-
-impl Write for Meter<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.bytes += bytes.len() as u64;
-        if self.bytes <= self.max_bytes {
-            self.hash.update(bytes);
-            self.file.write_all(bytes)?;
-        }
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
+        Ok(out.into_inner()?.finish()?)
     }
 }

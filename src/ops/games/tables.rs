@@ -39,7 +39,7 @@ operation! {
     fields {
         required game: HeapGame => Game, game_help!();
         required len: u64, "The number of heaps, from heap 0", size();
-        optional known: Array => Vec<u64>, "The first values, computed earlier and taken on trust";
+        optional known: Array => Vec<u64>, "The first values, computed earlier and taken on trust", prefix_up_to("len");
     }
 }
 

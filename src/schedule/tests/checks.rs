@@ -1,9 +1,8 @@
 //! Wrong values end in the right one or in an error.
 
 use super::stand_in::*;
-use crate::arith::Modulus;
-use crate::batch::Checkpoints;
-use crate::batch::{JobResult, Lines};
+use crate::arith::{Modulus, Residues};
+use crate::batch::{Checkpoints, Handover, JobResult, Lines};
 use crate::cpu::{Cpu, Level};
 use crate::kernel::{self, Convolve, Lu, Request, Response, Shift, Solve, SubsetTransform, examples};
 use crate::schedule::{Backend, Verify};
@@ -232,10 +231,11 @@ fn checkpoints_remember_unchecked_values_and_go_once_the_device_is_caught() {
         let mut engine = machine.engine(backend, Verify::Certify);
         let _ = engine.start_gpu();
         let mut found = Vec::new();
-        let Ok(()) = engine.run_lines(&lines, folder.path(), Some(&checkpoints()), |results| {
-            found.extend(results);
-            Ok::<_, std::convert::Infallible>(())
-        });
+        let Ok(()) =
+            engine.run_lines(&lines, folder.path(), &mut Handover::default(), Some(&checkpoints()), |results| {
+                found.extend(results);
+                Ok::<_, std::convert::Infallible>(())
+            });
         let JobResult { label, outcome } = found.remove(0);
         let share = outcome.map(|answer| answer.meta.recomputed_share).map_err(|error| error.kind());
         (share, checkpoints().has_job(label.fingerprint.unwrap()))
@@ -250,4 +250,15 @@ fn checkpoints_remember_unchecked_values_and_go_once_the_device_is_caught() {
     failing_its_self_test.gpu().spared_groups = 0;
     assert_eq!(run_job(failing_its_self_test, Backend::Auto), (Err(ErrorKind::Verification), false));
     assert_eq!(run_job(with_gpu(Fault::None), Backend::Cpu).0, Ok(None));
+}
+
+#[test]
+fn factors_that_are_the_answer_outlive_their_certificate() {
+    let modulus = Modulus::new(7);
+    let Request::Lu(square) = det(7, 2) else { panic!("a determinant is an LU") };
+    let entries = Residues::collect(modulus, [0, 1, 2, 0, 2, 4]);
+    let echelon = Lu { rows: 2, cols: 3, entries, reveals_rank: true, ..square };
+    let reply = run(Backend::Cpu, Verify::Certify, Fault::None, None, vec![echelon.into()]).remove(0).unwrap();
+    let Response::Determinants(determinants) = reply.response else { panic!("an LU gives determinants") };
+    assert_eq!((reply.verified, determinants.pivot_cols()), (Verify::Certify, &[vec![1]][..]));
 }
