@@ -10,13 +10,31 @@ const SMALLEST_LARGE: usize = 8 << 10;
 
 pub struct BySize;
 
-/// Fixes two limits that glibc would otherwise move: the lists of a wave then reuse their pages, and blocks of many
-/// megabytes go back to the system at once.
-pub fn tune_system() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for (limit, bytes) in [(libc::M_MMAP_THRESHOLD, 8 << 20), (libc::M_TRIM_THRESHOLD, 8 << 20)] {
-        // SAFETY: these settings change no block that exists.
-        unsafe { libc::mallopt(limit, bytes) };
+/// Rust's runtime allocates before `main`, so the loader calls this.
+#[cfg(target_os = "linux")]
+#[used]
+// SAFETY: the section lists C functions, and this one neither allocates nor needs the runtime.
+#[unsafe(link_section = ".init_array")]
+static AT_START: extern "C" fn() = spare_address_space;
+
+/// Under `ulimit -v` or `-d`, keeps the allocators from setting aside addresses that the jobs need: by default mimalloc
+/// takes 1 GiB with its first block, and glibc 64 MiB for each thread.
+#[cfg(target_os = "linux")]
+extern "C" fn spare_address_space() {
+    const ARENA_KIB: libc::c_long = 32 << 10;
+    let is_limited = |resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: it writes only to `limit`.
+        let status = unsafe { libc::getrlimit(resource, &mut limit) };
+        status == 0 && limit.rlim_cur != libc::RLIM_INFINITY
+    };
+    if is_limited(libc::RLIMIT_AS) || is_limited(libc::RLIMIT_DATA) {
+        mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, ARENA_KIB);
+        #[cfg(target_env = "gnu")]
+        // SAFETY: this setting changes no block that exists.
+        unsafe {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        }
     }
 }
 

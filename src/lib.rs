@@ -42,6 +42,7 @@ mod error;
 mod expr;
 mod formats;
 mod gpu;
+mod idle;
 mod kernel;
 mod memory;
 pub mod operations;

@@ -11,6 +11,5 @@ fn main() -> std::process::ExitCode {
         // SAFETY: no other thread has started.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    allocator::tune_system();
     modmill::cli_main()
 }

@@ -4,9 +4,24 @@
 //! So the parts of a job add up. Sizes are floats, so that absurd ones cannot overflow.
 
 use crate::error::{Error, Result};
+use std::cell::Cell;
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+thread_local! {
+    /// See [`most_admitted`].
+    static MOST_ADMITTED: Cell<f64> = const { Cell::new(0.0) };
+}
+
+/// Does `work`, and also returns the most memory that was admitted on this thread meanwhile, with what was held.
+///
+/// Calls may nest, as they do when a waiting thread takes up another task. The inner one's memory is not the outer's.
+pub fn most_admitted<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let outer = MOST_ADMITTED.replace(0.0);
+    let output = work();
+    (output, MOST_ADMITTED.replace(outer))
+}
 
 /// A limit, and how much of it was held when this was made.
 #[derive(Clone, Copy)]
@@ -28,6 +43,10 @@ impl MemoryLimit {
         self.limit.saturating_sub(self.held)
     }
 
+    pub fn held_bytes(self) -> u64 {
+        self.held
+    }
+
     /// The same limit with so much more held.
     pub fn beside(self, bytes: u64) -> Self {
         Self { held: self.held.saturating_add(bytes), ..self }
@@ -37,6 +56,7 @@ impl MemoryLimit {
     pub fn admit(self, bytes: f64, what: impl Display) -> Result<()> {
         let needed = bytes + self.held as f64;
         if needed <= self.limit as f64 {
+            MOST_ADMITTED.set(MOST_ADMITTED.get().max(needed));
             return Ok(());
         }
         let needed = describe_bytes(needed as u64);
@@ -64,6 +84,7 @@ impl Ledger {
     /// Counts `bytes` as held until the reservation is dropped, or refuses them.
     pub fn reserve(&self, bytes: f64, what: impl Display) -> Result<Reservation> {
         self.now().admit(bytes, what)?;
+        crate::idle::make_room_for(bytes as u64);
         self.held.fetch_add(bytes as u64, Relaxed);
         Ok(Reservation { held: self.held.clone(), bytes: bytes as u64 })
     }

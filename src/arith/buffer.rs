@@ -1,22 +1,19 @@
 //! Arrays of machine words whose memory is reused: first touches of fresh pages cost as much as a fast kernel.
 
 use std::fmt::Debug;
-use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const CACHE_LINE: usize = 64;
 /// The system allocator already recycles blocks below this size.
 const SMALLEST_POOLED_BYTES: usize = 64 << 10;
-/// The most that the idle blocks of one word type take.
-static POOL_BYTES: AtomicUsize = AtomicUsize::new(512 << 20);
 /// Idle blocks must not raise the peak of a large job, so a fresh block of this size evicts them.
 const EVICTING_BYTES: usize = 64 << 20;
 const POOL_BLOCKS: usize = 64;
 
-/// Keeps the pools small beside a memory limit of `bytes`.
-pub fn limit_idle_buffers(bytes: u64) {
-    POOL_BYTES.fetch_min((bytes / 16).try_into().unwrap_or(usize::MAX), Ordering::Relaxed);
+/// The most that the idle blocks of one word type take.
+fn pool_bytes() -> usize {
+    crate::idle::part_of_limit(32).min(512 << 20)
 }
 
 /// An unsigned machine word.
@@ -74,6 +71,22 @@ impl<W: Word> Buffer<W> {
         buffer.copy_from_slice(words);
         buffer
     }
+
+    /// A part of it. Only one of at most half its length is copied, so this takes at most half as much memory again.
+    pub fn into_part(mut self, range: Range<usize>) -> Self {
+        let part = &self[range.clone()];
+        if 2 * part.len() <= self.block.len() {
+            return part.to_vec().into();
+        }
+        self.start += range.start;
+        self.len = range.len();
+        self
+    }
+
+    /// The memory of its block.
+    pub fn block_bytes(&self) -> usize {
+        size_of_val(self.block.as_slice())
+    }
 }
 
 fn take_pooled<W: Word>(len: usize) -> Option<Vec<W>> {
@@ -116,7 +129,7 @@ pub fn prefer_huge_pages<T>(block: &[T]) {
 impl<W: Word> Drop for Buffer<W> {
     fn drop(&mut self) {
         let bytes = |block: &Vec<W>| block.capacity() * size_of::<W>();
-        let limit = POOL_BYTES.load(Ordering::Relaxed);
+        let limit = pool_bytes();
         if self.pooled && (SMALLEST_POOLED_BYTES..=limit / 2).contains(&bytes(&self.block)) {
             let mut pool = W::pool();
             pool.push(std::mem::take(&mut self.block));

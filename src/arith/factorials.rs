@@ -2,12 +2,20 @@
 
 use super::modulus::Modulus;
 use super::primes::PrimePower;
-use std::sync::atomic::{AtomicU64, Ordering};
+use crate::idle::part_of_limit;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{PoisonError, RwLock};
 
-/// The running product is remembered at each multiple of this.
-const STRIDE: u64 = 512;
+/// The running product is remembered at each multiple of this, while memory allows.
+const FIRST_STRIDE: u64 = 512;
 const MAX_DENSE_LEN: u64 = 1 << 22;
+/// The dense tables of the whole process take at most one of so many parts of the memory limit.
+const DENSE_PARTS: u64 = 12;
+/// The same for each sparse table.
+const SPARSE_PARTS: u64 = 64;
+
+/// The entries that the dense tables of the whole process have grown by.
+static DENSE_ENTRIES: AtomicUsize = AtomicUsize::new(0);
 
 /// Tables that grow as they are asked, and that threads share.
 ///
@@ -18,8 +26,7 @@ pub struct Factorials {
     ring: PrimePower,
     /// F and its inverse at every x.
     dense: RwLock<Vec<DenseEntry>>,
-    /// F at every `STRIDE`-th x.
-    sparse: RwLock<Vec<u64>>,
+    sparse: RwLock<Sparse>,
     /// Lookups that the dense table could not answer.
     misses: AtomicU64,
 }
@@ -27,6 +34,27 @@ pub struct Factorials {
 struct DenseEntry {
     product: u64,
     inverse: u64,
+}
+
+/// F at every `stride`-th x.
+struct Sparse {
+    stride: u64,
+    products: Vec<u64>,
+}
+
+impl Sparse {
+    /// The last x up to this one that the table has, with F there.
+    fn at_or_before(&self, x: u64) -> Option<(u64, u64)> {
+        let product = self.products.get((x / self.stride) as usize)?;
+        Some((x - x % self.stride, *product))
+    }
+}
+
+impl Drop for Factorials {
+    fn drop(&mut self) {
+        let dense = self.dense.get_mut().unwrap_or_else(PoisonError::into_inner);
+        DENSE_ENTRIES.fetch_sub(dense.len() - 1, Ordering::Relaxed);
+    }
 }
 
 impl Factorials {
@@ -37,7 +65,7 @@ impl Factorials {
         Self {
             ring,
             dense: vec![DenseEntry { product: 1, inverse: 1 }].into(),
-            sparse: vec![1].into(),
+            sparse: Sparse { stride: FIRST_STRIDE, products: vec![1] }.into(),
             misses: 0.into(),
         }
     }
@@ -81,22 +109,29 @@ impl Factorials {
             return Some(if inverted { entry.inverse } else { entry.product });
         }
         // A miss costs about as much as 32 entries, so the table never costs much more than the misses did.
-        if x < MAX_DENSE_LEN && x <= 32 * self.misses.fetch_add(1, Ordering::Relaxed) {
-            self.grow_dense((x + 1).next_power_of_two() as usize);
+        let is_worth_growing = x < MAX_DENSE_LEN && x <= 32 * self.misses.fetch_add(1, Ordering::Relaxed);
+        if is_worth_growing && self.grow_dense((x + 1).next_power_of_two() as usize) {
             return self.coprime_product(x, inverted);
         }
         if x > Self::MAX_FACTORS {
             return None;
         }
-        let product = self.continued(self.sparse_entry(x / STRIDE), x - x % STRIDE, x);
+        let (earlier, product) = self.sparse_entry(x);
+        let product = self.continued(product, earlier, x);
         if inverted { self.ring.modulus.inverse(product) } else { Some(product) }
     }
 
-    /// Takes one inversion: the products go up to the last, and the inverses come down from it.
-    fn grow_dense(&self, len: usize) {
+    /// Returns whether there was room. It takes one inversion: the products go up to the last, and the inverses come
+    /// down from it.
+    fn grow_dense(&self, len: usize) -> bool {
         let PrimePower { prime, modulus } = self.ring;
         let mut dense = self.dense.write().unwrap_or_else(PoisonError::into_inner);
         let known = dense.len();
+        let added = len.saturating_sub(known);
+        if DENSE_ENTRIES.load(Ordering::Relaxed) + added > part_of_limit(DENSE_PARTS) / size_of::<DenseEntry>() {
+            return false;
+        }
+        DENSE_ENTRIES.fetch_add(added, Ordering::Relaxed);
         let factor = |x: usize| if x as u64 >= prime && (x as u64).is_multiple_of(prime) { 1 } else { x as u64 };
         let mut product = dense[known - 1].product;
         dense.extend((known..len).map(|x| {
@@ -108,19 +143,30 @@ impl Factorials {
             dense[x].inverse = inverse;
             inverse = modulus.mul(inverse, factor(x));
         }
+        true
     }
 
-    /// F(`index` `STRIDE`).
-    fn sparse_entry(&self, index: u64) -> u64 {
-        if let Some(&product) = self.sparse.read().unwrap_or_else(PoisonError::into_inner).get(index as usize) {
-            return product;
+    /// See [`Sparse::at_or_before`]. The table grows that far, and drops every other entry when it is full.
+    fn sparse_entry(&self, x: u64) -> (u64, u64) {
+        if let Some(entry) = self.sparse.read().unwrap_or_else(PoisonError::into_inner).at_or_before(x) {
+            return entry;
         }
+        let most_entries = (part_of_limit(SPARSE_PARTS) / size_of::<u64>()).max(1 << 14);
         let mut sparse = self.sparse.write().unwrap_or_else(PoisonError::into_inner);
-        for last in sparse.len() as u64 - 1..index {
-            let product = self.continued(sparse[last as usize], last * STRIDE, (last + 1) * STRIDE);
-            sparse.push(product);
+        loop {
+            if let Some(entry) = sparse.at_or_before(x) {
+                return entry;
+            }
+            if sparse.products.len() >= most_entries {
+                sparse.products = sparse.products.iter().copied().step_by(2).collect();
+                sparse.stride *= 2;
+                continue;
+            }
+            let last = sparse.products.len() - 1;
+            let from = last as u64 * sparse.stride;
+            let product = self.continued(sparse.products[last], from, from + sparse.stride);
+            sparse.products.push(product);
         }
-        sparse[index as usize]
     }
 
     /// F(`to`), given the `product` F(`from`).

@@ -10,7 +10,7 @@ mod primes;
 mod random;
 mod residues;
 
-pub use buffer::{Buffer, Word, limit_idle_buffers, prefer_huge_pages};
+pub use buffer::{Buffer, Word, prefer_huge_pages};
 pub use crt::{Crt, cannot_invert, idempotent, join_prime_powers, reduce_fraction, residue};
 pub use factorials::Factorials;
 pub use level::{Level, auto_vectorized};

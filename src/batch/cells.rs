@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::expr::Number;
 use crate::ops::{Context, Running, Value};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// One cell of a table, or a whole job that is no table.
 pub(super) struct Cell<'a> {
@@ -47,5 +48,36 @@ impl<'a, F: Fn(usize) -> Result<Cell<'a>> + Sync> Tasks for Cells<'a, F> {
 
     fn stand_in() -> Value {
         Value::Null
+    }
+}
+
+/// The cells of a table, whose values all stay in memory until the last one is there.
+pub(super) struct KeptCells<'a, T> {
+    pub cells: T,
+    /// What the values so far take.
+    pub value_bytes: &'a AtomicU64,
+}
+
+impl<T: Tasks<Output = Value>> Tasks for KeptCells<'_, T> {
+    type Output = Value;
+
+    fn weight(&self, index: usize) -> f64 {
+        self.cells.weight(index)
+    }
+
+    fn start(&self, index: usize, context: Context) -> Result<Running> {
+        self.cells.start(index, context)
+    }
+
+    fn bytes(value: &Value) -> usize {
+        T::bytes(value)
+    }
+
+    fn kept_bytes(&self) -> Option<u64> {
+        Some(self.value_bytes.load(Relaxed))
+    }
+
+    fn stand_in() -> Value {
+        T::stand_in()
     }
 }

@@ -1,17 +1,25 @@
 //! A job with `for`: its cells run as one batch, a window at a time, and are saved as they finish.
 
-use super::cells::{Cell, Cells};
+use super::cells::{Cell, Cells, KeptCells};
 use super::checkpoints::Checkpoints;
 use super::instance::Instance;
 use crate::engine::{Engine, Meta, Outcome};
 use crate::error::{Error, Result};
 use crate::expr::{Number, Outline};
+use crate::memory::{MemoryLimit, most_admitted};
 use crate::ops::Value;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const WINDOW_CELLS: usize = 4096;
 const SAVE_INTERVAL: Duration = Duration::from_millis(500);
+/// What a list of cells takes beside them: its value, its range, and what writing it needs.
+const LIST_BYTES: f64 = 384.0;
+/// What writing an `output` needs for each cell.
+const WRITTEN_CELL_BYTES: f64 = 32.0;
+/// A checkpoint's record is built in memory, as three copies of a text that is longer than the values.
+const RECORD_BYTES_PER_BYTE: u64 = 10;
 
 pub(super) struct Table {
     /// In order.
@@ -34,7 +42,10 @@ struct Filling<'a> {
     checkpoints: Option<(&'a Arc<Checkpoints>, u64)>,
     cells: Vec<Option<Value>>,
     done: u64,
-    bytes: f64,
+    /// The engine's limit, with what the shared fields and the table take before any cell has a value.
+    memory: MemoryLimit,
+    /// What the values so far add to that.
+    value_bytes: &'a AtomicU64,
     /// Of the cells that are in a checkpoint.
     saved_meta: Meta,
     last_saved: Instant,
@@ -49,15 +60,22 @@ impl Engine {
         let ranges = &instance.job.ranges;
         let memory = self.memory();
         let mut values = instance.values.to_vec();
-        let admit = |cells: u64, lists: u64| memory.admit(128.0 * cells as f64 + 256.0 * lists as f64, "the table");
+        let cell_bytes =
+            size_of::<Value>() as f64 + if instance.job.output.is_some() { WRITTEN_CELL_BYTES } else { 0.0 };
+        let frame_bytes = |cells: u64, lists: u64| cell_bytes * cells as f64 + LIST_BYTES * lists as f64;
+        let admit = |cells, lists| memory.admit(frame_bytes(cells, lists), "the table");
         let outline = ranges.outline(&mut values, admit).map_err(|error| error.at("for"))?;
         if outline.cells() == 0 {
             return Ok(Table { cells: Vec::new(), outline, meta: Meta::default() });
         }
 
-        let shared = self.pool().install(|| instance.share(|_| false, memory));
+        let lists: usize = outline.0.iter().map(Vec::len).sum();
+        let memory = memory.beside(frame_bytes(outline.cells(), lists as u64) as u64);
+        let (shared, sharing_peak) = self.pool().install(|| most_admitted(|| instance.share(|_| false, memory)));
+        let value_bytes = AtomicU64::new(0);
         let checkpoints = checkpoints.and_then(|checkpoints| Some((checkpoints, instance.job.fingerprint()?)));
-        let mut filling = Filling::new(instance.sharing(&shared), checkpoints, outline.cells() as usize);
+        let len = outline.cells() as usize;
+        let mut filling = Filling::new(instance.sharing(&shared), checkpoints, len, shared.memory, &value_bytes);
         let mut window = Vec::new();
         let mut index = 0;
         ranges.for_each(&mut values, &mut |values| {
@@ -74,7 +92,10 @@ impl Engine {
 
         let mut meta = filling.saved_meta;
         meta.absorb(&filling.unsaved_meta);
-        meta.bytes += filling.bytes;
+        // In a dry run, the cells that it stopped have no values yet.
+        let counted_bytes = value_bytes.load(Relaxed) as f64 + (len * size_of::<Value>()) as f64;
+        let missing_bytes = (meta.need.answer - counted_bytes).max(0.0);
+        meta.need.peak = meta.need.peak.max(sharing_peak) + missing_bytes;
         let cells = filling.cells.into_iter().map(|cell| cell.expect("each cell has run")).collect();
         Ok(Table { cells, outline, meta })
     }
@@ -82,13 +103,20 @@ impl Engine {
 
 impl<'a> Filling<'a> {
     /// It starts with the cells that an earlier run saved.
-    fn new(instance: Instance<'a>, checkpoints: Option<(&'a Arc<Checkpoints>, u64)>, len: usize) -> Self {
+    fn new(
+        instance: Instance<'a>,
+        checkpoints: Option<(&'a Arc<Checkpoints>, u64)>,
+        len: usize,
+        memory: MemoryLimit,
+        value_bytes: &'a AtomicU64,
+    ) -> Self {
         let mut filling = Self {
             instance,
             checkpoints,
             cells: vec![None; len],
             done: 0,
-            bytes: 0.0,
+            memory,
+            value_bytes,
             saved_meta: Meta::default(),
             last_saved: Instant::now(),
             unsaved: Vec::new(),
@@ -105,7 +133,7 @@ impl<'a> Filling<'a> {
     fn store(&mut self, index: usize, value: Value) {
         if let Some(cell @ None) = self.cells.get_mut(index) {
             self.done += 1;
-            self.bytes += value.bytes() as f64;
+            self.value_bytes.fetch_add((value.bytes() - size_of::<Value>()) as u64, Relaxed);
             *cell = Some(value);
         }
     }
@@ -116,7 +144,8 @@ impl<'a> Filling<'a> {
         let (checkpoints, fingerprint) = self.checkpoints.unzip();
         let cell = |position: usize| Ok(Cell { instance, values: &window[position].values, fingerprint });
         let monitor = engine.setup().monitor.clone();
-        let memory = instance.memory(engine.memory());
+        let memory = self.memory;
+        let value_bytes = self.value_bytes;
         monitor.set_cells(Some((self.done, self.cells.len() as u64)));
 
         // Positions in the window: of the first failure so far, and up to which all cells have values.
@@ -135,11 +164,12 @@ impl<'a> Filling<'a> {
             settled += window[settled..].iter().take_while(|missing| self.cells[missing.index].is_some()).count();
             match failure.take_if(|&mut (position, _)| position == settled) {
                 Some((position, error)) => Err(instance.job.ranges.at_cell(&window[position].values, error)),
-                None => memory.admit(1.5 * self.bytes, "the table"),
+                None => memory.admit(value_bytes.load(Relaxed) as f64, "the table"),
             }
         };
         let positions: Vec<usize> = (0..window.len()).collect();
-        engine.run_tasks(&Cells { cell, checkpoints }, &positions, memory, &mut collect)
+        let cells = KeptCells { cells: Cells { cell, checkpoints }, value_bytes };
+        engine.run_tasks(&cells, &positions, memory, &mut collect)
     }
 
     fn finish(&mut self, index: usize, value: Value, meta: &Meta) {
@@ -155,21 +185,41 @@ impl<'a> Filling<'a> {
         if self.unsaved.is_empty() || self.last_saved.elapsed() < SAVE_INTERVAL {
             return;
         }
+        // Other cells may be under way, so a record gets only a small part of the limit. A cell that is too large
+        // for one is computed again after an interruption.
+        let record_room = (self.memory.bytes() / 16).max(1 << 20) / RECORD_BYTES_PER_BYTE;
         let cells = self.unsaved.drain(..).filter_map(|index| Some((index, self.cells[index].as_ref()?)));
-        checkpoints.save_cells(job, &self.unsaved_meta, cells);
-        self.saved_meta.absorb(&std::mem::take(&mut self.unsaved_meta));
+        let mut cells = cells.filter(|(_, value)| value.bytes() as u64 <= record_room).peekable();
+        while cells.peek().is_some() {
+            let mut bytes = 0;
+            let mut fits = |(_, value): &(usize, &Value)| {
+                bytes += value.bytes() as u64;
+                bytes <= record_room
+            };
+            checkpoints.save_cells(job, &self.unsaved_meta, std::iter::from_fn(|| cells.next_if(&mut fits)));
+            self.saved_meta.absorb(&std::mem::take(&mut self.unsaved_meta));
+        }
         self.last_saved = Instant::now();
     }
 }
 
 /// The cells in nested lists, first name outermost.
 pub(super) fn nest(cells: Vec<Value>, outline: &Outline) -> Value {
-    let mut outermost = outline.0.iter().rev().fold(cells, |items, axes| {
+    let mut outermost = outline.0.iter().rev().fold(cells, |mut items, axes| {
         if axes.len() == 1 {
             return vec![Value::List(items)];
         }
-        let mut items = items.into_iter();
-        axes.iter().map(|axis| Value::List(items.by_ref().take(axis.len() as usize).collect())).collect()
+        // The lists are cut from the end, and the rest shrinks as it goes, so that the cells are never held twice.
+        let mut lists = Vec::with_capacity(axes.len());
+        for axis in axes.iter().rev() {
+            let first = items.len() - axis.len() as usize;
+            lists.push(Value::List(items.drain(first..).collect()));
+            if items.len() < items.capacity() - items.capacity() / 32 {
+                items.shrink_to_fit();
+            }
+        }
+        lists.reverse();
+        lists
     });
     outermost.remove(0)
 }

@@ -37,12 +37,8 @@ pub fn engine_flags() -> [Arg; 5] {
         ),
         flag("threads", "N", "CPU threads [default: one for each core]")
             .value_parser(RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS)),
-        flag(
-            "memory",
-            "SIZE",
-            "The memory to stay within, as in 512M or 8G [default: 80% of the machine's or the cgroup's]",
-        )
-        .value_parser(crate::formats::parse_bytes),
+        flag("memory", "SIZE", "The memory to stay within, as in 512M or 8G [default: 80% of what the system allows]")
+            .value_parser(crate::formats::parse_bytes),
     ]
 }
 

@@ -3,12 +3,16 @@
 use super::console::{Status, counted, print, report};
 use super::job_file::{JobFile, Tally};
 use super::progress::Progress;
-use crate::engine::{Engine, Meta};
+use crate::engine::{Engine, Meta, peak_memory};
 use crate::error::{ErrorKind, Result};
 use crate::memory::describe_bytes;
 use indicatif::HumanDuration;
 use std::collections::BTreeMap;
 use std::io::Write;
+
+/// The program without any job, and what each of its threads adds.
+const PROGRAM_BYTES: f64 = (24 << 20) as f64;
+const THREAD_BYTES: f64 = (3 << 20) as f64;
 
 /// The estimates for some jobs.
 #[derive(Default)]
@@ -64,7 +68,7 @@ pub fn main(
     })?;
     drop(progress);
 
-    print(|out| write_table(out, &by_op))?;
+    print(|out| write_table(out, &by_op, engine))?;
     let jobs = counted(tally.jobs, "job");
     let threads = counted(engine.pool().current_num_threads() as u64, "thread");
     let memory = describe_bytes(engine.memory().bytes());
@@ -72,19 +76,34 @@ pub fn main(
     Ok(tally.status)
 }
 
-fn write_table(out: &mut impl Write, by_op: &BTreeMap<String, Row>) -> std::io::Result<()> {
+/// The memory of the whole process while it runs jobs that need so much.
+///
+/// No ledger counts caches, or the lines that are read ahead. The dry run has had most of those itself, so its own peak
+/// is the least that the `largest` need is given.
+fn process_bytes(need: f64, is_largest: bool, engine: &Engine) -> f64 {
+    let limit = engine.memory().bytes() as f64;
+    let need = need.min(limit);
+    let idle = (2.0 * need).min(limit / 10.0);
+    let program = PROGRAM_BYTES + THREAD_BYTES * engine.pool().current_num_threads() as f64;
+    let own_peak = peak_memory().filter(|_| is_largest).unwrap_or(0);
+    (need + idle + program).max(1.1 * own_peak as f64)
+}
+
+fn write_table(out: &mut impl Write, by_op: &BTreeMap<String, Row>, engine: &Engine) -> std::io::Result<()> {
     let mut total = Row::default();
     for row in by_op.values() {
         total.add(row.jobs, &row.meta);
     }
-    writeln!(out, "{:<16} {:>10} {:>8} {:>16} {:>18}", "op", "jobs", "backend", "estimated time", "estimated memory")?;
+    writeln!(out, "{:<16} {:>10} {:>8} {:>24} {:>18}", "op", "jobs", "backend", "estimated time", "estimated memory")?;
     for (op, Row { jobs, meta }) in by_op.iter().map(|(op, row)| (op.as_str(), row)).chain([("total", &total)]) {
         let time = match meta.computing.as_secs_f64() {
             seconds @ ..100.0 => format!("{seconds:.3} s"),
             _ => HumanDuration(meta.computing).to_string(),
         };
-        let memory = describe_bytes(meta.bytes as u64);
-        writeln!(out, "{op:<16} {jobs:>10} {:>8} {time:>16} {memory:>18}", meta.backend())?;
+        let time = if meta.is_time_unknown { format!("unknown ({time}?)") } else { time };
+        let is_largest = meta.need.peak >= total.meta.need.peak;
+        let memory = describe_bytes(process_bytes(meta.need.peak, is_largest, engine) as u64);
+        writeln!(out, "{op:<16} {jobs:>10} {:>8} {time:>24} {memory:>18}", meta.backend())?;
     }
     Ok(())
 }

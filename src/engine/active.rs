@@ -4,7 +4,7 @@ use super::meta::Meta;
 use super::tasks::{Outcome, Tasks};
 use crate::error::{Error, Result, contained};
 use crate::kernel::Request;
-use crate::memory::MemoryLimit;
+use crate::memory::{MemoryLimit, most_admitted};
 use crate::ops::{Context, Forecast, Running};
 use crate::schedule::Reply;
 use std::task::{Poll, Waker};
@@ -59,10 +59,26 @@ impl<T> ActiveTask<T> {
 
     /// Starts it if it is new, and polls it. Returns the time afterwards.
     pub fn advance(&mut self, tasks: &impl Tasks<Output = T>, is_dry_run: bool) -> Instant {
-        self.start(tasks, is_dry_run);
+        if is_dry_run {
+            return self.advance_dry(tasks);
+        }
+        self.start(tasks, false);
         // Loading the input is not part of the computation's time.
         let started = Instant::now();
         self.poll();
+        let now = Instant::now();
+        self.meta.computing += now - started;
+        now
+    }
+
+    /// A plan has the memory that was admitted, and the time of loading too.
+    fn advance_dry(&mut self, tasks: &impl Tasks<Output = T>) -> Instant {
+        let started = Instant::now();
+        let ((), admitted) = most_admitted(|| {
+            self.start(tasks, true);
+            self.poll();
+        });
+        self.meta.need.peak = self.meta.need.peak.max(admitted);
         let now = Instant::now();
         self.meta.computing += now - started;
         now

@@ -1,5 +1,6 @@
 //! How a job was computed: the sum over its requests.
 
+use super::need::Need;
 use crate::kernel::{GpuCounters, Response, UNITS};
 use crate::schedule::{Reply, Verify};
 use std::collections::BTreeMap;
@@ -15,8 +16,10 @@ pub struct Meta {
     pub weakest_check: Option<Verify>,
     /// Of the GPU's batches without a certificate, the least share that the CPU computed again.
     pub recomputed_share: Option<f64>,
-    /// The estimate of its memory.
-    pub bytes: f64,
+    /// In a dry run: its memory, with that of the tasks beside it.
+    pub need: Need,
+    /// In a dry run: `computing` is only a guess.
+    pub is_time_unknown: bool,
     /// What its kernels got done, in each of [`UNITS`].
     pub amounts: [f64; UNITS.len()],
     /// The counters of each group that the GPU ran for it.
@@ -47,7 +50,9 @@ impl Meta {
         self.used_gpu |= other.used_gpu;
         self.weakest_check = self.weakest_check.into_iter().chain(other.weakest_check).min();
         self.recomputed_share = self.recomputed_share.into_iter().chain(other.recomputed_share).reduce(f64::min);
-        self.bytes = self.bytes.max(other.bytes);
+        self.need.peak = self.need.peak.max(other.need.peak);
+        self.need.answer += other.need.answer;
+        self.is_time_unknown |= other.is_time_unknown;
         for (total, amount) in self.amounts.iter_mut().zip(other.amounts) {
             *total += amount;
         }

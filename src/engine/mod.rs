@@ -1,19 +1,24 @@
 //! Builds the backends, and drives operations through the scheduler, many at a time.
 
 mod active;
+mod allowance;
 mod events;
 mod light;
 mod machine;
 mod meta;
 mod monitor;
+mod need;
 mod opening;
 mod options;
 mod polling;
 mod rounds;
 mod tasks;
+mod turns;
 mod typed;
 mod waves;
 
+#[cfg(feature = "cli")]
+pub use allowance::peak_memory;
 pub use events::Event;
 pub use light::LightRunner;
 pub use machine::{cpu_name, host};
@@ -27,6 +32,7 @@ use crate::cancel::Cancellation;
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
 use crate::schedule::{Faults, Predictions, Scheduler, Suspicion, Warn};
+use allowance::Allowance;
 use events::Observer;
 use opening::Scout;
 use std::sync::Arc;
@@ -54,6 +60,8 @@ pub struct Setup {
     pub is_probed: bool,
     /// Used under `auto`.
     pub scout: Option<Scout>,
+    /// The process is ours, so its allocators may be tuned to the memory limit.
+    pub owns_allocators: bool,
 }
 
 impl Default for Setup {
@@ -65,6 +73,7 @@ impl Default for Setup {
             is_dry_run: false,
             is_probed: false,
             scout: None,
+            owns_allocators: true,
         }
     }
 }
@@ -75,7 +84,8 @@ impl Engine {
     pub fn new(options: Options) -> Result<Self> {
         let observer = Arc::<Observer>::default();
         let warned = observer.clone();
-        let setup = Setup { warn: Arc::new(move |warning| warned.warn(warning)), ..Setup::default() };
+        let warn: Warn = Arc::new(move |warning| warned.warn(warning));
+        let setup = Setup { warn, owns_allocators: false, ..Setup::default() };
         Ok(Self { observer, ..Self::with_setup(options, setup)? })
     }
 
@@ -85,8 +95,13 @@ impl Engine {
         let pool = pool.map_err(|cause| Error::limit(format!("cannot start the threads: {cause}")))?;
         let cancellation = Cancellation::default();
         let scheduler = opening::scheduler(&options, pool.current_num_threads(), &setup, cancellation.clone());
-        let memory = MemoryLimit::new(options.memory.unwrap_or_else(|| machine::memory() / 5 * 4));
-        crate::arith::limit_idle_buffers(memory.bytes());
+        let allowance = Allowance::of_process();
+        let allowance = if setup.is_dry_run { allowance.without_grant() } else { allowance };
+        let memory = MemoryLimit::new(allowance.limit(options.memory));
+        crate::idle::keep_small_beside(memory.bytes());
+        if setup.owns_allocators {
+            crate::idle::tune_allocators(pool.current_num_threads());
+        }
         Ok(Self { pool: pool.into(), scheduler, memory, cancellation, observer: Arc::default(), setup })
     }
 

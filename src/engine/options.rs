@@ -17,6 +17,7 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
     /// The most bytes that the jobs under way may need.
     ///
-    /// By default, four fifths of the memory of the machine, its cgroup or the Slurm allocation.
+    /// By default, four fifths of the memory of the machine, its cgroup or the Slurm allocation. It is lowered to
+    /// fit within the last two, and within `ulimit -v` and `-d`.
     pub memory: Option<u64>,
 }

@@ -91,18 +91,28 @@ impl Engine {
         let requests: Vec<Request> = wave.iter_mut().flat_map(|task| task.requests.drain(..)).collect();
         let mut forecasts = self.scheduler.forecast(&self.pool, &requests).into_iter();
         let threads = self.pool.current_num_threads() as f64;
+        let side_by_side = threads.min(wave.len() as f64);
         for (task, count) in wave.iter_mut().zip(counts) {
-            if !matches!(task.state, State::Running(..)) {
-                continue;
+            match &task.state {
+                State::New(_) | State::Done(Err(_)) => continue,
+                State::Done(Ok(output)) => {
+                    task.meta.need.answer = T::bytes(output) as f64;
+                    task.meta.computing = task.meta.computing.div_f64(side_by_side);
+                    continue;
+                }
+                State::Running(..) => {}
             }
-            // These requests are this share of all that it would make.
-            let share = task.forecast.next_round.as_ref().map_or(1.0, |span| span.end - span.start);
-            let mut seconds = task.forecast.seconds / threads;
+            let mut round_seconds = task.forecast.seconds / side_by_side;
             for (side, request_seconds) in forecasts.by_ref().take(count) {
                 task.meta.note_backend(side != Side::Cpu);
-                seconds += request_seconds / share;
+                round_seconds += request_seconds;
             }
-            task.meta.computing += Duration::from_secs_f64(seconds.min(1e12));
+            // This round is this share of all that it would make.
+            let share = task.forecast.next_round.as_ref().map_or(1.0, |span| span.end - span.start);
+            let seconds = (round_seconds / share).min(1e12);
+            task.meta.computing = task.meta.computing.div_f64(side_by_side) + Duration::from_secs_f64(seconds);
+            task.meta.is_time_unknown = task.forecast.is_time_unknown;
+            task.meta.need.include(&task.forecast);
             task.state = State::Done(Ok(T::stand_in()));
         }
     }

@@ -19,6 +19,11 @@ pub trait Tasks: Sync {
     /// The memory of an answer that is let go once it has been passed on.
     fn bytes(output: &Self::Output) -> usize;
 
+    /// The memory of the answers so far, if they are all kept until the last one is there.
+    fn kept_bytes(&self) -> Option<u64> {
+        None
+    }
+
     /// What a dry run gives in place of an answer.
     fn stand_in() -> Self::Output;
 }

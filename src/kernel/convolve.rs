@@ -78,7 +78,7 @@ impl Kernel for Convolve {
 
     fn working_bytes(&self) -> f64 {
         let output_bytes = self.rows() * self.wanted.len() * self.modulus.word_bytes();
-        output_bytes as f64 + self.primes().transform_bytes(self.product_len())
+        output_bytes as f64 + self.primes().transform_bytes(self.product_len(), self.rows())
     }
 
     fn unfilled_output(&self, _evidence: bool) -> Residues {

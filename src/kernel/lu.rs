@@ -12,8 +12,6 @@ const LIGHT_ORDER: usize = 64;
 const MERGED_ORDER: usize = 32;
 /// A request with this many matrices fills the lanes by itself.
 const MERGED_COUNT: usize = 64;
-/// The memory estimate allows for so many matrices of a stack being factored at once.
-const WORKING_COPIES: usize = 8;
 /// The memory estimate allows for Strassen's method from this order on.
 const STRASSEN_ORDER: usize = 512;
 
@@ -190,7 +188,9 @@ impl Kernel for Lu {
         let working_copy_bytes = self.rows * padded_cols(self.cols) * word + temporary_bytes;
         let copies_factors = count > 1 && self.needs_factors(true);
         let factor_bytes = if copies_factors { matrix_bytes + self.rows * size_of::<u32>() } else { 0 };
-        (count.min(WORKING_COPIES) * working_copy_bytes + count * (factor_bytes + word)) as f64
+        // A thread that waits within one matrix may take up another.
+        let working_copies = if count > 1 { count.min(2 * rayon::current_num_threads()) } else { 1 };
+        (working_copies * working_copy_bytes + count * (factor_bytes + word)) as f64
     }
 
     fn unfilled_output(&self, evidence: bool) -> Determinants {

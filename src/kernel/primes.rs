@@ -46,9 +46,13 @@ impl TransformPrimes {
         (len * self.count()) as f64 * f64::from(len.ilog2() + 1) / 4.0
     }
 
-    /// The memory for the transforms of both factors of such a product.
-    pub fn transform_bytes(&self, len: usize) -> f64 {
-        (2 * len * self.count() * size_of::<u32>()) as f64
+    /// The memory for so many rows' products of `len` coefficients with one factor: the transform of that, one for each
+    /// row that is under way, and the roots of unity.
+    pub fn transform_bytes(&self, len: usize, rows: usize) -> f64 {
+        let rows_at_once = if rows > 1 { rows.min(rayon::current_num_threads()) } else { 1 };
+        let padded_len = len.next_power_of_two();
+        let words = (1 + rows_at_once) * padded_len + padded_len / Self::LEAF_LEN;
+        (words * self.count() * size_of::<u32>()) as f64
     }
 
     /// Garner's constants: entry j is the inverse of prime j modulo prime `index`, for j below `index`.

@@ -92,7 +92,7 @@ impl Kernel for Shift {
     /// The shifted rows, two tables of factorials, and the transforms.
     fn working_bytes(&self) -> f64 {
         let words = self.values.len() + 2 * self.len;
-        (words * self.modulus.word_bytes()) as f64 + self.primes().transform_bytes(2 * self.len)
+        (words * self.modulus.word_bytes()) as f64 + self.primes().transform_bytes(2 * self.len - 1, self.rows())
     }
 
     fn unfilled_output(&self, _evidence: bool) -> Residues {

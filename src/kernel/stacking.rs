@@ -30,6 +30,15 @@ pub struct StackKey {
 }
 
 impl Request {
+    /// A stack is a copy of its members, so only those with arrays up to this size are merged.
+    pub const LARGEST_STACKED_BYTES: usize = 8 << 10;
+
+    /// What being merged may add to its working memory: its part of the stack, and of the stack's response.
+    pub fn stacking_bytes(&self) -> f64 {
+        let bytes = self.array_bytes();
+        if bytes <= Self::LARGEST_STACKED_BYTES { 2.0 * bytes as f64 } else { 0.0 }
+    }
+
     /// `Some` for a small request that gains from being merged with its like.
     pub fn stack_key(&self) -> Option<StackKey> {
         fn of_kernel<K: Kernel>(request: &K) -> Option<Parameters> {

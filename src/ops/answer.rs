@@ -3,11 +3,16 @@
 use super::array::{Array, Extent, Storage};
 use super::scalar::{Scalar, Stored};
 use super::value::Value;
+use crate::arith::map_words;
 use dashu_int::IBig;
 use std::sync::Arc;
 
-pub trait IntoValue {
+pub trait IntoValue: Sized {
     fn into_value(self) -> Value;
+
+    fn list_into_value(items: Vec<Self>) -> Value {
+        Value::List(items.into_iter().map(Self::into_value).collect())
+    }
 }
 
 /// Defines a public struct that is an answer with keys. A key is its field's name, unless `as` gives another.
@@ -49,38 +54,53 @@ impl IntoValue for Array {
         if rank == 0 {
             return self.storage.get(0).into_value();
         }
-        let list = match Arc::unwrap_or_clone(self.storage) {
-            Storage::Residues(modulus, residues) => Value::Residues(modulus, residues),
-            Storage::Integers(integers) => integers.into_value(),
-            Storage::Fractions(fractions) => Value::List(fractions.into_iter().map(Value::fraction).collect()),
-            words => Value::List((0..words.len()).map(|index| words.get(index).into_value()).collect()),
-        };
-        if rank == 1 { list } else { cut_into_rows(list, self.extent) }
+        let extent = self.extent;
+        match Arc::unwrap_or_clone(self.storage) {
+            Storage::Residues(modulus, residues) if rank == 1 => Value::Residues(modulus, residues),
+            Storage::Residues(modulus, residues) => {
+                let mut end = 0;
+                let next_row = |len| {
+                    end += len;
+                    Value::Residues(modulus, map_words!(&residues, words => words[end - len..end].to_vec().into()))
+                };
+                Value::List(extent.into_row_lens().into_iter().map(next_row).collect())
+            }
+            Storage::Integers(integers) => arranged(integers.into_iter().map(Value::Exact), rank, extent),
+            Storage::Fractions(fractions) => arranged(fractions.into_iter().map(Value::fraction), rank, extent),
+            words => arranged((0..words.len()).map(|index| words.get(index).into_value()), rank, extent),
+        }
     }
 }
 
-fn cut_into_rows(list: Value, extent: Extent) -> Value {
-    let lens = extent.into_row_lens().into_iter();
-    Value::List(match list {
-        Value::Residues(modulus, residues) => {
-            let mut end = 0;
-            let next_row = |len| {
-                end += len;
-                Value::Residues(modulus, residues.slice(end - len..end))
-            };
-            lens.map(next_row).collect()
-        }
-        Value::List(items) => {
-            let mut items = items.into_iter();
-            lens.map(|len| Value::List(items.by_ref().take(len).collect())).collect()
-        }
-        _ => unreachable!("an array's entries make one of these lists"),
-    })
+/// A list of the entries, or of their rows.
+fn arranged(mut entries: impl Iterator<Item = Value>, rank: usize, extent: Extent) -> Value {
+    if rank == 1 {
+        return Value::List(entries.collect());
+    }
+    let next_row = |len| {
+        // Collecting would make room for at least four.
+        let mut row = Vec::with_capacity(len);
+        row.extend(entries.by_ref().take(len));
+        Value::List(row)
+    };
+    Value::List(extent.into_row_lens().into_iter().map(next_row).collect())
+}
+
+/// A table if all of them fit in one, since that takes a twentieth of a list's memory.
+fn naturals<T: IntoValue + Copy + Into<u128>>(naturals: Vec<T>) -> Value {
+    if naturals.is_empty() || naturals.iter().any(|&natural| natural.into() > u32::MAX.into()) {
+        return Value::List(naturals.into_iter().map(T::into_value).collect());
+    }
+    Value::Table(naturals.iter().map(|&natural| natural.into() as u32).collect())
 }
 
 impl IntoValue for u64 {
     fn into_value(self) -> Value {
         Value::Natural(self)
+    }
+
+    fn list_into_value(items: Vec<Self>) -> Value {
+        naturals(items)
     }
 }
 
@@ -88,6 +108,10 @@ impl IntoValue for u64 {
 impl IntoValue for u128 {
     fn into_value(self) -> Value {
         u64::try_from(self).map_or_else(|_| Value::Exact(self.into()), Value::Natural)
+    }
+
+    fn list_into_value(items: Vec<Self>) -> Value {
+        naturals(items)
     }
 }
 
@@ -117,7 +141,7 @@ impl IntoValue for Vec<u32> {
 
 impl<T: IntoValue> IntoValue for Vec<T> {
     fn into_value(self) -> Value {
-        Value::List(self.into_iter().map(T::into_value).collect())
+        T::list_into_value(self)
     }
 }
 

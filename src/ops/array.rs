@@ -1,6 +1,7 @@
 //! Arrays of numbers, as callers and readers give them and as operations return them.
 
 use super::entries::Entries;
+use super::footprint::{digits_of, parts};
 use super::scalar::Scalar;
 use crate::arith::{Modulus, Residues};
 use crate::error::{Error, Result};
@@ -215,15 +216,23 @@ impl Storage {
         }
     }
 
-    /// Its memory, without the digits of long numbers.
     pub fn bytes(&self) -> usize {
-        self.len()
-            * match self {
-                Self::Residues(modulus, _) => modulus.word_bytes(),
-                Self::Signed(_) | Self::Unsigned(_) => size_of::<u64>(),
-                Self::Integers(_) => size_of::<IBig>(),
-                Self::Fractions(_) => size_of::<RBig>(),
-            }
+        let entry_bytes = match self {
+            Self::Residues(modulus, _) => modulus.word_bytes(),
+            Self::Signed(_) | Self::Unsigned(_) => size_of::<u64>(),
+            Self::Integers(_) => size_of::<IBig>(),
+            Self::Fractions(_) => size_of::<RBig>(),
+        };
+        self.len() * entry_bytes + self.digit_bytes()
+    }
+
+    /// What its long numbers have on the heap.
+    pub fn digit_bytes(&self) -> usize {
+        match self {
+            Self::Residues(..) | Self::Signed(_) | Self::Unsigned(_) => 0,
+            Self::Integers(integers) => digits_of(integers) as usize,
+            Self::Fractions(fractions) => digits_of(fractions.iter().flat_map(parts)) as usize,
+        }
     }
 
     pub fn get(&self, index: usize) -> Scalar {

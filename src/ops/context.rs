@@ -10,6 +10,7 @@ use std::future::poll_fn;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
+use std::time::Duration;
 
 /// Where a job keeps long Grundy tables, so that an interrupted run can go on from them.
 pub trait TableStore: Send + Sync {
@@ -25,6 +26,12 @@ pub struct Forecast {
     pub next_round: Option<Range<f64>>,
     /// In a dry run: the seconds that it estimated in place of working.
     pub seconds: f64,
+    /// In a dry run: its time depends on what it would find, or on work that nothing estimates.
+    pub is_time_unknown: bool,
+    /// In a dry run: the most memory that it may come to need.
+    pub bytes: f64,
+    /// In a dry run: the memory of its answer, if that can be large.
+    pub answer_bytes: f64,
 }
 
 #[derive(Default)]
@@ -40,6 +47,10 @@ struct Mailbox {
 pub struct Context {
     mailbox: Arc<Mutex<Mailbox>>,
     ledger: Ledger,
+    /// What others held when the job began.
+    held_by_others: u64,
+    /// Its answer will become a [`Value`](super::Value).
+    pub makes_tree: bool,
     /// The only key of the value that is wanted, if there is such a one.
     pub picked: Option<Arc<str>>,
     /// With the number that the job goes by there.
@@ -55,6 +66,8 @@ impl Context {
         Self {
             mailbox: Arc::default(),
             ledger: Ledger::new(memory),
+            held_by_others: memory.held_bytes(),
+            makes_tree: false,
             picked: None,
             tables: None,
             is_dry_run: false,
@@ -70,6 +83,39 @@ impl Context {
     /// Counts memory that the caller is about to allocate, for as long as it keeps the reservation.
     pub fn reserve(&self, bytes: f64, what: impl std::fmt::Display) -> Result<Reservation> {
         self.ledger.reserve(bytes, what)
+    }
+
+    /// Refuses a job whose answer will not fit, once all else that it holds has been freed. `tree_bytes` is what the
+    /// answer's [`Value`](super::Value) takes beside its own `bytes`.
+    pub fn admit_answer(&self, bytes: f64, tree_bytes: f64) -> Result<()> {
+        let bytes = if self.makes_tree { bytes + tree_bytes } else { bytes };
+        if self.is_dry_run {
+            self.mailbox().forecast.answer_bytes = bytes;
+        }
+        MemoryLimit::new(self.memory().bytes()).beside(self.held_by_others).admit(bytes, "the answer")
+    }
+
+    /// A dry run ends at the first round. This tells it a bound on what later ones need, beside what is held now.
+    pub fn plan_memory(&self, bytes: impl FnOnce() -> f64) {
+        if self.is_dry_run {
+            let needed = self.memory().held_bytes() as f64 + bytes();
+            let forecast = &mut self.mailbox().forecast;
+            forecast.bytes = forecast.bytes.max(needed);
+        }
+    }
+
+    /// Tells a dry run that preparing this round took so long, as will preparing each of the others.
+    pub fn plan_round_work(&self, time: Duration) {
+        if self.is_dry_run {
+            self.mailbox().forecast.seconds += time.as_secs_f64();
+        }
+    }
+
+    /// Tells a dry run that the job's time cannot be told from its first round.
+    pub fn plan_unknown_time(&self) {
+        if self.is_dry_run {
+            self.mailbox().forecast.is_time_unknown = true;
+        }
     }
 
     pub fn wants(&self, key: &str) -> bool {
@@ -113,7 +159,7 @@ impl Context {
     /// Suspends for exactly one round. Meanwhile the memory that the kernel works in counts as the job's.
     pub async fn run<K: Kernel>(&self, request: K) -> Result<K::Output> {
         let request: Request = request.into();
-        let _working_memory = self.reserve(request.working_bytes(), "the computation")?;
+        let _working_memory = self.reserve(request.working_bytes() + request.stacking_bytes(), "the computation")?;
         let ticket = {
             let mut mailbox = self.mailbox();
             mailbox.posted.push(request);

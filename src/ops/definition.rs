@@ -157,7 +157,8 @@ macro_rules! operation {
                     ],
                     sequence: $crate::ops::definition::optional!($($sequence)?),
                     is_quick: false $(|| $is_quick)?,
-                    start: |context, mut arguments| {
+                    start: |mut context, mut arguments| {
+                        context.makes_tree = true;
                         let operation = Self {
                             $(
                                 $($required: arguments.required(stringify!($required)),)?
@@ -189,8 +190,9 @@ macro_rules! operation {
                 };
                 let reservations = preparation.reservations;
                 Ok(Box::pin(async move {
-                    let _reservations = reservations;
-                    $run(&context, prepared).await.map(finish)
+                    let answer = $run(&context, prepared).await;
+                    drop(reservations);
+                    answer.map(finish)
                 }))
             }
         }

@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::definition::operation;
+use super::footprint::long_work_bytes;
 use super::given::{Bound, Expression};
 use super::scalar::Scalar;
 use crate::error::Result;
@@ -29,11 +30,14 @@ operation! {
     modular modulus;
 }
 
-async fn eval(_: &Context, input: EvalInput) -> Result<Scalar> {
+async fn eval(context: &Context, input: EvalInput) -> Result<Scalar> {
     let Bound { compiled, values } = input.formula;
     let value = match input.modulus {
         Some(modulus) => compiled.modulo(modulus).residue(&values).map(|residue| Scalar::residue(modulus, residue)),
-        None => compiled.expr.exact(&values).map(|number| Scalar::exact(number.into_fraction())),
+        None => compiled.expr.exact(&values).and_then(|number| {
+            context.memory().admit(long_work_bytes(number.bits() as f64), "so long a number")?;
+            Ok(Scalar::exact(number.into_fraction()))
+        }),
     };
     value.map_err(|error| error.at("formula"))
 }

@@ -100,7 +100,7 @@ impl<const MIN_RANK: usize, const MAX_RANK: usize> Input for InRing<MIN_RANK, MA
                 Entries::Reduced(modulus, residues(array.storage, &extent, modulus)?)
             }
             None => {
-                preparation.reserve(array.storage.len() * size_of::<IBig>())?;
+                preparation.reserve(array.storage.len() * size_of::<IBig>() + array.storage.digit_bytes())?;
                 Entries::Exact(integers(array.storage, &extent)?)
             }
         };
@@ -113,6 +113,8 @@ impl<const MIN_RANK: usize, const MAX_RANK: usize> Input for InRing<MIN_RANK, MA
 pub struct Fractions<const RANK: usize> {
     pub shape: Vec<usize>,
     pub entries: Vec<RBig>,
+    /// Of the entries. Most operations soon let them go.
+    pub reservation: Reservation,
 }
 
 impl<const RANK: usize> Input for Fractions<RANK> {
@@ -121,8 +123,9 @@ impl<const RANK: usize> Input for Fractions<RANK> {
 
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
         let shape = rectangular(array.extent, RANK, RANK)?;
-        preparation.reserve(array.storage.len() * size_of::<RBig>())?;
-        Ok(Self { shape, entries: fractions(array.storage) })
+        let bytes = array.storage.len() * size_of::<RBig>() + array.storage.digit_bytes();
+        let reservation = preparation.context.reserve(bytes as f64, "the array")?;
+        Ok(Self { shape, entries: fractions(array.storage), reservation })
     }
 }
 
@@ -147,7 +150,7 @@ impl Input for Rows<IBig> {
 
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
         let extent = two_axes(array.extent, preparation)?;
-        preparation.reserve(array.storage.len() * size_of::<IBig>())?;
+        preparation.reserve(array.storage.len() * size_of::<IBig>() + array.storage.digit_bytes())?;
         let entries = integers(array.storage, &extent)?;
         Ok(Self { lens: extent.into_row_lens(), entries })
     }
@@ -159,7 +162,7 @@ impl Input for Rows<RBig> {
 
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
         let extent = two_axes(array.extent, preparation)?;
-        preparation.reserve(array.storage.len() * size_of::<RBig>())?;
+        preparation.reserve(array.storage.len() * size_of::<RBig>() + array.storage.digit_bytes())?;
         Ok(Self { lens: extent.into_row_lens(), entries: fractions(array.storage) })
     }
 }
@@ -241,9 +244,11 @@ fn integers(storage: Arc<Storage>, extent: &Extent) -> Result<Vec<IBig>> {
 }
 
 fn fractions(storage: Arc<Storage>) -> Vec<RBig> {
-    match Arc::unwrap_or_clone(storage) {
-        Storage::Fractions(fractions) => fractions,
-        other => (0..other.len()).map(|index| other.get(index).to_fraction()).collect(),
+    let converted = |storage: &Storage| (0..storage.len()).map(|index| storage.get(index).to_fraction()).collect();
+    match Arc::try_unwrap(storage) {
+        Ok(Storage::Fractions(fractions)) => fractions,
+        Ok(other) => converted(&other),
+        Err(shared) => converted(&shared),
     }
 }
 

@@ -12,6 +12,7 @@ pub mod eval;
 mod exact;
 pub mod expectation;
 mod field;
+mod footprint;
 pub mod games;
 pub mod given;
 mod graph;

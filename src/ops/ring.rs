@@ -4,6 +4,7 @@
 
 use super::array::{Array, Storage};
 use super::entries::Entries;
+use super::footprint::{ITEM_BYTES, integer_bytes, stored_bits};
 use super::scalar::Scalar;
 use crate::arith::{Modulus, Residues, cannot_invert, reduce_fraction, residue};
 use crate::error::{Error, Result};
@@ -23,12 +24,35 @@ pub trait Ring: Copy + Send + Sync {
     fn add(self, a: &Self::Element, b: &Self::Element) -> Self::Element;
     fn sub(self, a: &Self::Element, b: &Self::Element) -> Self::Element;
     fn mul(self, a: &Self::Element, b: &Self::Element) -> Self::Element;
+    /// The bits that the longest of these is stored in.
+    fn most_bits(self, elements: &[Self::Element]) -> f64;
     fn entries(self, elements: Vec<Self::Element>) -> Entries;
     /// Takes entries of this ring.
     fn elements(self, entries: Entries) -> Vec<Self::Element>;
     /// A list of fractions with one denominator, which over the integers is not 0.
     fn quotients(self, numerators: Vec<Self::Element>, denominator: &Self::Element) -> Result<Array>;
     fn sum_fractions(self, terms: impl ParallelIterator<Item = Ratio<Self>>) -> Result<Ratio<Self>>;
+
+    /// The memory of an element in a list, if as an integer it has so many bits.
+    fn element_bytes(self, bits: f64) -> f64 {
+        if self.modulus().is_some() { size_of::<u64>() as f64 } else { integer_bytes(bits) }
+    }
+
+    /// What [`Self::quotients`] takes for each, if both of its parts have so many bits.
+    fn quotient_bytes(self, bits: f64) -> f64 {
+        self.modulus().map_or(2.0 * integer_bytes(bits) + 8.0, |modulus| modulus.word_bytes() as f64)
+    }
+
+    /// What each of those adds to an answer's tree.
+    fn tree_bytes(self) -> f64 {
+        self.modulus().map_or(ITEM_BYTES, |modulus| modulus.word_bytes() as f64)
+    }
+
+    /// What [`Self::sum_fractions`] takes for each term, if both of its parts have so many bits. Exact terms are listed,
+    /// and then their sums.
+    fn term_bytes(self, bits: f64) -> f64 {
+        if self.modulus().is_some() { 0.0 } else { 4.5 * integer_bytes(bits) }
+    }
 
     fn small(self, integer: impl Into<IBig>) -> Self::Element {
         self.element(&integer.into())
@@ -74,6 +98,10 @@ impl Ring for Modulus {
     #[inline]
     fn mul(self, a: &u64, b: &u64) -> u64 {
         Modulus::mul(self, *a, *b)
+    }
+
+    fn most_bits(self, _: &[u64]) -> f64 {
+        u64::BITS.into()
     }
 
     fn entries(self, elements: Vec<u64>) -> Entries {
@@ -126,6 +154,10 @@ impl Ring for Integers {
         a * b
     }
 
+    fn most_bits(self, elements: &[IBig]) -> f64 {
+        elements.iter().map(stored_bits).fold(0.0, f64::max)
+    }
+
     fn entries(self, elements: Vec<IBig>) -> Entries {
         Entries::Exact(elements)
     }
@@ -157,6 +189,7 @@ impl Ring for Integers {
             RBig::from_parts_signed(same_denominator.iter().map(|(numerator, _)| numerator).sum(), denominator.clone())
         };
         let mut sums: Vec<RBig> = terms.chunk_by(|(_, a), (_, b)| a == b).map(join).collect();
+        drop(terms);
         // Pairs are added level by level, so that the operands of each addition are equally long.
         while sums.len() > 1 {
             let bits = sums.iter().map(|sum| dashu_base::BitTest::bit_len(sum.denominator()));

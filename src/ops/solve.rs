@@ -15,6 +15,16 @@ pub struct System<E> {
     pub sides: Vec<E>,
 }
 
+/// A bound on the memory that [`solve`] takes beside the system, whose exact determinant has at most so many bits.
+pub fn most_bytes<R: Ring>(ring: R, order: usize, cols: usize, bits: u64) -> f64 {
+    let entries = order * (order + cols);
+    match ring.modulus() {
+        // For each prime power: the system, its factors, a triangle, and the sides with their padded copies.
+        Some(modulus) => (factorize(modulus).len() * modulus.word_bytes() * 6 * (entries + 16 * order)) as f64,
+        None => Unknowns { count: order * cols, bits, input_len: 3 * entries, product_len: 0 }.most_bytes(),
+    }
+}
+
 /// The numerators of X and their denominator. The error is `undefined` if the determinant is no unit, or is 0.
 pub async fn solve<R: Ring>(
     context: &Context,
@@ -22,6 +32,9 @@ pub async fn solve<R: Ring>(
     system: System<R::Element>,
 ) -> Result<(Vec<R::Element>, R::Element)> {
     let order = system.order;
+    if ring.modulus().is_none() || system.sides.len() > order * order / 2 {
+        context.plan_unknown_time();
+    }
     match (ring.entries(system.matrix), ring.entries(system.sides)) {
         (Entries::Reduced(modulus, matrix), Entries::Reduced(_, sides)) => {
             let powers = factorize(modulus);

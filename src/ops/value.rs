@@ -1,6 +1,7 @@
 //! Any answer, as a tree that the front ends pick from and write.
 
-use crate::arith::{Buffer, Modulus, Residues};
+use super::footprint::{LIST_BYTES, digits_of, parts};
+use crate::arith::{Buffer, Modulus, Residues, map_words, with_words};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use std::borrow::Cow;
@@ -28,20 +29,22 @@ impl Value {
         if fraction.denominator().is_one() { Self::Exact(fraction.into_parts().0) } else { Self::Fraction(fraction) }
     }
 
-    /// Roughly its memory.
+    /// Roughly its memory, with what writing it takes for each list inside.
     pub fn bytes(&self) -> usize {
-        let digits = |integer: &IBig| size_of_val(integer.as_sign_words().1);
-        size_of::<Self>()
-            + match self {
-                Self::Null | Self::Natural(_) | Self::Residue(..) => 0,
-                Self::Exact(integer) => digits(integer),
-                Self::Fraction(fraction) => digits(fraction.numerator()) + digits(fraction.denominator().as_ibig()),
-                Self::Text(text) => text.len(),
-                Self::Residues(_, residues) => residues.bytes().len(),
-                Self::Table(values) => size_of_val(&**values),
-                Self::List(items) => items.iter().map(Self::bytes).sum(),
-                Self::Object(members) => members.iter().map(|(_, member)| member.bytes()).sum(),
+        let list = LIST_BYTES as usize;
+        let item = size_of::<Self>();
+        match self {
+            Self::Null | Self::Natural(_) | Self::Residue(..) => item,
+            Self::Exact(integer) => item + digits_of([integer]) as usize,
+            Self::Fraction(fraction) => item + digits_of(parts(fraction)) as usize,
+            Self::Text(text) => item + text.capacity(),
+            Self::Residues(_, residues) => list + with_words!(residues, words => words.block_bytes()),
+            Self::Table(values) => list + values.block_bytes(),
+            Self::List(items) => list + items.iter().map(Self::bytes).sum::<usize>(),
+            Self::Object(members) => {
+                list + members.iter().map(|(_, member)| size_of::<&str>() + member.bytes()).sum::<usize>()
             }
+        }
     }
 
     pub fn member(&self, key: &str) -> Option<&Self> {
@@ -92,9 +95,16 @@ impl Value {
     /// A part of a list.
     pub fn slice(self, range: std::ops::Range<usize>) -> Self {
         match self {
-            Self::Residues(modulus, residues) => Self::Residues(modulus, residues.slice(range)),
-            Self::Table(values) => Self::Table(values[range].to_vec().into()),
-            Self::List(mut items) => Self::List(items.drain(range).collect()),
+            Self::Residues(modulus, residues) => {
+                Self::Residues(modulus, map_words!(residues, words => words.into_part(range)))
+            }
+            Self::Table(values) => Self::Table(values.into_part(range)),
+            Self::List(mut items) => {
+                items.truncate(range.end);
+                items.drain(..range.start);
+                items.shrink_to_fit();
+                Self::List(items)
+            }
             _ => unreachable!("only lists have a length"),
         }
     }

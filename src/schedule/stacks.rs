@@ -12,8 +12,6 @@ use std::collections::HashMap;
 
 /// Fewer like requests than this gain less by merging than it costs.
 const LEAST_STACKED: usize = 4;
-/// A stack is a copy of its members, so only those up to this size are merged.
-const LARGEST_STACKED_BYTES: usize = 8 << 10;
 const SECTIONS_PER_THREAD: usize = 4;
 /// A shorter section is not worth another thread, and its stacks would not fill the vectors.
 const LEAST_SECTION_LEN: usize = 256;
@@ -67,7 +65,7 @@ pub fn merged_here(
 }
 
 fn stack_key(request: &Request) -> Option<StackKey> {
-    request.stack_key().filter(|_| request.array_bytes() <= LARGEST_STACKED_BYTES)
+    request.stack_key().filter(|_| request.array_bytes() <= Request::LARGEST_STACKED_BYTES)
 }
 
 impl Section {

@@ -235,6 +235,7 @@ fn a_dry_run_checks_and_costs_jobs_without_running_them() {
         plan.stderr
     );
     let row = plan.stdout.lines().find(|line| line.starts_with("sg-table")).unwrap();
-    assert!((row.contains("minutes") || row.contains("hours")) && row.contains("GiB"), "{row}");
+    assert!(row.contains("unknown") && (row.contains("minutes") || row.contains("hours")), "{row}");
+    assert!(!plan.stdout.lines().find(|line| line.starts_with("det")).unwrap().contains("unknown"));
     assert_eq!(folder.file_count(), 1);
 }

@@ -8,6 +8,8 @@ mod drivers;
 mod handover;
 mod light;
 mod manual;
+#[cfg(target_os = "linux")]
+mod memory;
 mod probe;
 #[cfg(unix)]
 mod reading;

@@ -58,8 +58,20 @@ fn map_rows<S: Simd, W: Word>(
     compute: impl Fn(&mut Workspace, &[W], &mut [W]) + Sync,
 ) -> Buffer<W> {
     let mut out = Buffer::scratch(rows.len() / row_len * out_len);
-    let rows = rows.par_chunks(row_len).zip(out.par_chunks_mut(out_len)).with_min_len(PIECE.div_ceil(out_len));
-    rows.for_each_init(|| multiplier.workspace(), |product, (row, out)| compute(product, row, out));
+    let count = rows.len() / row_len;
+    // A thread that waits within a long row may take up another task, and each task has its room. So long rows make
+    // no more tasks than there are threads, and a thread that has none helps within the others' rows.
+    let is_long = count > 1 && row_len > PIECE;
+    let per_task = if is_long { count.div_ceil(rayon::current_num_threads()) } else { PIECE.div_ceil(out_len) };
+    let tasks = rows.par_chunks(per_task * row_len).zip(out.par_chunks_mut(per_task * out_len));
+    tasks.for_each_init(
+        || multiplier.workspace(),
+        |product, (rows, out)| {
+            for (row, out) in rows.chunks(row_len).zip(out.chunks_mut(out_len)) {
+                compute(product, row, out);
+            }
+        },
+    );
     out
 }
 

@@ -8,7 +8,7 @@ use crate::cpu::narrow::Factor;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// The cache starts anew when it has more tables than this, or more roots in all.
+/// The cache starts anew when it has more tables than this, or more roots in all. Little memory allows fewer.
 const CACHED_PRIMES: usize = 1024;
 const CACHED_ROOTS: usize = 16 << 20;
 
@@ -58,8 +58,9 @@ impl TwiddleCache {
         if let Some(table) = tables.get(&prime).filter(|table| table.roots.len() >= len) {
             return table.clone();
         }
-        if tables.len() > CACHED_PRIMES || tables.values().map(|table| table.roots.len()).sum::<usize>() > CACHED_ROOTS
-        {
+        let cached_roots: usize = tables.values().map(|table| table.roots.len()).sum();
+        let most_roots = CACHED_ROOTS.min(crate::idle::part_of_limit(64) / size_of::<Factor>());
+        if tables.len() > CACHED_PRIMES || cached_roots > most_roots {
             tables.clear();
         }
         tables.entry(prime).insert_entry(Arc::new(Twiddles::new(prime, len))).get().clone()

@@ -6,7 +6,7 @@
 
 use super::language::{Language, Type};
 use super::names::{Name, conflict};
-use super::sheet::{Grid, Level, Sheet, WordRange};
+use super::sheet::{Grid, Level, List, Sheet, WordRange};
 use crate::error::Error;
 use crate::expr::Number;
 use crate::ops::Value;
@@ -41,55 +41,67 @@ pub fn write(out: &mut impl Write, sheet: &Sheet, language: Language, name: &Nam
     }
 }
 
-/// What the function needs to know of each list of one level.
-struct Lists {
-    /// The arguments of the items that are stored.
-    keys: Vec<Vec<i128>>,
+/// What the function needs to know of each list of one level. The keys are never listed, since they would take more
+/// memory than the values.
+struct Lists<'a> {
+    lists: &'a [List<'a>],
+    /// Only lists of the last level are cut after their first period.
+    is_last: bool,
     key_range: WordRange,
-    /// 0 for a list that does not repeat.
-    periods: Vec<i128>,
 }
 
-impl Lists {
-    /// Only lists of the last level are cut after their first period.
-    fn of(level: &Level, is_last: bool) -> Result<Self> {
+impl<'a> Lists<'a> {
+    fn of(level: &'a Level, is_last: bool) -> Result<Self> {
         let not_words = || {
             let name = level.name;
             Error::invalid(format!("a function takes integers of 64 bits, and the values of {name} are not such"))
         };
-        let integer = |key: Number| i128::try_from(key.into_integer().ok()?).ok();
-        let mut keys: Vec<Vec<i128>> = Vec::new();
-        let mut periods = Vec::new();
-        for list in &level.lists {
-            let repetition = if is_last { list.repetition() } else { None };
-            let stored = repetition.map_or(list.len(), |repetition| repetition.needed);
-            keys.push(list.keys().take(stored).map(integer).collect::<Option<_>>().ok_or_else(not_words)?);
-            periods.push(repetition.map_or(0, |repetition| repetition.period as i128));
-        }
-        let key_range = WordRange::of(keys.iter().flatten().copied().map(Some)).ok_or_else(not_words)?;
-        Ok(Self { keys, key_range, periods })
+        let keys = level.lists.iter().flat_map(|list| stored_keys(list, is_last));
+        let key_range = WordRange::of(keys).ok_or_else(not_words)?;
+        Ok(Self { lists: &level.lists, is_last, key_range })
+    }
+
+    /// For each list, the arguments of the items that are stored.
+    fn keys(&self) -> impl Iterator<Item = impl Iterator<Item = i128>> {
+        self.lists.iter().map(|list| stored_keys(list, self.is_last).flatten())
     }
 
     fn repeats(&self) -> bool {
-        self.periods.iter().any(|&period| period > 0)
+        self.is_last && self.lists.iter().any(|list| list.repetition().is_some())
+    }
+
+    /// 0 for a list that does not repeat.
+    fn periods(&self) -> Vec<i128> {
+        self.lists.iter().map(|list| list.repetition().map_or(0, |repetition| repetition.period as i128)).collect()
     }
 
     fn counts(&self) -> Vec<i128> {
-        self.keys.iter().map(|keys| keys.len() as i128).collect()
+        self.lists.iter().map(|list| stored_len(list, self.is_last) as i128).collect()
     }
 
     /// The difference between neighbouring keys, if it is positive and the same everywhere.
     fn common_step(&self) -> Option<i128> {
-        let mut steps = self.keys.iter().flat_map(|keys| keys.windows(2)).map(|pair| pair[1] - pair[0]);
+        let neighbours = self.keys().zip(self.keys()).flat_map(|(keys, later)| keys.zip(later.skip(1)));
+        let mut steps = neighbours.map(|(key, next)| next - key);
         let step = steps.next().unwrap_or(1);
         (step > 0 && steps.all(|other| other == step)).then_some(step)
     }
 
     /// An empty list borrows another's first key, so that they may all be the same.
     fn first_keys(&self) -> Vec<i128> {
-        let any_first = self.keys.iter().flatten().next().copied().unwrap_or(0);
-        self.keys.iter().map(|keys| keys.first().copied().unwrap_or(any_first)).collect()
+        let any_first = self.keys().flatten().next().unwrap_or(0);
+        self.keys().map(|mut keys| keys.next().unwrap_or(any_first)).collect()
     }
+}
+
+fn stored_len(list: &List, is_last: bool) -> usize {
+    if is_last { list.essential_len() } else { list.len() }
+}
+
+/// `None` for a key that is no integer of 128 bits.
+fn stored_keys(list: &List, is_last: bool) -> impl Iterator<Item = Option<i128>> {
+    let integer = |key: Number| i128::try_from(key.into_integer().ok()?).ok();
+    list.keys().take(stored_len(list, is_last)).map(integer)
 }
 
 struct Function<'a> {
@@ -129,7 +141,7 @@ impl Function<'_> {
             None => self.place_by_search(&lists, start.as_deref(), &argument),
         }
         if lists.repeats() {
-            let period = self.per_list("PERIOD", lists.periods);
+            let period = self.per_list("PERIOD", lists.periods());
             self.assign("period", &period);
             let in_stored_period = "count - period + (place - count) % period";
             self.assign("place", &language.choice("(place >= count) & (period > 0)", in_stored_period, "place"));
@@ -222,7 +234,7 @@ impl Function<'_> {
     /// Sets `place` by a linear search of the keys, or to `count` if the argument is not among them.
     fn place_by_search(&mut self, lists: &Lists, start: Option<&str>, argument: &str) {
         let language = self.language;
-        let keys = self.add_array("KEYS", lists.keys.concat());
+        let keys = self.add_array("KEYS", lists.keys().flatten().collect());
         let index = start.map_or("place".into(), |start| format!("({start} + place)"));
         let key = language.as_word(&language.element(&keys, &index));
         self.statements.push(language.search(["place < count", &format!("{key} != {argument}")]));

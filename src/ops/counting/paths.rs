@@ -10,10 +10,12 @@ use crate::ops::det::determinants;
 use crate::ops::entries::{Entries, Rows};
 use crate::ops::exact::admit_bits;
 use crate::ops::field::Form;
+use crate::ops::footprint::{digit_bytes, integer_bytes};
 use crate::ops::given::{EdgeRows, Edges};
 use crate::ops::graph::{Graph, GraphFields, help, topological_order};
 use crate::ops::ring::{Integers, Ring};
 use crate::ops::scalar::Scalar;
+use dashu_base::EstimatedLog2;
 use dashu_int::IBig;
 use rayon::prelude::*;
 
@@ -94,8 +96,13 @@ async fn lgv_grid(context: &Context, input: LgvGridInput) -> Result<Scalar> {
     let mut climbs: Vec<u64> = (0..order * order).filter_map(climb).collect();
     climbs.par_sort_unstable();
     climbs.dedup();
+    climbs.shrink_to_fit();
     let position = |entry: usize| climbs.binary_search(&climb(entry)?).ok();
+    let distinct = climbs.len() as f64;
+    let _digits;
     let matrix = if let Some(modulus) = modulus {
+        // Each climb, its numerator, its denominator and a running product of those.
+        context.memory().admit(32.0 * distinct, "the numbers of paths")?;
         let ways = binomials::diagonal_mod(modulus, n.saturating_sub(1), &climbs);
         Entries::Reduced(
             modulus,
@@ -104,12 +111,14 @@ async fn lgv_grid(context: &Context, input: LgvGridInput) -> Result<Scalar> {
     } else {
         let entry_bits = climbs.last().map_or(0, |&climb| (n + climb).min(climb * u64::from((n + climb).ilog2() + 1)));
         admit_bits(entry_bits.saturating_mul(order as u64))?;
-        context.memory().admit((order * order) as f64 * entry_bits as f64 / 4.0, "the exact matrix")?;
+        _digits = context.reserve((order * order) as f64 * digit_bytes(entry_bits as f64), "the exact matrix")?;
+        context.memory().admit(distinct * (8.0 + integer_bytes(entry_bits as f64)), "the numbers of paths")?;
         let ways = binomials::diagonal(n.saturating_sub(1), &climbs);
         Entries::Exact(
             (0..order * order).map(|entry| position(entry).map_or(IBig::ZERO, |at| ways[at].clone().into())).collect(),
         )
     };
+    drop(climbs);
     Ok(Scalar::first_of(determinants(context, 1, order, matrix).await?))
 }
 
@@ -130,40 +139,75 @@ async fn lgv_dag(context: &Context, input: LgvDagInput) -> Result<Scalar> {
     graph.edges.sort_unstable_by_key(|edge| rank[edge.from]);
 
     let _matrix = reserve_matrix(context, modulus, sources.len())?;
+    let paths = Paths { graph: &graph, sources: &sources, sinks: &sinks };
+    let _digits;
     let matrix = match modulus {
-        Some(modulus) => path_sums(modulus, &graph, &sources, &sinks),
+        Some(modulus) => paths.sums(context, modulus, 0.0)?,
         None => {
-            let threads = rayon::current_num_threads().min(sources.len());
-            context.memory().admit(path_bits(&graph) / 8.0 * threads as f64, "the exact path sums")?;
-            path_sums(Integers::default(), &graph, &sources, &sinks)
+            let bits = path_bits(&graph);
+            let row_bytes: f64 = sinks.iter().map(|&sink| digit_bytes(bits[sink])).sum();
+            _digits = context.reserve(sources.len() as f64 * row_bytes, "the exact matrix")?;
+            paths.sums(context, Integers::default(), bits.into_iter().map(digit_bytes).sum())?
         }
     };
     Ok(Scalar::first_of(determinants(context, 1, sources.len(), matrix).await?))
 }
 
-/// About the most bits that one source's sums take, over all vertices. The edges are in topological order.
-fn path_bits(graph: &Graph) -> f64 {
+/// For each vertex, about the most bits of a sum over the paths to it. The edges are in topological order.
+fn path_bits(graph: &Graph) -> Vec<f64> {
     let mut bits = vec![0f64; graph.vertices.count];
     for edge in &graph.edges {
-        let weight_bits = crate::ops::exact::bit_length(std::slice::from_ref(&edge.weight)).saturating_sub(1);
+        let (_, weight_bits) = edge.weight.log2_bounds();
         let old = bits[edge.to];
-        let new = bits[edge.from] + weight_bits as f64;
+        let new = bits[edge.from] + f64::from(weight_bits.max(0.0));
         // The logarithm of 2^old + 2^new.
         bits[edge.to] = old.max(new) + (1.0 + (-(old - new).abs()).exp2()).log2();
     }
-    bits.iter().sum()
+    bits
 }
 
-/// For each source and sink, the sum over paths of the product of their weights. The edges are in topological order.
-fn path_sums<R: Ring>(ring: R, graph: &Graph, sources: &[usize], sinks: &[usize]) -> Entries {
-    let weights: Vec<R::Element> = graph.edges.iter().map(|edge| ring.element(&edge.weight)).collect();
-    let from_source = |&source: &usize| {
-        let mut sums = vec![R::Element::default(); graph.vertices.count];
-        sums[source] = ring.element(&IBig::ONE);
-        for (edge, weight) in graph.edges.iter().zip(&weights) {
-            sums[edge.to] = ring.add(&sums[edge.to], &ring.mul(&sums[edge.from], weight));
+struct Paths<'a> {
+    /// Its edges are in topological order.
+    graph: &'a Graph,
+    sources: &'a [usize],
+    sinks: &'a [usize],
+}
+
+impl Paths<'_> {
+    /// For each source and sink, the sum over paths of the product of their weights.
+    ///
+    /// One source's sums to all vertices have so many `digit_bytes`. As many sources go at once as there is room for.
+    fn sums<R: Ring>(&self, context: &Context, ring: R, digit_bytes: f64) -> Result<Entries> {
+        let Self { graph, sources, sinks } = *self;
+        let order = sources.len();
+        let element_bytes = size_of::<R::Element>() as f64;
+        let _weights = context
+            .reserve(element_bytes * graph.edges.len() as f64 + 8.0 * (order * order) as f64, "the path sums")?;
+        let source_bytes = element_bytes * graph.vertices.count as f64 + digit_bytes;
+        let fitting = (context.memory().free_bytes() as f64 / source_bytes) as usize;
+        let at_once = fitting.min(rayon::current_num_threads()).min(order).max(1);
+        let _sums = context.reserve(at_once as f64 * source_bytes, "the path sums")?;
+
+        let weights: Vec<R::Element> = graph.edges.iter().map(|edge| ring.element(&edge.weight)).collect();
+        let fill_row = |row: &mut [R::Element], source: usize| {
+            let mut sums = vec![R::Element::default(); graph.vertices.count];
+            sums[source] = ring.element(&IBig::ONE);
+            for (edge, weight) in graph.edges.iter().zip(&weights) {
+                sums[edge.to] = ring.add(&sums[edge.to], &ring.mul(&sums[edge.from], weight));
+            }
+            for (entry, &sink) in row.iter_mut().zip(sinks) {
+                entry.clone_from(&sums[sink]);
+            }
+        };
+        let mut matrix = vec![R::Element::default(); order * order];
+        if order > 0 {
+            let per_task = order.div_ceil(at_once);
+            matrix.par_chunks_mut(per_task * order).zip(sources.par_chunks(per_task)).for_each(|(rows, sources)| {
+                for (row, &source) in rows.chunks_mut(order).zip(sources) {
+                    fill_row(row, source);
+                }
+            });
         }
-        sinks.iter().map(move |&sink| sums[sink].clone())
-    };
-    ring.entries(sources.par_iter().flat_map_iter(from_source).collect())
+        Ok(ring.entries(matrix))
+    }
 }

@@ -5,18 +5,21 @@
 //! determinant is a polynomial in x with the same first k + 1 coefficients, and is interpolated from its values.
 
 use super::trees::Trees;
-use crate::arith::{Modulus, Residues, factorize, residue};
+use crate::arith::{Modulus, Residues, Word, factorize, residue, with_words};
 use crate::error::{Error, Result};
 use crate::ops::exact::{Unknowns, bit_length};
 use crate::ops::{Context, det};
 use dashu_int::IBig;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 const MAX_POWER: u64 = 10_000;
 const MAX_STEPS: f64 = 1e11;
-/// Matrix entries per round.
+/// The most matrix entries of a round.
 const ROUND_ENTRIES: usize = 1 << 24;
+/// What a series takes beside its coefficients.
+const SERIES_BYTES: usize = 160;
 
 /// An integer that is the sum, or is congruent to it.
 pub async fn compute(context: &Context, mut trees: Trees, power: u64, modulus: Option<Modulus>) -> Result<IBig> {
@@ -52,7 +55,9 @@ async fn exact(context: &Context, trees: &Trees, power: usize) -> Result<IBig> {
     }
     // The first power takes two matrices whose entries are twice as long.
     let matrices = if power == 1 { 4 } else { points };
-    let input_len = matrices.saturating_mul(trees.order().pow(2)).min(ROUND_ENTRIES);
+    let entries = matrices.saturating_mul(trees.order().pow(2)).min(ROUND_ENTRIES);
+    let input_len = entries + table_bytes(trees, power) / size_of::<u32>();
+    context.plan_unknown_time();
     let unknowns = Unknowns { count: 1, bits, input_len, product_len: 0 };
     let modulo = |modulus| PowerSum { context, trees, power, modulus }.compute();
     Ok(unknowns.solve(context, |prime| PowerSum::works(trees, power, prime), modulo).await?.remove(0))
@@ -71,6 +76,15 @@ fn count_bits(trees: &Trees) -> u64 {
 /// One more than the degree of the determinant, when each series is cut after x^k.
 fn point_count(trees: &Trees, power: usize) -> usize {
     (trees.vertices - 1) * power + 1
+}
+
+/// The memory of the edges' series, the factorials and the interpolation's weights.
+fn table_bytes(trees: &Trees, power: usize) -> usize {
+    if power == 1 {
+        return 0;
+    }
+    let series = trees.edges.len().min(trees.vertices.pow(2));
+    series * (SERIES_BYTES + size_of::<u64>() * (power + 1)) + 3 * size_of::<u64>() * point_count(trees, power)
 }
 
 #[derive(Clone, Copy)]
@@ -112,6 +126,8 @@ impl PowerSum<'_> {
                 self.trees.edges.iter().map(|edge| (edge.from, edge.to, 1 + x * residue(&edge.weight, self.modulus)));
             self.trees.matrix(square, edges)
         };
+        // Both matrices, as they are built and as they are packed.
+        let _matrices = self.context.reserve(32.0 * (self.trees.order() as f64).powi(2), "power")?;
         let matrices = Residues::collect(square, at(0).into_iter().chain(at(m)));
         let values = det::modular(self.context, square, 2, self.trees.order(), matrices).await?;
         Ok(square.sub(values.get(1), values.get(0)) / m)
@@ -122,19 +138,26 @@ impl PowerSum<'_> {
         let modulus = self.modulus;
         let order = self.trees.order();
         let points = point_count(self.trees, self.power);
-        self.context.memory().admit(8.0 * (self.trees.edges.len() * self.power + 4 * points) as f64, "power")?;
+        let _tables = self.context.reserve(table_bytes(self.trees, self.power) as f64, "power")?;
         let inverse_factorials = self.inverse_factorials(points);
         let series = self.edge_series(&inverse_factorials);
         let weights = self.lagrange_weights(&inverse_factorials);
 
-        let per_round = (ROUND_ENTRIES / (order * order)).max(1);
+        let matrix_bytes = (order * order * modulus.word_bytes()) as f64;
+        // Beside a matrix come its factors, its working copy or the words that it is built in, and for a composite
+        // modulus all that again for each prime power.
+        let powers = factorize(modulus).len() as f64;
+        let point_bytes = (1.0 + 4.0 * powers) * (matrix_bytes + 64.0 * order as f64);
+        let fitting = (self.context.memory().free_bytes() as f64 / 2.0 / point_bytes) as usize;
+        let per_round = fitting.min(ROUND_ENTRIES / (order * order)).max(1);
         let mut coefficient = 0;
         for (round, weights) in weights.chunks(per_round).enumerate() {
             let done = round * per_round;
             self.context.next_round_does(done..done + weights.len(), points);
-            let at_point = |offset: usize| self.matrix_at(&series, (done + offset + 1) as u64);
-            let matrices: Vec<Vec<u64>> = (0..weights.len()).into_par_iter().map(at_point).collect();
-            let matrices = Residues::collect(modulus, matrices.into_iter().flatten());
+            let _matrices = self.context.reserve(weights.len() as f64 * matrix_bytes, "power")?;
+            let started = Instant::now();
+            let matrices = self.matrices_at(&series, done + 1, weights.len());
+            self.context.plan_round_work(started.elapsed());
             let determinants = det::modular(self.context, modulus, weights.len(), order, matrices).await?;
             for (determinant, &weight) in determinants.iter().zip(weights) {
                 coefficient = modulus.add(coefficient, modulus.mul(determinant, weight));
@@ -167,6 +190,18 @@ impl PowerSum<'_> {
             }
         }
         by_ends.into_iter().map(|((from, to), coefficients)| EdgeSeries { from, to, coefficients }).collect()
+    }
+
+    /// The matrices at so many points from the `first` on, one after another.
+    fn matrices_at(self, series: &[EdgeSeries], first: usize, count: usize) -> Residues {
+        let size = self.trees.order().pow(2);
+        let mut matrices = Residues::scratch(self.modulus, count * size);
+        with_words!(&mut matrices, words => words.par_chunks_mut(size).enumerate().for_each(|(offset, words)| {
+            for (word, entry) in words.iter_mut().zip(self.matrix_at(series, (first + offset) as u64)) {
+                *word = Word::truncate(entry);
+            }
+        }));
+        matrices
     }
 
     fn matrix_at(self, series: &[EdgeSeries], x: u64) -> Vec<u64> {

@@ -11,6 +11,7 @@ use crate::ops::definition::{choice, operation};
 use crate::ops::det::determinants;
 use crate::ops::entries::Rows;
 use crate::ops::field::{Form, Kind};
+use crate::ops::footprint::digits_of;
 use crate::ops::given::{EdgeRows, Edges};
 use crate::ops::graph::{Graph, GraphFields, help};
 use crate::ops::input::given_as_is;
@@ -119,6 +120,10 @@ async fn spanning_trees(context: &Context, input: SpanningTreesInput) -> Result<
     if let Some(power @ 1..) = power {
         return Ok(Scalar::reduced(power_sum::compute(context, trees, power, modulus).await?, modulus));
     }
+    // A weight goes into as many as four entries.
+    let digit_bytes =
+        if modulus.is_some() { 0.0 } else { 4.0 * digits_of(trees.edges.iter().map(|edge| &edge.weight)) };
+    let _digits = context.reserve(digit_bytes, "the exact matrix")?;
     let matrix = match modulus {
         Some(modulus) => trees.weighted(modulus),
         None => trees.weighted(Integers::default()),

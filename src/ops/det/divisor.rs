@@ -16,13 +16,23 @@ const PRIME: u64 = 268_435_399;
 const LAZY_TERMS: usize = 256;
 /// The unknowns are summed with weights below 2 to this power, so that one denominator stands for all.
 const WEIGHT_BITS: u32 = 8;
+const MAX_RESIDUAL_BITS: u64 = 60;
+
+/// Residuals stay within the order times the largest entry.
+fn residual_bits(order: usize, matrix: &[IBig]) -> u64 {
+    bit_length(matrix) + u64::from(order.next_power_of_two().ilog2()) + 1
+}
+
+/// Whether the entries are short enough for [`find`].
+pub fn is_sought(order: usize, matrix: &[IBig]) -> bool {
+    residual_bits(order, matrix) <= MAX_RESIDUAL_BITS
+}
 
 /// A positive divisor of the determinant; 1 if the entries are too long or the matrix is singular modulo `PRIME`.
 pub async fn find(context: &Context, order: usize, matrix: &[IBig]) -> Result<IBig> {
     let log_order = u64::from(order.next_power_of_two().ilog2());
-    // Residuals stay within the order times the largest entry.
-    let residual_bits = bit_length(matrix) + log_order + 1;
-    if residual_bits > 60 {
+    let residual_bits = residual_bits(order, matrix);
+    if residual_bits > MAX_RESIDUAL_BITS {
         return Ok(IBig::ONE);
     }
     let ring = PrimePower::of_prime(PRIME);

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::kernel::Lu;
 use crate::ops::Context;
 use crate::ops::exact::{Unknowns, reduce};
+use crate::ops::footprint::ITEM_BYTES;
 use dashu_base::BitTest;
 use dashu_int::{IBig, UBig};
 use rayon::prelude::*;
@@ -24,11 +25,21 @@ pub async fn determinants(context: &Context, order: usize, entries: &[IBig]) -> 
         let context = &context.for_steps(index..index + 1, count);
         // Lifting and the primes that are left cost about as much as this many eliminations.
         let eliminations = || 8.0 + determinant_bits(order, matrix) as f64 / 100.0;
+        context.plan_memory(|| most_bytes(order, determinant_bits(order, matrix)));
+        if context.is_dry_run && !divisor::is_sought(order, matrix) {
+            context.plan_unknown_time();
+        }
         context.estimate(|| count as f64 * eliminations() * Lu::nanoseconds_of_order(order, true)).await;
         let divisor = divisor::find(context, order, matrix).await?;
         values.push(&quotients(context, order, matrix, divisor.clone()).await?[0] * divisor);
     }
     Ok(values)
+}
+
+/// A bound on the memory for one determinant of at most so many bits, beside its matrix.
+pub fn most_bytes(order: usize, bits: u64) -> f64 {
+    let input_len = order * order;
+    Unknowns { count: 1, bits, input_len, product_len: 0 }.most_bytes()
 }
 
 /// The determinants over a positive `divisor` of them all.
@@ -40,10 +51,10 @@ async fn quotients(context: &Context, order: usize, entries: &[IBig], divisor: I
         input_len: entries.len(),
         product_len: 0,
     };
+    context.admit_answer(unknowns.answer_bytes(), unknowns.count as f64 * ITEM_BYTES)?;
     let inverse = |prime: Modulus| prime.inverse(residue(&divisor, prime));
     let quotient = async |prime: Modulus| {
         let ring = PrimePower::of_prime(prime.get());
-        let _reduced = context.reserve((entries.len() * prime.word_bytes()) as f64, "matrix")?;
         let found = context.run(Lu::determinants(ring, order, reduce(entries, prime))).await?;
         let inverse = inverse(prime).expect("the prime was usable");
         Ok(Residues::collect(prime, found.values.iter().map(|value| prime.mul(value, inverse))))

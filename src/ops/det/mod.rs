@@ -11,6 +11,7 @@ use super::context::Context;
 use super::definition::{Operation, Running, operation};
 use super::entries::Entries;
 use super::field::Form;
+use super::footprint::{ITEM_BYTES, integer_bytes};
 use super::input::InRing;
 use super::scalar::Scalar;
 use crate::error::{Error, Result};
@@ -96,6 +97,12 @@ async fn det(context: &Context, input: DetInput) -> Result<Array> {
     let (stack, &[order, cols]) = shape.split_last_chunk().expect("the field has at least two axes");
     if order != cols {
         return Err(Error::invalid(format!("matrix is {}, not square", describe_shape(&shape))));
+    }
+    if let &[count] = stack {
+        match &entries {
+            Entries::Reduced(modulus, _) => context.admit_answer(count as f64 * modulus.word_bytes() as f64, 0.0)?,
+            Entries::Exact(_) => context.admit_answer(count as f64 * integer_bytes(0.0), count as f64 * ITEM_BYTES)?,
+        }
     }
     let values = determinants(context, stack.iter().product(), order, entries).await?;
     shape.truncate(shape.len() - 2);

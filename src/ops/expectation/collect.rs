@@ -3,15 +3,16 @@
 //! The answer is a sum over subsets of a coefficient that depends on the size, over the subset's weight. Subsets
 //! of equal weight are merged, so the work is bounded both by their number and by the total weight.
 
-use super::distribution::common_denominator;
+use super::distribution::Scaled;
 use super::problem::{Problem, evaluate, never};
 use crate::arith::binomials;
 use crate::error::{Error, Result};
 use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
+use crate::ops::footprint::digit_bytes;
 use crate::ops::input::Fractions;
-use crate::ops::ring::Ring;
+use crate::ops::ring::{Integers, Ring};
 use crate::ops::scalar::Scalar;
 use dashu_base::{BitTest, Gcd, UnsignedAbs};
 use dashu_int::{IBig, UBig};
@@ -50,7 +51,8 @@ struct Coupons {
 }
 
 async fn collect(context: &Context, input: CollectInput) -> Result<Scalar> {
-    let (mut weights, _) = common_denominator(&input.weights.entries, context.memory())?;
+    let Scaled { numerators: mut weights, reservation: _weights, .. } = Scaled::new(&input.weights.entries, context)?;
+    drop(input.weights);
     if let Some(at) = weights.iter().position(|weight| *weight < IBig::ZERO) {
         return Err(Error::invalid(format!("weights: at [{at}]: a weight cannot be negative")));
     }
@@ -70,9 +72,12 @@ async fn collect(context: &Context, input: CollectInput) -> Result<Scalar> {
         *weight /= &unit;
     }
     weights.sort_unstable();
-    let subsets = || 2f64.powi(weights.len().min(64) as i32).min(weights.iter().sum::<IBig>().to_f64().value());
-    context.estimate(|| 15.0 * subsets() * weights.len() as f64 * k.min(weights.len() as u64 + 1 - k) as f64).await;
-    evaluate(context, Coupons { weights, k: k as usize }, input.modulus).await
+    let coupons = Coupons { weights, k: k as usize };
+    context.plan_memory(|| coupons.most_bytes(Integers::default()));
+    // How many sums are distinct is not known before they are merged.
+    context.plan_unknown_time();
+    context.estimate(|| 15.0 * coupons.most_sums() * (coupons.weights.len() * coupons.width()) as f64).await;
+    evaluate(context, coupons, input.modulus).await
 }
 
 /// The subsets of the items so far, merged by weight, ascending. Each sum has a row of coefficients.
@@ -102,6 +107,11 @@ impl Problem for Coupons {
         false
     }
 
+    fn most_bytes<R: Ring>(&self, ring: R) -> f64 {
+        let sums = self.most_sums().min((MAX_COEFFICIENTS / self.width()) as f64);
+        sums * (self.sum_bytes(ring, self.coefficient_bits()) + self.summed_bytes(ring, self.coefficient_bits()))
+    }
+
     async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Scalar> {
         let n = self.weights.len();
         let k = self.k;
@@ -115,6 +125,7 @@ impl Problem for Coupons {
             let grow =
                 |row: &[R::Element], j: usize| if j == 0 { ring.neg(&row[0]) } else { ring.sub(&row[j - 1], &row[j]) };
             let merged = self.merge(context, ring, vec![ring.small(-1); rank], n, grow)?;
+            self.admit_terms(context, ring, &merged)?;
             let terms = merged.sums.par_iter().zip(merged.rows.par_chunks(rank)).skip(1);
             ring.sum_fractions(terms.map(|(sum, row)| over(row[rank - 1].clone(), &sum.weight)))?
         } else {
@@ -122,6 +133,7 @@ impl Problem for Coupons {
             let grow = |row: &[R::Element], j: usize| if j == 0 { R::Element::default() } else { row[j - 1].clone() };
             let merged =
                 self.merge(context, ring, (0..k).map(|j| ring.small(u8::from(j == 0))).collect(), k - 1, grow)?;
+            self.admit_terms(context, ring, &merged)?;
             let ways = binomials::diagonal((n - k) as u64, &Vec::from_iter(0..k as u64));
             let factors: Vec<R::Element> = ways
                 .into_iter()
@@ -141,6 +153,51 @@ impl Problem for Coupons {
 }
 
 impl Coupons {
+    /// The coefficients in each sum's row.
+    fn width(&self) -> usize {
+        self.k.min(self.weights.len() + 1 - self.k)
+    }
+
+    /// A bound on the number of different sums.
+    fn most_sums(&self) -> f64 {
+        let n = self.weights.len() as f64;
+        let total = self.weights.iter().sum::<IBig>().to_f64().value();
+        // The sum by complements has only the subsets of fewer than k items.
+        let small_subsets = if self.width() == self.k && 2 * self.k <= self.weights.len() {
+            (n + 1.0).powi(self.k as i32 - 1)
+        } else {
+            f64::INFINITY
+        };
+        n.exp2().min(small_subsets).min(total + 1.0)
+    }
+
+    /// A bound on the bits of a sum of weights.
+    fn weight_bits(&self) -> f64 {
+        self.weights.last().map_or(0, BitTest::bit_len) as f64 + (self.weights.len() as f64).log2()
+    }
+
+    /// A coefficient counts subsets, each at most C(n, width) times.
+    fn coefficient_bits(&self) -> f64 {
+        let n = self.weights.len() as f64;
+        n + n.min(self.width() as f64 * n.log2())
+    }
+
+    /// The memory of one sum with its row of coefficients, which have so many bits.
+    fn sum_bytes<R: Ring>(&self, ring: R, bits: f64) -> f64 {
+        size_of::<SubsetSum>() as f64 + digit_bytes(self.weight_bits()) + self.width() as f64 * ring.element_bytes(bits)
+    }
+
+    /// The same with its term of the answer, whose numerator alone has a coefficient in it.
+    fn summed_bytes<R: Ring>(&self, ring: R, bits: f64) -> f64 {
+        let term_bytes = (ring.term_bytes(self.weight_bits()) + ring.term_bytes(self.weight_bits() + bits)) / 2.0;
+        self.sum_bytes(ring, bits) + term_bytes
+    }
+
+    fn admit_terms<R: Ring>(&self, context: &Context, ring: R, merged: &Merged<R::Element>) -> Result<()> {
+        let bytes = self.summed_bytes(ring, ring.most_bits(&merged.rows));
+        context.memory().admit(merged.sums.len() as f64 * bytes, "weights")
+    }
+
     /// Starts from the empty set's row. `grow` gives an entry of the row of subsets with one more item.
     fn merge<R: Ring>(
         &self,
@@ -151,14 +208,13 @@ impl Coupons {
         grow: impl Fn(&[R::Element], usize) -> R::Element,
     ) -> Result<Merged<R::Element>> {
         let width = empty.len();
-        let weight_bytes = self.weights.last().map_or(0, |weight| weight.bit_len() / 8);
-        let entry_bytes = if ring.modulus().is_some() { 8 } else { 24 + self.weights.len() / 4 };
+        let most_sums = self.most_sums();
         let mut old = Merged { sums: vec![SubsetSum { weight: IBig::ZERO, size: 0 }], rows: empty };
         let mut new = Merged { sums: Vec::new(), rows: Vec::new() };
         for weight in &self.weights {
-            context
-                .memory()
-                .admit((4 * old.sums.len() * (32 + weight_bytes + width * entry_bytes)) as f64, "weights")?;
+            let sum_bytes = self.sum_bytes(ring, ring.most_bits(&old.rows));
+            let old_sums = old.sums.len() as f64;
+            context.memory().admit((old_sums + most_sums.min(2.0 * old_sums)) * sum_bytes, "weights")?;
             if old.rows.len() + 4 * old.sums.len() > MAX_COEFFICIENTS / 2 {
                 return Err(Error::limit("weights: their subsets have too many different sums"));
             }

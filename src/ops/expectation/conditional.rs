@@ -1,12 +1,14 @@
 //! One variable given another.
 
-use super::distribution::{Distribution, common_denominator};
+use super::distribution::{Distribution, Scaled};
 use super::problem::{Problem, evaluate};
 use crate::error::{Error, Result};
+use crate::memory::Reservation;
 use crate::ops::answer::answer;
 use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
+use crate::ops::footprint::{ITEM_BYTES, LIST_BYTES, stored_bits};
 use crate::ops::input::Fractions;
 use crate::ops::ring::Ring;
 use crate::ops::scalar::Scalar;
@@ -65,9 +67,29 @@ async fn conditional(context: &Context, input: ConditionalInput) -> Result<Condi
             values.entries.len()
         )));
     }
-    let joint = Distribution::new(&joint.entries, modulus, context.memory()).map_err(|error| error.at("joint"))?;
-    let (values, scale) = common_denominator(&values.entries, context.memory())?;
-    evaluate(context, Variables { joint, values, scale }, modulus).await
+    let chances = Distribution::new(&joint.entries, modulus, context).map_err(|error| error.at("joint"))?;
+    drop(joint);
+    let Scaled { numerators, denominator, reservation: _values } = Scaled::new(&values.entries, context)?;
+    drop(values);
+    evaluate(context, Variables { joint: chances, values: numerators, scale: denominator }, modulus).await
+}
+
+impl Variables {
+    /// For so many rows of `given` and entries of `mean_given`, with the work on one column.
+    fn reserve_answer<R: Ring>(&self, context: &Context, ring: R, rows: usize, means: usize) -> Result<Reservation> {
+        let cols = (self.joint.weights.len() / self.values.len()) as f64;
+        let rows = rows as f64;
+        let means = means as f64;
+        let scalar_bytes =
+            |bits: f64| size_of::<Scalar>() as f64 + 2.0 * (ring.element_bytes(bits) - ring.element_bytes(0.0));
+        let bits = self.joint.bits();
+        let mean_bits = bits + self.values.iter().chain([&self.scale]).map(stored_bits).fold(0.0, f64::max);
+        let bytes = rows * (size_of::<Vec<()>>() as f64 + cols * scalar_bytes(bits)) + means * scalar_bytes(mean_bits);
+        context.admit_answer(bytes, rows * (LIST_BYTES + cols * ITEM_BYTES) + means * ITEM_BYTES)?;
+        let column_bytes =
+            8.0 * self.values.len() as f64 + rows * (ring.element_bytes(bits) + ring.quotient_bytes(bits));
+        context.reserve(bytes + column_bytes, "the answer")
+    }
 }
 
 impl Problem for Variables {
@@ -80,8 +102,11 @@ impl Problem for Variables {
     async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Conditionals> {
         let rows = self.values.len();
         let cols = self.joint.weights.len() / rows;
-        let mut given = vec![vec![None; cols]; rows];
-        let mut mean_given = vec![None; cols];
+        let given_rows = if context.wants("given") { rows } else { 0 };
+        let mean_cols = if context.wants("mean_given") { cols } else { 0 };
+        let _answer = self.reserve_answer(context, ring, given_rows, mean_cols)?;
+        let mut given = vec![vec![None; cols]; given_rows];
+        let mut mean_given = vec![None; mean_cols];
         // The sums of weight times value, and of weight times value squared.
         let mut first_moment = IBig::ZERO;
         let mut second_moment = IBig::ZERO;

@@ -8,10 +8,11 @@ use crate::ops::array::{Array, describe_shape};
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
 use crate::ops::field::Form;
+use crate::ops::footprint::{ITEM_BYTES, LIST_BYTES};
 use crate::ops::graph::{Numbering, help};
 use crate::ops::input::Fractions;
 use crate::ops::ring::Ring;
-use crate::ops::solve::{System, solve};
+use crate::ops::solve::{self, System, solve};
 use rayon::prelude::*;
 
 operation! {
@@ -56,19 +57,18 @@ struct AbsorbingChain {
 }
 
 async fn markov(context: &Context, input: MarkovInput) -> Result<Absorption> {
-    let MarkovInput { transitions: Fractions { shape, entries }, base, modulus } = input;
+    let MarkovInput { transitions: Fractions { shape, entries, reservation }, base, modulus } = input;
     let n = shape[0];
     let states = Numbering::new(base, n)?;
     if n != shape[1] {
         return Err(Error::invalid(format!("transitions is {}, not square", describe_shape(&shape))));
     }
     let read = |(at, row)| {
-        Distribution::new(row, modulus, context.memory())
-            .map_err(|error| error.at(format_args!("transitions: at [{at}]")))
+        Distribution::new(row, modulus, context).map_err(|error| error.at(format_args!("transitions: at [{at}]")))
     };
     let rows: Vec<Result<Distribution>> = entries.par_chunks(n.max(1)).enumerate().map(read).collect();
     let rows = rows.into_iter().collect::<Result<Vec<_>>>()?;
-    drop(entries);
+    drop((entries, reservation));
     let stays =
         |&state: &usize| rows[state].weights.iter().enumerate().all(|(to, weight)| to == state || weight.is_zero());
     let (absorbing, transient): (Vec<usize>, Vec<usize>) = (0..n).partition(stays);
@@ -88,6 +88,24 @@ async fn markov(context: &Context, input: MarkovInput) -> Result<Absorption> {
     evaluate(context, AbsorbingChain { rows, absorbing, transient }, modulus).await
 }
 
+impl AbsorbingChain {
+    fn system_bytes<R: Ring>(&self, ring: R) -> f64 {
+        let row_bytes = |&state: &usize| (self.rows.len() + 1) as f64 * ring.element_bytes(self.rows[state].bits());
+        self.transient.iter().map(row_bytes).sum()
+    }
+
+    fn answer_len(&self) -> f64 {
+        (self.rows.len() * (1 + self.absorbing.len())) as f64
+    }
+
+    /// For quotients whose parts have so many bits.
+    fn admit_answer<R: Ring>(&self, context: &Context, ring: R, bits: f64) -> Result<()> {
+        let states = self.rows.len() as f64;
+        let len = if context.wants("absorbed") { self.answer_len() } else { states };
+        context.admit_answer(len * ring.quotient_bytes(bits), len * ring.tree_bytes() + states * LIST_BYTES)
+    }
+}
+
 impl Problem for AbsorbingChain {
     type Answer = Absorption;
 
@@ -95,13 +113,22 @@ impl Problem for AbsorbingChain {
         self.rows.iter().any(|row| row.is_residues)
     }
 
+    fn most_bytes<R: Ring>(&self, ring: R) -> f64 {
+        // By Hadamard's bound: a row's entries have magnitudes that sum to at most three times its denominator.
+        let bits: f64 = self.transient.iter().map(|&state| self.rows[state].bits() + 2.0).sum();
+        let solving = solve::most_bytes(ring, self.transient.len(), 1 + self.absorbing.len(), bits as u64);
+        self.system_bytes(ring)
+            + solving
+            + self.answer_len() * (ring.element_bytes(bits) + ring.quotient_bytes(bits) + ITEM_BYTES)
+    }
+
     /// (I - Q) X = [1 | R], with each row times its denominator.
     async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Absorption> {
         let states = self.rows.len();
         let order = self.transient.len();
         let cols = 1 + self.absorbing.len();
-        let entry_bytes = size_of::<R::Element>();
-        let _system = context.reserve((entry_bytes * states * (order + 2 * cols)) as f64, "transitions")?;
+        self.admit_answer(context, ring, 0.0)?;
+        let reservation = context.reserve(self.system_bytes(ring), "transitions")?;
         let mut system = System { order, matrix: Vec::with_capacity(order * order), sides: Vec::new() };
         for &state in &self.transient {
             let row = self.rows[state].weights_in(ring);
@@ -113,19 +140,26 @@ impl Problem for AbsorbingChain {
         }
         let (solution, denominator) =
             if order == 0 { (Vec::new(), ring.small(1)) } else { solve(context, ring, system).await? };
+        drop(reservation);
 
-        let mut steps = Vec::new();
-        let mut absorbed = Vec::new();
-        let mut solved = solution.chunks(cols);
+        // The solution, then the same in the order of the states, and then its quotients.
+        let bits = ring.most_bits(&solution).max(ring.most_bits(std::slice::from_ref(&denominator)));
+        self.admit_answer(context, ring, bits)?;
+        let _answer = context
+            .reserve(self.answer_len() * (ring.element_bytes(bits) + ring.quotient_bytes(bits)), "the answer")?;
+        let mut steps = Vec::with_capacity(states);
+        let mut absorbed = Vec::with_capacity(states * (cols - 1));
+        let mut solved = solution.into_iter();
         for state in 0..states {
             let mut row = vec![R::Element::default(); cols];
             match self.absorbing.binary_search(&state) {
                 Ok(own) => row[1 + own] = denominator.clone(),
-                Err(_) => row.clone_from_slice(solved.next().expect("each transient state has a row")),
+                Err(_) => row.fill_with(|| solved.next().expect("each transient state has a row")),
             }
             steps.push(row.remove(0));
             absorbed.extend(row);
         }
+        drop(solved);
         Ok(Absorption {
             steps: context.member("steps", || ring.quotients(steps, &denominator))?,
             absorbed: context

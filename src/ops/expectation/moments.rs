@@ -67,8 +67,9 @@ async fn geometric(context: &Context, input: GeometricInput) -> Result<Moments> 
     if p.is_zero() {
         return Err(never("p is 0"));
     }
-    let outcomes = Distribution::new(&[p.clone(), RBig::ONE - p], modulus, context.memory());
-    let outcomes = outcomes.map_err(|_| Error::invalid("p must be from 0 to 1"))?;
+    let outcomes = Distribution::new(&[p.clone(), RBig::ONE - p], modulus, context);
+    let outcomes =
+        outcomes.map_err(|error| if error.lacks_memory() { error } else { Error::invalid("p must be from 0 to 1") })?;
     evaluate(context, Trial { outcomes }, modulus).await
 }
 

@@ -12,12 +12,22 @@ pub trait Problem: Sync {
     /// Whether some probabilities are only residues, so that there is no exact answer to fall back on.
     fn has_residues(&self) -> bool;
 
+    /// For a dry run that `compute` will stop: a bound on the memory that it takes.
+    fn most_bytes<R: Ring>(&self, _ring: R) -> f64 {
+        0.0
+    }
+
     fn compute<R: Ring>(&self, context: &Context, ring: R) -> impl Future<Output = Result<Self::Answer>> + Send;
 }
 
 /// A non-unit on the way is not yet an error, since it may cancel: the exact answer decides.
 pub async fn evaluate<P: Problem>(context: &Context, problem: P, modulus: Option<Modulus>) -> Result<P::Answer> {
+    // Nothing tells beforehand whether a non-unit will turn up.
+    if modulus.is_none() || !problem.has_residues() {
+        context.plan_memory(|| problem.most_bytes(Integers::default()));
+    }
     if let Some(modulus) = modulus {
+        context.plan_memory(|| problem.most_bytes(modulus));
         match problem.compute(context, modulus).await {
             Err(error) if error.kind() == ErrorKind::Undefined && !problem.has_residues() => {}
             outcome => return outcome,

@@ -10,14 +10,13 @@ use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
 use crate::ops::entries::Rows;
-use crate::ops::exact::bit_length;
 use crate::ops::field::{Form, Kind};
 use crate::ops::given::Texts;
 use crate::ops::graph::{Numbering, help};
 use crate::ops::input::{Fractions, Input, Preparation};
 use crate::ops::ring::Ring;
 use crate::ops::scalar::Scalar;
-use crate::ops::solve::{System, solve};
+use crate::ops::solve::{self, System, solve};
 use rayon::prelude::*;
 
 operation! {
@@ -116,14 +115,11 @@ impl Input for Draw {
 
     fn prepare(letters: Letters, preparation: &mut Preparation) -> Result<Self> {
         Ok(match letters {
-            Letters::Equal(count) => Self {
-                count: count as usize,
-                chances: Distribution { weights: Vec::new(), total: count.into(), is_residues: false },
-            },
+            Letters::Equal(count) => Self { count: count as usize, chances: Distribution::uniform(count) },
             Letters::Chances(chances) => {
-                let chances = Fractions::<1>::prepare(chances, preparation)?.entries;
-                let memory = preparation.context.memory();
-                Self { count: chances.len(), chances: Distribution::new(&chances, preparation.modulus, memory)? }
+                let given = Fractions::<1>::prepare(chances, preparation)?;
+                let chances = Distribution::new(&given.entries, preparation.modulus, preparation.context)?;
+                Self { count: given.entries.len(), chances }
             }
         })
     }
@@ -159,6 +155,12 @@ struct Race {
 async fn pattern_race(context: &Context, input: PatternRaceInput) -> Result<RaceOdds> {
     let Draw { count, chances: letters } = input.letters;
     let numbering = Numbering::new(input.base, count)?;
+    let letter_count = match &input.patterns {
+        Spelling::Numbers(rows) => rows.entries.len(),
+        Spelling::Strings(Texts(texts)) => texts.iter().map(String::len).sum(),
+    };
+    // Each letter's number and border, and its text.
+    let _patterns = context.reserve(20.0 * letter_count as f64, "patterns")?;
     let words = match input.patterns {
         Spelling::Numbers(rows) => patterns::from_rows(&rows, numbering)?,
         Spelling::Strings(_) if input.alphabet.is_none() && !letters.weights.is_empty() => {
@@ -169,7 +171,10 @@ async fn pattern_race(context: &Context, input: PatternRaceInput) -> Result<Race
     if let Some(at) = words.iter().position(Vec::is_empty) {
         return Err(Error::invalid("a pattern cannot be empty").at(format_args!("patterns: at [{at}]")));
     }
-    let _equations = context.reserve(48.0 * (words.len() as f64).powi(2), "patterns")?;
+    let pairs = (words.len() as f64).powi(2);
+    // The overlaps, and the least that the equations take.
+    context.memory().admit(28.0 * pairs, "patterns")?;
+    let _overlaps = context.reserve(size_of::<usize>() as f64 * pairs, "patterns")?;
     let patterns: Vec<Pattern> = words.into_iter().map(Pattern::new).collect();
     let overlaps = overlaps(&patterns)?;
 
@@ -190,7 +195,13 @@ fn overlaps(patterns: &[Pattern]) -> Result<Vec<Vec<usize>>> {
         let overlap = patterns[first].overlap(&patterns[second].letters);
         overlap.ok_or_else(|| Error::invalid(format!("[{second}] contains [{first}]")).at("patterns"))
     };
-    let row = |first| (0..patterns.len()).map(|second| overlap(first, second)).collect();
+    let row = |first| {
+        let mut row = Vec::with_capacity(patterns.len());
+        for second in 0..patterns.len() {
+            row.push(overlap(first, second)?);
+        }
+        Ok(row)
+    };
     // Collected in order, so that the error is the same on any number of threads.
     let rows: Vec<Result<Vec<usize>>> = (0..patterns.len()).into_par_iter().map(row).collect();
     rows.into_iter().collect()
@@ -203,16 +214,18 @@ impl Problem for Race {
         self.letters.is_residues
     }
 
+    fn most_bytes<R: Ring>(&self, ring: R) -> f64 {
+        let order = self.runners.len() + 1;
+        let bits = order as f64 * (self.coefficient_bits() + (order as f64).log2());
+        let answer_bytes = self.patterns.len() as f64 * (2.0 * ring.element_bytes(bits) + ring.quotient_bytes(bits));
+        self.equation_bytes(ring) + solve::most_bytes(ring, order, 1, bits as u64) + answer_bytes
+    }
+
     /// For each pattern, the mean is the sum over winners of their chance times the sum, over overlaps of the winner's
     /// end with the pattern's start, of 1 / P(overlap). The unknowns are those chances and then the mean.
     async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<RaceOdds> {
         let order = self.runners.len() + 1;
-        if ring.modulus().is_none() {
-            let longest =
-                self.runners.iter().map(|&index| self.patterns[index].letters.len()).max().unwrap_or(0) as f64;
-            let bits = longest * bit_length(std::slice::from_ref(&self.letters.total)) as f64;
-            context.memory().admit(bits / 8.0 * (longest + (order * order) as f64), "the exact equations")?;
-        }
+        let _equations = context.reserve(self.equation_bytes(ring), "the equations")?;
         let weights = self.letters.weights_in(ring);
         let mut matrix = Vec::with_capacity(order * order);
         for &index in &self.runners {
@@ -235,6 +248,23 @@ impl Problem for Race {
 }
 
 impl Race {
+    fn longest(&self) -> f64 {
+        self.runners.iter().map(|&index| self.patterns[index].letters.len()).max().unwrap_or(0) as f64
+    }
+
+    fn coefficient_bits(&self) -> f64 {
+        self.longest() * self.letters.bits()
+    }
+
+    /// The matrix, the terms of one equation, and the letters' weights.
+    fn equation_bytes<R: Ring>(&self, ring: R) -> f64 {
+        // With equally likely letters, the terms grow evenly from nothing.
+        let terms = if self.letters.weights.is_empty() { self.longest() / 2.0 } else { self.longest() };
+        let elements = ((self.runners.len() + 1) as f64).powi(2) + terms;
+        elements * ring.element_bytes(self.coefficient_bits())
+            + self.letters.weights.len() as f64 * ring.element_bytes(self.letters.bits())
+    }
+
     /// The coefficients of one pattern's equation, times the product of its letters' weights to clear the fractions.
     fn equation<R: Ring>(&self, ring: R, weights: &[R::Element], index: usize) -> Vec<R::Element> {
         let pattern = &self.patterns[index];

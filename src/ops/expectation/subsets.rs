@@ -10,6 +10,7 @@ use crate::ops::context::Context;
 use crate::ops::definition::operation;
 use crate::ops::entries::Entries;
 use crate::ops::exact::{Unknowns, bit_length, reduce};
+use crate::ops::footprint::{parts, stored_bits};
 use crate::ops::input::Fractions;
 use crate::ops::ring::Ring;
 use crate::ops::scalar::Scalar;
@@ -71,7 +72,7 @@ struct Extremes {
 }
 
 async fn min_max(context: &Context, input: MinMaxInput) -> Result<Scalar> {
-    let values = input.subsets.entries;
+    let Fractions { entries: values, reservation: _values, .. } = input.subsets;
     let k = input.k.unwrap_or(1);
     let bits = mask_bits("subsets", values.len())?;
     if !(1..=bits.into()).contains(&k) {
@@ -88,7 +89,11 @@ impl Problem for Extremes {
     }
 
     /// A subset of size s counts (-1)^(s - k) C(s - 1, k - 1) times.
-    async fn compute<R: Ring>(&self, _: &Context, ring: R) -> Result<Scalar> {
+    async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Scalar> {
+        if ring.modulus().is_none() {
+            let term_bytes = |value| parts(value).map(|part| ring.term_bytes(stored_bits(part) + 32.0) / 2.0);
+            context.memory().admit(self.values.iter().flat_map(term_bytes).sum(), "the exact sum")?;
+        }
         let excesses: Vec<u64> = (0..u64::from(usize::BITS)).collect();
         let signed = |(excess, ways): (usize, dashu_int::UBig)| ring.small(IBig::from(ways) * [1, -1][excess % 2]);
         let factors: Vec<R::Element> =
@@ -106,12 +111,11 @@ struct Masks {
 }
 
 async fn cover(context: &Context, input: CoverInput) -> Result<Scalar> {
-    let probabilities = input.probabilities.entries;
+    let Fractions { entries: probabilities, reservation, .. } = input.probabilities;
     let modulus = input.modulus;
     let bits = mask_bits("probabilities", probabilities.len())?;
-    let draws =
-        Distribution::new(&probabilities, modulus, context.memory()).map_err(|error| error.at("probabilities"))?;
-    drop(probabilities);
+    let draws = Distribution::new(&probabilities, modulus, context).map_err(|error| error.at("probabilities"))?;
+    drop((probabilities, reservation));
     let possible =
         draws.weights.iter().enumerate().filter(|(_, weight)| !weight.is_zero()).fold(0, |or, (mask, _)| or | mask);
     // Residues modulo 1 say nothing of what can be drawn.
@@ -125,6 +129,20 @@ async fn cover(context: &Context, input: CoverInput) -> Result<Scalar> {
     evaluate(context, Masks { draws }, modulus).await
 }
 
+impl Masks {
+    /// The exact weight within each set of bits.
+    fn unknowns(&self) -> Unknowns {
+        let count = self.draws.weights.len();
+        Unknowns { count, bits: bit_length(std::slice::from_ref(&self.draws.total)), input_len: count, product_len: 0 }
+    }
+
+    /// The memory of those weights, and of the sum over them.
+    fn sum_bytes<R: Ring>(&self, ring: R) -> f64 {
+        let bits = self.draws.bits();
+        self.draws.weights.len() as f64 * (8.0 + ring.element_bytes(bits) + ring.term_bytes(bits))
+    }
+}
+
 impl Problem for Masks {
     type Answer = Scalar;
 
@@ -132,22 +150,23 @@ impl Problem for Masks {
         self.draws.is_residues
     }
 
+    fn most_bytes<R: Ring>(&self, ring: R) -> f64 {
+        self.sum_bytes(ring) + if ring.modulus().is_none() { self.unknowns().most_bytes() } else { 0.0 }
+    }
+
     /// The last bit to come is an alternating sum of first arrivals, and each of those is geometric.
     async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Scalar> {
         let Distribution { weights, total, .. } = &self.draws;
+        context.memory().admit(self.sum_bytes(ring), "probabilities")?;
+        context.plan_unknown_time();
         let sums_modulo = |modulus| context.run(SubsetTransform { modulus, values: reduce(weights, modulus) });
         let within = ring.elements(match ring.modulus() {
             Some(modulus) if modulus.get() == 1 => return ring.quotient(Default::default()),
-            Some(modulus) => Entries::Reduced(modulus, sums_modulo(modulus).await?),
-            None => {
-                let count = weights.len();
-                let bits = bit_length(std::slice::from_ref(total));
-                Entries::Exact(
-                    Unknowns { count, bits, input_len: count, product_len: 0 }
-                        .solve(context, |_| true, sums_modulo)
-                        .await?,
-                )
+            Some(modulus) => {
+                let _reduced = context.reserve((weights.len() * modulus.word_bytes()) as f64, "probabilities")?;
+                Entries::Reduced(modulus, sums_modulo(modulus).await?)
             }
+            None => Entries::Exact(self.unknowns().solve(context, |_| true, sums_modulo).await?),
         });
         let total = ring.element(total);
         let full = weights.len() - 1;

@@ -11,7 +11,7 @@ use crate::ops::context::Context;
 use crate::ops::exact::{admit_bits, bit_length};
 use crate::ops::ring::Ring;
 use crate::ops::scalar::Scalar;
-use dashu_base::Gcd;
+use dashu_base::{BitTest, Gcd};
 use dashu_int::IBig;
 
 pub struct SumMoments<'a> {
@@ -35,6 +35,10 @@ impl Problem for SumMoments<'_> {
         self.factors.iter().any(|factor| factor.is_residues)
     }
 
+    fn most_bytes<R: Ring>(&self, ring: R) -> f64 {
+        self.moment_bytes(ring, self.listed.max(2), self.factors.iter().map(Distribution::bits).sum())
+    }
+
     async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<FoundMoments> {
         let order = if context.wants("factorial_moments") { self.listed.max(2) } else { 2 };
         let mut scale = IBig::ONE;
@@ -45,6 +49,7 @@ impl Problem for SumMoments<'_> {
                 admit_bits(order as u64 * bit_length(std::slice::from_ref(&scale)))?;
             }
         }
+        context.memory().admit(self.moment_bytes(ring, order, scale.bit_len() as f64), "the moments")?;
         let moments = self.raised(ring, self.of_one_each(ring, &scale, order)?, order);
         let scale = ring.element(&scale);
         let moment = |r: usize| ring.quotient((moments[r].clone(), ring.pow(&scale, r as u64)));
@@ -58,17 +63,26 @@ impl Problem for SumMoments<'_> {
 }
 
 impl SumMoments<'_> {
+    /// The memory for the moments up to `order`, with a common denominator of so many bits.
+    fn moment_bytes<R: Ring>(&self, ring: R, order: usize, scale_bits: f64) -> f64 {
+        let len: usize = self.factors.iter().map(|factor| factor.weights.len()).sum();
+        // Each moment is longer than the one before by a denominator and the largest value of the sum.
+        let mean_bits = order as f64 / 2.0 * (scale_bits + (self.times as f64 * len as f64 + 1.0).log2());
+        // The moments of the sum and their quotients; and those of one factor and of all, which end at their degrees.
+        (2 * order + 2 * order.min(len)) as f64 * ring.element_bytes(mean_bits)
+    }
+
     /// The moments up to `order` when each factor is taken once; those that are left out are 0.
     fn of_one_each<R: Ring>(&self, ring: R, scale: &IBig, order: usize) -> Result<Vec<R::Element>> {
         let mut product = vec![ring.small(1)];
         for factor in self.factors {
             // The coefficients of f(1 + t), by Horner's rule.
             let mut shifted = vec![R::Element::default(); factor.weights.len().min(order + 1)];
-            for weight in factor.weights_in(ring).iter().rev() {
+            for weight in factor.weights.iter().rev() {
                 for r in (1..shifted.len()).rev() {
                     shifted[r] = ring.add(&shifted[r], &shifted[r - 1]);
                 }
-                shifted[0] = ring.add(&shifted[0], weight);
+                shifted[0] = ring.add(&shifted[0], &ring.element(weight));
             }
             let mut multiplier = ring.small(match ring.modulus() {
                 None => scale / &factor.total,

@@ -14,17 +14,31 @@ use crate::memory::MemoryLimit;
 /// The value and the steps of the empty position.
 const EMPTY: (u128, u32) = (0, 0);
 
+/// What decides a position's steps, of its options so far.
+#[derive(Default)]
+struct Options {
+    longest_win: Option<u32>,
+    shortest: Option<u32>,
+}
+
+impl Options {
+    fn add(&mut self, (value, steps): (u128, u32)) {
+        if value == 0 {
+            self.longest_win = self.longest_win.max(Some(steps));
+        }
+        self.shortest = Some(self.shortest.map_or(steps, |shortest| shortest.min(steps)));
+    }
+
+    fn steps(self) -> u32 {
+        self.longest_win.or(self.shortest).map_or(0, |steps| steps + 1)
+    }
+}
+
 /// A position's steps, from the value and the steps of each of its options.
 pub fn steps_from(options: impl Iterator<Item = (u128, u32)>) -> u32 {
-    let mut longest_win = None;
-    let mut shortest = None;
-    for (value, steps) in options {
-        if value == 0 {
-            longest_win = longest_win.max(Some(steps));
-        }
-        shortest = Some(shortest.map_or(steps, |shortest: u32| shortest.min(steps)));
-    }
-    longest_win.or(shortest).map_or(0, |steps| steps + 1)
+    let mut all = Options::default();
+    options.for_each(|option| all.add(option));
+    all.steps()
 }
 
 /// The steps of each position of a game that cannot split.
@@ -103,10 +117,10 @@ fn next_steps(game: &Game, rules: Option<&Rules>, solution: &Solution, earlier: 
     match game {
         Game::CoinOffsets(sets) => Ok(steps_from(offset_options(sets, position).flatten().map(option))),
         Game::Own(own) => {
-            let mut options = Vec::new();
-            let mut visit = |parts: &[u64]| options.push(parts.first().map_or(EMPTY, |&part| option(part)));
+            let mut options = Options::default();
+            let mut visit = |parts: &[u64]| options.add(parts.first().map_or(EMPTY, |&part| option(part)));
             for_each_option(own, position, &mut visit)?;
-            Ok(steps_from(options.into_iter()))
+            Ok(options.steps())
         }
         _ => unreachable!("the other games split"),
     }

@@ -161,8 +161,8 @@ fn parse_code(code: &str) -> Result<Game> {
     Ok(if leave_three.is_empty() { Game::Octal(rules) } else { Game::Hexadecimal(rules, leave_three) })
 }
 
-/// The names of the games that a sweep's patterns stand for.
-pub fn expand(patterns: &[String]) -> Result<Vec<String>> {
+/// The names of the games that a sweep's patterns stand for. `admit` may refuse so many, before they are listed.
+pub fn expand(patterns: &[String], admit: impl Fn(usize) -> Result<()>) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for pattern in patterns {
         let within = pattern.trim().strip_prefix("subtract-within:").map(positive).transpose()?;
@@ -171,6 +171,7 @@ pub fn expand(patterns: &[String]) -> Result<Vec<String>> {
         if bits > MAX_GAMES.ilog2().into() || names.len() + (1 << bits) > MAX_GAMES {
             return Err(Error::limit(format!("a sweep takes at most {MAX_GAMES} games")));
         }
+        admit(names.len() + (1 << bits))?;
         if let Some(largest) = within {
             let takes =
                 |mask: u64| (1..=largest).filter(move |take| mask >> (take - 1) & 1 == 1).map(|take| take.to_string());

@@ -3,6 +3,7 @@
 use super::every::steps_from;
 use super::mex::Mex;
 use crate::error::Result;
+use crate::memory::MemoryLimit;
 use crate::ops::answer::IntoValue;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
@@ -59,8 +60,8 @@ impl IntoValue for StateValues {
     }
 }
 
-async fn sg_graph(_: &Context, input: SgGraphInput) -> Result<StateValues> {
-    let StateGraph { values, steps, .. } = StateGraph::solve(input.moves, input.base)?;
+async fn sg_graph(context: &Context, input: SgGraphInput) -> Result<StateValues> {
+    let StateGraph { values, steps, .. } = StateGraph::solve(input.moves, input.base, context.memory())?;
     Ok(StateValues { values, steps })
 }
 
@@ -74,8 +75,10 @@ pub struct StateGraph {
 }
 
 impl StateGraph {
-    pub fn solve(mut moves: MoveLists, base: Option<u64>) -> Result<Self> {
+    pub fn solve(mut moves: MoveLists, base: Option<u64>, memory: MemoryLimit) -> Result<Self> {
         let count = moves.states();
+        // Ordering the states takes a word for each part, and three for each state.
+        memory.admit(moves.bytes() as f64 + 16.0 * count as f64, "moves")?;
         let states = Numbering::new(base, count)?;
         for state in 0..count {
             for part in moves.parts_mut(state) {

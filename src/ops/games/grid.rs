@@ -6,6 +6,7 @@ use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
 use crate::ops::entries::Rows;
+use crate::ops::footprint::LIST_BYTES;
 use dashu_base::Gcd;
 use dashu_int::IBig;
 
@@ -41,7 +42,11 @@ async fn sg_grid(context: &Context, input: SgGridInput) -> Result<Vec<Vec<u32>>>
     let [rows, cols] = input.shape[..] else {
         return Err(Error::invalid("shape must be [rows, columns]"));
     };
-    context.memory().admit(rows as f64 * (8.0 * cols as f64 + 128.0), "shape")?;
+    // The kernel's table, and the rows that are copied from it.
+    let row_bytes = size_of::<u32>() as f64 * cols as f64;
+    let answer_bytes = rows as f64 * (1.125 * row_bytes + size_of::<Vec<u32>>() as f64);
+    context.memory().admit(rows as f64 * row_bytes + answer_bytes, "shape")?;
+    context.admit_answer(answer_bytes, rows as f64 * LIST_BYTES).map_err(|error| error.at("shape"))?;
     if rows.saturating_mul(cols) > Grid::MAX_SQUARES as u64 {
         return Err(Error::limit("shape: a board has at most 2^30 squares"));
     }
@@ -62,7 +67,7 @@ async fn sg_grid(context: &Context, input: SgGridInput) -> Result<Vec<Vec<u32>>>
             _ => grid.rays.push(ray),
         }
     }
-    context.memory().admit(grid.set_bytes() as f64 + 8.0 * (rows * cols) as f64, "a board with these rays")?;
+    context.memory().admit(grid.set_bytes() as f64 + rows as f64 * row_bytes, "a board with these rays")?;
     let values = context.run(grid).await?;
     Ok(values.chunks(cols).map(<[u32]>::to_vec).collect())
 }

@@ -17,8 +17,15 @@ const SHORTEST_SAVED: usize = 1 << 12;
 /// For a table of this length, the estimate of progress takes the trouble to see whether the game is sparse.
 const LONG_TABLE: usize = 1 << 20;
 
+/// The most that a table takes for each value while it grows: itself, and the kernel's copies or the search for a period.
+pub const TABLE_BYTES: f64 = 10.0;
+
 pub fn admit_table(memory: MemoryLimit, len: usize) -> Result<()> {
-    memory.admit(10.0 * len as f64, format_args!("a table of {len} values"))?;
+    memory.admit(TABLE_BYTES * len as f64, format_args!("a table of {len} values"))?;
+    check_len(len)
+}
+
+pub fn check_len(len: usize) -> Result<()> {
     if len > Grundy::MAX_LEN {
         return Err(Error::limit(format!("a table has at most 2^30 values, not {len}")));
     }
@@ -81,6 +88,9 @@ pub async fn grow(
     // Where a search gives up depends on its steps, so those must depend on neither the clock nor a checkpoint.
     let is_search = largest_value < u32::MAX;
     let mut checkpoint = (!is_search).then(|| Checkpoint::open(context, || checkpoint_name(&rules), &mut known, len));
+    context.plan_memory(|| TABLE_BYTES * len as f64);
+    // A period, or sparse values, can save nearly all of the work.
+    context.plan_unknown_time();
     context.estimate(|| rules.nanoseconds(known.len()..len)).await;
 
     let mut values = Arc::new(known);
@@ -98,6 +108,7 @@ pub async fn grow(
         let step = bounded_step(paced_step, done);
         let request = Grundy { rules: rules.clone(), known: values.clone(), len: len.min(done + step) };
         admit_table(context.memory(), request.len)?;
+        let _known = context.reserve((size_of::<u32>() * done) as f64, "the table")?;
         announce_round(context, &request, len);
 
         let started = Instant::now();

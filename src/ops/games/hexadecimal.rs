@@ -24,7 +24,8 @@ pub fn values(
     let mut bound = 1;
     for heap in 0..len {
         let distinct = distinct_pair_values(&values, heap);
-        stored += distinct.len();
+        // With what a list takes beside its values.
+        stored += distinct.len() + distinct.len() / 8 + 8;
         memory.admit(4.0 * stored as f64, "a hexadecimal game of this length")?;
         pair_values.push(distinct);
         if heap == values.len() {

@@ -6,6 +6,7 @@ use super::{coins, own};
 use crate::error::{Error, Result};
 use crate::kernel::Rules;
 use crate::memory::MemoryLimit;
+use crate::ops::footprint::natural_bytes;
 
 /// The most parts that a move is listed with.
 const MAX_PARTS: u64 = 1 << 24;
@@ -178,7 +179,7 @@ fn ruler_run(coin: u64, target: u128, memory: MemoryLimit) -> Result<Option<Vec<
     if len > MAX_PARTS {
         return Err(Error::limit(format!("the winning move turns {len} more coins, too many to list")));
     }
-    memory.admit(100.0 * len as f64, "the winning move")?;
+    memory.admit((size_of::<u64>() as f64 + natural_bytes(coin.into())) * len as f64, "the winning move")?;
     Ok(Some((first..coin).collect()))
 }
 

@@ -6,6 +6,7 @@ use crate::ops::answer::answer;
 use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::{choice, operation};
+use crate::ops::footprint::natural_bytes;
 
 operation! {
     /// Who wins Nim or a variant, and how. In plain Nim the first player wins unless the heaps XOR to 0.
@@ -57,7 +58,9 @@ answer! {
 /// Stones that land on a heap can take it past 2^64.
 type Heaps = Vec<u128>;
 
-async fn nim(_: &Context, input: NimInput) -> Result<NimOutcome> {
+async fn nim(context: &Context, input: NimInput) -> Result<NimOutcome> {
+    // The heaps, and a list of some of them.
+    context.memory().admit((2 * size_of::<u128>() * input.heaps.len()) as f64, "heaps")?;
     let heaps: Heaps = input.heaps.into_iter().map(u128::from).collect();
     let variant = input.variant.unwrap_or(NimVariant::Normal);
     // In misère play, a player who cannot move has won.
@@ -72,7 +75,14 @@ async fn nim(_: &Context, input: NimInput) -> Result<NimOutcome> {
         (NimVariant::StaircaseAny, None) => staircase_any(heaps),
         (NimVariant::Hunger, None) => hunger(&heaps),
     };
-    Ok(NimOutcome { winner: Player::first_if(has_won || winning_move.is_some()), winning_move })
+    let winner = Player::first_if(has_won || winning_move.is_some());
+    let winning_move = winning_move.filter(|_| context.wants("move"));
+    if let Some(heaps) = &winning_move {
+        let len = heaps.len() as f64;
+        let largest = heaps.iter().copied().max().unwrap_or(0);
+        context.admit_answer(size_of::<u128>() as f64 * len, natural_bytes(largest) * len)?;
+    }
+    Ok(NimOutcome { winner, winning_move })
 }
 
 fn xor(values: impl IntoIterator<Item = u128>) -> u128 {

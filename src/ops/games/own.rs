@@ -77,6 +77,7 @@ pub async fn values(context: &Context, own: &Bound<OwnRules>, mut values: Vec<u3
     for heap in values.len()..len {
         // A dry run thus checks the rules on the first heaps.
         if heap == 100 {
+            context.plan_unknown_time();
             context.estimate(|| 60.0 * len as f64 * (5.0 + cases(len / 2))).await;
         }
         if slice_started.elapsed() >= SLICE {
@@ -87,11 +88,25 @@ pub async fn values(context: &Context, own: &Bound<OwnRules>, mut values: Vec<u3
             slice_started = Instant::now();
         }
         options.clear();
-        let mut visit = |parts: &[u64]| options.push(parts.iter().fold(0, |xor, &part| xor ^ values[part as usize]));
+        let mut visit = |parts: &[u64]| {
+            drop_repeats_if_full(&mut options);
+            options.push(parts.iter().fold(0, |xor, &part| xor ^ values[part as usize]));
+        };
         for_each_option(own, heap as u64, &mut visit)?;
         values.push(mex.of(options.len(), options.iter().copied()));
     }
     Ok(values)
+}
+
+/// A heap may have far more options than there is memory for, but few of their values differ.
+#[inline]
+fn drop_repeats_if_full(options: &mut Vec<u32>) {
+    const LEAST_FULL: usize = 1 << 18;
+    if options.len() == options.capacity() && options.len() >= LEAST_FULL {
+        options.sort_unstable();
+        options.dedup();
+        options.reserve(options.len());
+    }
 }
 
 /// The lexicographically least move to a position of value `target`, without empty heaps.

@@ -1,8 +1,8 @@
 //! A game's Grundy values: from a closed form, from a table, or from a table and its period.
 
 use super::game::Game;
-pub use super::growth::admit_table;
 use super::growth::{Grown, grow};
+pub use super::growth::{TABLE_BYTES, admit_table, check_len};
 use super::period::Period;
 use super::{coins, hexadecimal, own};
 use crate::error::{Error, Result};
@@ -94,6 +94,9 @@ impl Solution {
         }
         let values = match game {
             Game::Hexadecimal(rules, leave_three) => {
+                // A heap's splits in two may all have different values.
+                context.plan_memory(|| (len as f64).powi(2));
+                context.plan_unknown_time();
                 context.estimate(|| (len as f64).powi(2) * (10.0 + len as f64 / 50.0)).await;
                 hexadecimal::values(rules, leave_three, known, len, context.memory())?
             }

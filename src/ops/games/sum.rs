@@ -3,7 +3,7 @@
 use super::game::Game;
 use super::graph::{StateGraph, moves_help};
 use super::player::Player;
-use super::solution::Solution;
+use super::solution::{Solution, TABLE_BYTES};
 use super::tables::game_help;
 use super::{every, moves};
 use crate::error::{Error, Result};
@@ -94,6 +94,8 @@ enum Arena {
 async fn game_sum(context: &Context, input: GameSumInput) -> Result<SumOutcome> {
     let convention = input.convention.unwrap_or(Convention::Normal);
     let mut positions = input.positions;
+    // The steps of each, or the set of those that were tried for a move.
+    let _per_position = context.reserve(32.0 * positions.len() as f64, "positions")?;
     let refuse_splits = |can_split: bool| {
         if can_split && convention != Convention::Normal {
             let cause = format!("`{convention}` is not decided for a game whose moves can split");
@@ -108,11 +110,14 @@ async fn game_sum(context: &Context, input: GameSumInput) -> Result<SumOutcome> 
             }
             refuse_splits(game.can_split())?;
             let len = positions.iter().max().map_or(0, |last| last.saturating_add(1));
+            if convention == Convention::Every {
+                context.plan_memory(|| TABLE_BYTES * len as f64);
+            }
             let solution = Solution::find(context, &game, Vec::new(), len).await;
             Arena::Heaps(game, solution.map_err(|error| error.at("positions"))?)
         }
         (None, Some(moves)) => {
-            let graph = StateGraph::solve(moves, input.base)?;
+            let graph = StateGraph::solve(moves, input.base, context.memory())?;
             refuse_splits(graph.steps.is_none())?;
             positions = graph.states.indices("positions", &positions)?.into_iter().map(|state| state as u64).collect();
             Arena::Graph(graph)
@@ -120,12 +125,12 @@ async fn game_sum(context: &Context, input: GameSumInput) -> Result<SumOutcome> 
         _ => return Err(Error::invalid("give either game or moves")),
     };
 
-    let values: Vec<u128> = positions.iter().map(|&position| arena.value(position)).collect();
-    let total = values.iter().fold(0, |xor, value| xor ^ value);
+    let values = || positions.iter().map(|&position| arena.value(position));
+    let total = values().fold(0, |xor, value| xor ^ value);
     let first_wins = match convention {
         Convention::Normal => total != 0,
         // The Sprague-Grundy-Jia theorem.
-        Convention::Anti => (total != 0) == values.iter().any(|&value| value > 1),
+        Convention::Anti => (total != 0) == values().any(|value| value > 1),
         // The component that lasts longest decides.
         Convention::Every => arena.steps(&positions, context)?.into_iter().max().unwrap_or(0) % 2 == 1,
     };

@@ -2,12 +2,13 @@
 
 use super::game::{self, Game};
 use super::period::Period;
-use super::solution::{Formula, Solution, admit_table};
+use super::solution::{Formula, Solution, TABLE_BYTES, check_len};
 use crate::error::{Error, Result};
 use crate::ops::answer::answer;
 use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::{SequenceKeys, operation};
+use crate::ops::footprint::{ITEM_BYTES, LIST_BYTES, PENDING_BYTES};
 use crate::ops::given::{HeapGame, Texts};
 
 macro_rules! game_help {
@@ -97,12 +98,23 @@ answer! {
 
 /// The tables that a sweep has under way take at most about this much memory.
 const SWEEP_BYTES: u64 = 2 << 30;
-const SWEEP_GAMES: u64 = 8192;
+const SWEEP_GAMES: usize = 8192;
+/// A game's name and its row of the answer, without their text; and that row in a tree.
+const ROW_BYTES: f64 = (size_of::<String>() + size_of::<SweptGame>() + 32) as f64;
+const TREE_ROW_BYTES: f64 = LIST_BYTES + 5.0 * (ITEM_BYTES + size_of::<&str>() as f64);
 
 async fn table(context: &Context, input: SgTableInput) -> Result<GrundyTable> {
     let SgTableInput { game, len, known } = input;
     if context.wants("values") {
-        admit_table(context.memory(), len.try_into().unwrap_or(usize::MAX)).map_err(|error| error.at("len"))?;
+        // A closed form or a period needs no more than the values. `pick` may copy up to half of them.
+        let bytes = size_of::<u32>() as f64 * len as f64;
+        let copied_bytes = if context.picked.is_some() { bytes / 2.0 } else { 0.0 };
+        context
+            .memory()
+            .admit(bytes + copied_bytes, format_args!("a table of {len} values"))
+            .map_err(|error| error.at("len"))?;
+        check_len(len.try_into().unwrap_or(usize::MAX)).map_err(|error| error.at("len"))?;
+        context.admit_answer(bytes, 0.0)?;
     }
     let known = plausible(&game, known.unwrap_or_default(), len as usize)?;
     let solution = Solution::find(context, &game, known, len).await?;
@@ -111,6 +123,7 @@ async fn table(context: &Context, input: SgTableInput) -> Result<GrundyTable> {
         _ if !context.wants("values") => Vec::new(),
         Solution::Formula(formula) => (0..len).map(|position| formula.value(position.into()) as u32).collect(),
         Solution::Table(mut values, period) => {
+            values.reserve_exact((len as usize).saturating_sub(values.len()));
             while let Some(Period { start, length }) = period.filter(|_| values.len() < len as usize) {
                 let repeated = (values.len() - start) / length * length;
                 let first = values.len() - repeated;
@@ -144,8 +157,11 @@ fn plausible(game: &Game, known: Vec<u64>, len: usize) -> Result<Vec<u32>> {
 async fn sweep(context: &Context, input: SgSweepInput) -> Result<Vec<SweptGame>> {
     let SgSweepInput { games: Texts(patterns), len } = input;
     let at_games = |error: Error| error.at("games");
-    let names = game::expand(&patterns).map_err(at_games)?;
-    let _rows = context.reserve(600.0 * names.len() as f64, "games")?;
+    let names =
+        game::expand(&patterns, |count| context.admit_answer(count as f64 * ROW_BYTES, count as f64 * TREE_ROW_BYTES));
+    let names = names.map_err(at_games)?;
+    let name_bytes: usize = names.iter().map(String::len).sum();
+    let _rows = context.reserve(ROW_BYTES * names.len() as f64 + 2.0 * name_bytes as f64, "games")?;
     names.iter().try_for_each(|name| Game::parse(name).map(drop)).map_err(at_games)?;
     let row = async |context: &Context, name: &String| {
         let solution = Solution::find(context, &Game::parse(name)?, Vec::new(), len).await;
@@ -153,13 +169,13 @@ async fn sweep(context: &Context, input: SgSweepInput) -> Result<Vec<SweptGame>>
         let GrundyTable { max, max_at, period, preperiod, .. } = summary(&solution, len);
         Ok(SweptGame { game: name.clone(), max, max_at, period, preperiod })
     };
-    let at_once = if context.is_dry_run {
-        u64::MAX
-    } else {
-        (SWEEP_BYTES.min(context.memory().free_bytes() / 2) / 8 / len.max(1)).clamp(1, SWEEP_GAMES)
-    };
-    let mut rows = Vec::new();
-    for batch in names.chunks(at_once as usize) {
+    let game_bytes = TABLE_BYTES * len as f64 + PENDING_BYTES;
+    let room = SWEEP_BYTES.min(context.memory().free_bytes() / 2) as f64;
+    let at_once = ((room / game_bytes) as usize).clamp(1, SWEEP_GAMES);
+    context.plan_memory(|| at_once.min(names.len()) as f64 * game_bytes);
+    let mut rows = Vec::with_capacity(names.len());
+    for batch in names.chunks(at_once) {
+        context.next_round_does(rows.len()..rows.len() + batch.len(), names.len());
         let context = context.for_steps(rows.len()..rows.len() + batch.len(), names.len());
         let pending: Vec<_> = batch.iter().map(|name| row(&context, name)).collect();
         rows.extend(context.all(pending).await?);

@@ -14,6 +14,9 @@ use std::collections::{BTreeMap, HashMap};
 /// The most elements times points that are enumerated.
 const MAX_ENUMERATED: u64 = 1 << 30;
 
+/// Enumerating takes a permutation for each level. This is what sifting, or listing an element's cycles, takes.
+const WORKING_PERMUTATIONS: usize = 6;
+
 /// Each point's image.
 pub type Permutation = Vec<u32>;
 
@@ -37,6 +40,8 @@ fn identity(degree: usize) -> Permutation {
 pub struct Chain {
     pub degree: usize,
     levels: Vec<Level>,
+    /// The memory of its permutations, and of those that working with it takes.
+    pub bytes: f64,
 }
 
 /// The stabiliser of the base points of all earlier levels.
@@ -66,14 +71,16 @@ impl Level {
 
 impl Chain {
     pub fn new(degree: usize, generators: &[Permutation], memory: MemoryLimit) -> Result<Self> {
-        let mut chain = Self { degree, levels: Vec::new() };
+        let mut chain = Self { degree, levels: Vec::new(), bytes: 0.0 };
         let mut stored = 0;
         for generator in generators {
             stored += chain.absorb(generator.clone(), 0);
             // Deepest first, so that each sift runs through a complete chain.
             while let Some(depth) = chain.levels.iter().rposition(|level| level.settled < level.orbit.len()) {
                 stored += chain.advance(depth);
-                memory.admit((stored * (4 * degree + 64)) as f64, "generators: their chain of stabilisers")?;
+                let permutations = stored + chain.levels.len() + WORKING_PERMUTATIONS;
+                chain.bytes = permutations as f64 * (4.5 * degree as f64 + 96.0);
+                memory.admit(chain.bytes, "generators: their chain of stabilisers")?;
             }
         }
         Ok(chain)

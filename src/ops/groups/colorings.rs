@@ -10,6 +10,7 @@ use crate::arith::{Modulus, binomials};
 use crate::error::{Error, Result};
 use crate::memory::MemoryLimit;
 use crate::ops::exact::admit_bits;
+use crate::ops::footprint::{digit_bytes, integer_bytes};
 use dashu_base::BitTest;
 use dashu_int::UBig;
 use std::collections::{BTreeMap, HashMap};
@@ -20,12 +21,12 @@ const MAX_WIDE_FACTORS: u64 = 200_000;
 const MAX_STATES: usize = 1 << 22;
 
 /// The colourings with any of so many colours at each point. With a modulus, a number congruent to that.
-pub fn with_colors(group: &Group, colors: &UBig, modulus: Option<Modulus>) -> Result<UBig> {
+pub fn with_colors(group: &Group, colors: &UBig, modulus: Option<Modulus>, memory: MemoryLimit) -> Result<UBig> {
     if let Group::Named(Named::Symmetric(n)) = *group {
         if n == 0 || colors.is_zero() {
             return Ok(u8::from(n == 0).into());
         }
-        return multisets(n, colors, modulus);
+        return multisets(n, colors, modulus, memory);
     }
     let elements_by_cycles = count_elements_by_cycles(group)?;
     let order = group.order()?;
@@ -59,7 +60,7 @@ fn count_elements_by_cycles(group: &Group) -> Result<BTreeMap<u64, UBig>> {
 }
 
 /// The multisets of n colours: C(n + colors - 1, n), the arrangements of n stars and colors - 1 bars.
-fn multisets(n: u64, colors: &UBig, modulus: Option<Modulus>) -> Result<UBig> {
+fn multisets(n: u64, colors: &UBig, modulus: Option<Modulus>, memory: MemoryLimit) -> Result<UBig> {
     let bars = colors - UBig::ONE;
     let (fewer, more) = match u64::try_from(&bars) {
         Ok(bars) if bars < n => (bars, UBig::from(n)),
@@ -78,6 +79,7 @@ fn multisets(n: u64, colors: &UBig, modulus: Option<Modulus>) -> Result<UBig> {
     } else {
         admit_bits(fewer.saturating_mul(places.bit_len() as u64))?;
     }
+    memory.admit(fewer as f64 * (integer_bytes(places.bit_len() as f64) + 32.0), "the number of multisets")?;
     let denominator = binomials::rising_product(0, fewer);
     let factors: Vec<UBig> = (1..=fewer).map(|step| &more + step).collect();
     Ok(Totals::new(modulus, &denominator).product(&factors) / denominator)
@@ -125,7 +127,7 @@ fn fixed_colorings(cycles: &CycleType, counts: &[u64], totals: &Totals, memory: 
     for (left, ways) in states {
         if left.iter().all(|count| count % commonest_len == 0) {
             let cycles_of_each_color: Vec<u64> = left.iter().map(|count| count / commonest_len).collect();
-            fixed += totals.multinomial(&cycles_of_each_color)? * ways;
+            fixed += totals.multinomial(&cycles_of_each_color, memory)? * ways;
         }
     }
     Ok(fixed)
@@ -133,6 +135,7 @@ fn fixed_colorings(cycles: &CycleType, counts: &[u64], totals: &Totals, memory: 
 
 fn color_one_cycle(states: States, len: u64, memory: MemoryLimit) -> Result<States> {
     let mut next = States::new();
+    let earlier_states = states.len();
     for (left, ways) in states {
         // The first colour of each run of equal counts stands for the whole run.
         let mut first = 0;
@@ -145,7 +148,9 @@ fn color_one_cycle(states: States, len: u64, memory: MemoryLimit) -> Result<Stat
             }
             first += run.len();
         }
-        memory.admit((next.len() * (160 + 16 * left.len())) as f64, "counts")?;
+        // A map that grows has its old table and its new one, each with spare slots.
+        let state_bytes = 176.0 + 10.0 * left.len() as f64 + digit_bytes(ways.bit_len() as f64);
+        memory.admit((earlier_states + next.len()) as f64 * state_bytes, "counts")?;
         if next.len() > MAX_STATES {
             return Err(Error::limit("counts: there are too many ways to share these colours among the cycles"));
         }

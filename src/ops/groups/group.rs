@@ -4,7 +4,7 @@ use super::chain::{Chain, Permutation};
 use super::cycles::CycleType;
 use super::named::Named;
 use crate::error::{Error, Result};
-use crate::memory::MemoryLimit;
+use crate::memory::{MemoryLimit, Reservation};
 use crate::ops::context::Context;
 use crate::ops::entries::Rows;
 use crate::ops::graph::Numbering;
@@ -37,6 +37,15 @@ impl Group {
             _ => return Err(Error::invalid("give either group or generators")),
         };
         Ok(group)
+    }
+
+    /// The memory that it and a walk through its classes take.
+    pub fn reserve(&self, context: &Context) -> Result<Reservation> {
+        let bytes = match self {
+            Self::Named(named) => named.class_bytes(),
+            Self::Generated(_, chain) => chain.bytes,
+        };
+        context.reserve(bytes, "the group")
     }
 
     /// The number of points.
@@ -79,11 +88,16 @@ impl Group {
         orbits
     }
 
-    /// Ends a dry run before a long walk through the partitions of N.
-    pub async fn estimate_classes(&self, context: &Context) {
+    /// Ends a dry run before a long walk through the partitions of N, which keeps so many bytes for each of them
+    /// and each vertex.
+    pub async fn estimate_classes(&self, context: &Context, bytes_per_vertex: f64) {
         if let Self::Named(Named::Graph(n @ 30..=super::named::MAX_PARTITIONED)) = *self {
             // Hardy and Ramanujan's estimate of their number.
             let partitions = (2.565 * (n as f64).sqrt()).exp() / (6.93 * n as f64);
+            context.plan_memory(|| partitions * n as f64 * bytes_per_vertex);
+            if bytes_per_vertex > 0.0 {
+                context.plan_unknown_time();
+            }
             context.estimate(|| 500.0 * partitions).await;
         }
     }

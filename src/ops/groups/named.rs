@@ -64,6 +64,15 @@ impl Named {
         })
     }
 
+    /// The memory of a walk through its classes. Only a long necklace or torus has a notable number of divisors.
+    pub fn class_bytes(self) -> f64 {
+        const DIVISOR_BYTES: f64 = 192.0;
+        if self.degree() <= u32::MAX.into() || matches!(self, Self::Symmetric(_) | Self::Graph(_)) {
+            return 0.0;
+        }
+        DIVISOR_BYTES * factorize64(self.degree()).values().map(|&exponent| exponent as f64 + 1.0).product::<f64>()
+    }
+
     pub fn for_each_class(self, visit: &mut Visitor) -> Result<()> {
         match self {
             Self::Torus(rows, cols) => for_each_shift_class(rows, cols, visit),

@@ -9,10 +9,16 @@ use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
 use crate::ops::entries::Rows;
+use crate::ops::footprint::{ITEM_BYTES, LIST_BYTES, integer_bytes, long_work_bytes, natural_bytes};
 use crate::ops::graph::help;
 use crate::ops::scalar::Scalar;
+use dashu_base::BitTest;
 use dashu_int::{IBig, UBig};
 use std::collections::BTreeMap;
+
+/// What a class of a cycle index takes, as a struct and in a tree; and each of its pairs of a length and a count.
+const CLASS_BYTES: f64 = 576.0;
+const PAIR_BYTES: f64 = 120.0;
 
 macro_rules! group_help {
     (group) => {
@@ -116,11 +122,22 @@ answer! {
 
 async fn orbits(context: &Context, input: OrbitsInput) -> Result<GroupOrbits> {
     let group = Group::new(input.group, input.generators, input.base, context.memory())?;
-    let order = context.member("order", || Ok(group.order()?.into()))?;
+    let _group = group.reserve(context)?;
+    let order: IBig = context.member("order", || Ok(group.order()?.into()))?;
+    context.memory().admit(long_work_bytes(order.bit_len() as f64), "the order")?;
     let mut orbits = Vec::new();
     if context.wants("orbits") || context.wants("stabilizer_orders") {
-        context.memory().admit(128.0 * group.degree() as f64, "listing the orbits")?;
+        // Each point of a generated group may be an orbit. The others have only one.
+        let degree = group.degree() as f64;
+        let point_bytes = if matches!(group, Group::Named(_)) { 8.0 } else { 64.0 };
+        context.memory().admit(point_bytes * degree, "listing the orbits")?;
         orbits = group.orbits();
+        let order_bits = if context.wants("stabilizer_orders") { group.order()?.bit_len() } else { 0 };
+        let bytes = 8.0 * degree + orbits.len() as f64 * (56.0 + integer_bytes(order_bits as f64));
+        context.memory().admit(bytes, "listing the orbits")?;
+        let tree_bytes =
+            degree * natural_bytes(group.degree().into()) + orbits.len() as f64 * (LIST_BYTES + ITEM_BYTES);
+        context.admit_answer(bytes, tree_bytes)?;
     }
     let stabilizer_orders = context.member("stabilizer_orders", || {
         let order = group.order()?;
@@ -133,27 +150,30 @@ async fn orbits(context: &Context, input: OrbitsInput) -> Result<GroupOrbits> {
 
 async fn polya(context: &Context, input: PolyaInput) -> Result<Scalar> {
     let group = Group::new(input.group, input.generators, input.base, context.memory())?;
+    let _group = group.reserve(context)?;
     let count = match (input.colors, input.counts) {
         (Some(colors), None) => {
             let colors = UBig::try_from(colors).map_err(|_| Error::invalid("colors cannot be negative"))?;
-            group.estimate_classes(context).await;
-            colorings::with_colors(&group, &colors, input.modulus)?
+            group.estimate_classes(context, 0.0).await;
+            colorings::with_colors(&group, &colors, input.modulus, context.memory())?
         }
         (None, Some(counts)) => colorings::with_counts(&group, counts, input.modulus, context.memory())?,
         _ => return Err(Error::invalid("give either colors or counts")),
     };
+    context.memory().admit(long_work_bytes(count.bit_len() as f64), "so long a number")?;
     Ok(Scalar::reduced(count.into(), input.modulus))
 }
 
 async fn cycle_index(context: &Context, input: CycleIndexInput) -> Result<Vec<CycleClass>> {
     let group = Group::new(input.group, input.generators, input.base, context.memory())?;
-    group.estimate_classes(context).await;
+    let _group = group.reserve(context)?;
+    group.estimate_classes(context, PAIR_BYTES).await;
     let mut classes: BTreeMap<CycleType, UBig> = BTreeMap::new();
-    let mut bytes = 0;
+    let mut bytes = 0.0;
     group.for_each_class(&mut |cycles, count| {
-        bytes += 512 + 256 * cycles.len();
+        bytes += CLASS_BYTES + PAIR_BYTES * cycles.len() as f64;
         *classes.entry(cycles.clone()).or_default() += count;
-        context.memory().admit(bytes as f64, "the cycle index")
+        context.memory().admit(bytes, "the cycle index")
     })?;
     Ok(classes.into_iter().map(|(cycles, count)| CycleClass { cycles, count: count.into() }).collect())
 }

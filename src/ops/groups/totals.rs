@@ -5,6 +5,7 @@
 
 use crate::arith::{Modulus, binomials};
 use crate::error::{Error, Result};
+use crate::memory::MemoryLimit;
 use crate::ops::exact::admit_bits;
 use dashu_base::BitTest;
 use dashu_int::UBig;
@@ -52,7 +53,7 @@ impl Totals {
     }
 
     /// The ways to arrange so many items of each kind. The counts are ascending.
-    pub fn multinomial(&self, counts: &[u64]) -> Result<UBig> {
+    pub fn multinomial(&self, counts: &[u64], memory: MemoryLimit) -> Result<UBig> {
         let total: u64 = counts.iter().sum();
         let Some((&most, others)) = counts.split_last() else { return Ok(self.product(&[])) };
         if total - most <= FEW_ITEMS {
@@ -65,6 +66,9 @@ impl Totals {
         if self.divisor.is_none() {
             admit_bits(entropy_bits(counts, total))?;
         }
+        // The sieve, and two lists of the primes, of which there are fewer than 1.26 n / ln n.
+        let points = total as f64;
+        memory.admit(points / 8.0 + 16.0 * 1.26 * points / points.ln(), "counts")?;
         self.multinomial_by_primes(counts, total)
     }
 
@@ -80,6 +84,9 @@ impl Totals {
 
     /// Multiplies the primes' powers, which takes no division.
     fn multinomial_by_primes(&self, counts: &[u64], total: u64) -> Result<UBig> {
+        /// So many powers are multiplied before the next are listed.
+        const RUN: usize = 4096;
+        let mut products = Vec::new();
         let mut powers = Vec::new();
         for prime in num_prime::nt_funcs::primes(total + 1).into_iter().filter(|&prime| prime <= total) {
             let large_counts = counts.iter().rev().take_while(|&&count| count >= prime);
@@ -88,8 +95,13 @@ impl Totals {
             let power =
                 if exponent <= 1 { prime.pow(exponent as u32).into() } else { self.pow(&prime.into(), exponent)? };
             powers.push(power);
+            if powers.len() == RUN {
+                products.push(self.product(&powers));
+                powers.clear();
+            }
         }
-        Ok(self.product(&powers))
+        products.push(self.product(&powers));
+        Ok(self.product(&products))
     }
 }
 

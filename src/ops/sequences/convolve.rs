@@ -7,7 +7,9 @@ use crate::ops::context::Context;
 use crate::ops::definition::operation;
 use crate::ops::entries::Entries;
 use crate::ops::exact::{Unknowns, bit_length, reduce};
+use crate::ops::footprint::ITEM_BYTES;
 use crate::ops::input::Sequence;
+use dashu_int::IBig;
 
 /// The longest sequence that an operation takes.
 const MAX_LEN: usize = 1 << 28;
@@ -43,6 +45,15 @@ async fn convolve(context: &Context, input: ConvolveInput) -> Result<Array> {
     if a.len() == 0 || b.len() == 0 {
         return Ok(Array::default());
     }
+    let len = (a.len() + b.len() - 1) as f64;
+    match (&a, &b) {
+        (Entries::Exact(a), Entries::Exact(b)) => {
+            context.admit_answer(unknowns(a, b).answer_bytes(), len * ITEM_BYTES)?
+        }
+        (Entries::Reduced(modulus, _), _) | (_, Entries::Reduced(modulus, _)) => {
+            context.admit_answer(len * modulus.word_bytes() as f64, 0.0)?;
+        }
+    }
     Ok(Array::list(multiply_entries(context, a, b).await?))
 }
 
@@ -54,16 +65,19 @@ pub async fn multiply_entries(context: &Context, a: Entries, b: Entries) -> Resu
             Ok(Entries::Reduced(modulus, multiply(context, modulus, a, a_len, b).await?))
         }
         (Entries::Exact(a), Entries::Exact(b)) => {
-            // A coefficient is a sum of at most as many products as the shorter factor has terms.
-            let terms = a.len().min(b.len());
-            let bits = bit_length(&a) + bit_length(&b) + u64::from(terms.next_power_of_two().ilog2());
-            let count = a.len() + b.len() - 1;
-            let unknowns = Unknowns { count, bits, input_len: 2 * count, product_len: count };
             let modulo = |prime| multiply(context, prime, reduce(&a, prime), a_len, reduce(&b, prime));
-            Ok(Entries::Exact(unknowns.solve(context, |_| true, modulo).await?))
+            Ok(Entries::Exact(unknowns(&a, &b).solve(context, |_| true, modulo).await?))
         }
         _ => unreachable!("a job has one ring"),
     }
+}
+
+/// The coefficients of an exact product. Each is a sum of at most as many products as the shorter factor has terms.
+fn unknowns(a: &[IBig], b: &[IBig]) -> Unknowns {
+    let terms = a.len().min(b.len());
+    let bits = bit_length(a) + bit_length(b) + u64::from(terms.next_power_of_two().ilog2());
+    let count = a.len() + b.len() - 1;
+    Unknowns { count, bits, input_len: 2 * count, product_len: count }
 }
 
 pub fn check_len(field: &str, len: usize) -> Result<()> {

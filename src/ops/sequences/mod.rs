@@ -6,4 +6,5 @@ mod shift;
 mod transforms;
 
 pub use convolve::{Convolve, multiply_entries};
+pub use product::working_bytes as product_bytes;
 pub use transforms::{Binomial, BinomialForm, Direction, TaylorShift};

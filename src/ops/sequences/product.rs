@@ -2,12 +2,25 @@
 
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
-use crate::kernel::Convolve;
+use crate::kernel::{Convolve, TransformPrimes};
 use crate::ops::Context;
 
 /// Each row of `a` times `b`. Neither is empty.
 pub async fn multiply(context: &Context, modulus: Modulus, a: Residues, a_len: usize, b: Residues) -> Result<Residues> {
     coefficients(context, Convolve::whole(modulus, a, a_len, b)).await
+}
+
+/// About the working memory of [`multiply`], with the product.
+pub fn working_bytes(modulus: Modulus, rows: usize, a_len: usize, b_len: usize) -> f64 {
+    let len = a_len + b_len - 1;
+    let longest = Convolve::MAX_PRODUCT_LEN;
+    let product_bytes = rows as f64 * len as f64 * modulus.word_bytes() as f64;
+    if len <= longest {
+        return product_bytes + TransformPrimes::new(modulus, a_len, b_len).transform_bytes(len, rows);
+    }
+    // The blocks, and their products, come on top.
+    let primes = TransformPrimes::new(modulus, longest / 2, longest / 2);
+    4.0 * product_bytes + primes.transform_bytes(longest, rows * a_len.div_ceil(longest / 2))
 }
 
 /// Answers a request whose product may be longer than the kernel takes, and whose modulus may be 1.
@@ -31,6 +44,7 @@ async fn multiply_within(context: &Context, whole: Convolve, longest: usize) -> 
     let a_block = whole.a_len.div_ceil(a_blocks);
     let words = rows * (wanted.len() + a_blocks * a_block) + b_block;
     let _product_and_blocks = context.reserve((words * modulus.word_bytes()) as f64, "the product")?;
+    context.plan_unknown_time();
     let mut product = Residues::zeroed(modulus, rows * wanted.len());
     for b_first in (0..whole.b.len()).step_by(b_block) {
         let a = resize_rows(modulus, &whole.a, whole.a_len, a_blocks * a_block);

@@ -3,7 +3,7 @@
 //! Where factorials have no inverse, f = low + x^h high shifts to shifted low + (x + by)^h shifted high, down to
 //! blocks that the kernel takes. The transposed shift makes the transposes of those steps, in reverse order.
 
-use super::product::{coefficients, multiply, resize_rows};
+use super::product::{coefficients, multiply, resize_rows, working_bytes};
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::kernel::{Convolve, Shift};
@@ -32,6 +32,11 @@ impl Shifting<'_> {
         // The rows before and after a level, their halves or their products, and the powers.
         let _levels = self.context.reserve(4.0 * values.bytes().len() as f64, "values")?;
         let block = len.div_ceil(1 << levels);
+        // The last level needs the most: its products are as long as the rows, or half as long again if transposed.
+        let half = block << (levels - 1);
+        let factor_len = if self.transposed { 2 * half } else { half };
+        self.context.memory().admit(working_bytes(modulus, values.len() / len, factor_len, half + 1), "values")?;
+        self.context.plan_unknown_time();
         let powers = self.powers(block, levels).await?;
         let mut rows = resize_rows(modulus, &values, len, block << levels);
         drop(values);

@@ -9,6 +9,7 @@ use crate::ops::context::Context;
 use crate::ops::definition::{choice, operation};
 use crate::ops::entries::Entries;
 use crate::ops::exact::{Unknowns, bit_length, reduce};
+use crate::ops::footprint::{ITEM_BYTES, LIST_BYTES};
 use crate::ops::input::{InRing, Sequence};
 use dashu_base::{BitTest, UnsignedAbs};
 use dashu_int::IBig;
@@ -98,14 +99,24 @@ async fn shift_rows<const MAX_RANK: usize>(
     let shift = |modulus: Modulus, values| {
         Shifting { context, modulus, by: residue(&by, modulus), transposed }.rows(values, len)
     };
+    let lists = if let [count, _] = rows.shape[..] { count as f64 } else { 0.0 };
     let entries = match rows.entries {
-        entries if entries.len() == 0 => entries,
-        Entries::Reduced(modulus, values) => Entries::Reduced(modulus, shift(modulus, values).await?),
+        entries if entries.len() == 0 => {
+            context.admit_answer(0.0, lists * LIST_BYTES)?;
+            entries
+        }
+        Entries::Reduced(modulus, values) => {
+            // A tree has a copy of each row.
+            let bytes = values.bytes().len() as f64;
+            context.admit_answer(bytes, if lists > 0.0 { bytes + lists * LIST_BYTES } else { 0.0 })?;
+            Entries::Reduced(modulus, shift(modulus, values).await?)
+        }
         Entries::Exact(values) => {
             // Each result is a sum of len terms, each at most the largest value times (1 + |by|)^len.
             let growth = (&by).unsigned_abs().bit_len() as u64 * len as u64;
             let bits = bit_length(&values) + growth + u64::from(len.next_power_of_two().ilog2());
             let unknowns = Unknowns { count: values.len(), bits, input_len: 2 * values.len(), product_len: 2 * len };
+            context.admit_answer(unknowns.answer_bytes(), values.len() as f64 * ITEM_BYTES + lists * LIST_BYTES)?;
             Entries::Exact(unknowns.solve(context, |_| true, |prime| shift(prime, reduce(&values, prime))).await?)
         }
     };
