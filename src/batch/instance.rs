@@ -1,18 +1,15 @@
 //! A job with all that it needs to run, and how one cell of it becomes a typed operation.
 
+use super::graphs::EachGraph;
 use super::job::Job;
 use super::pick::Pick;
 use super::shared::SharedFields;
 use crate::arith::Modulus;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::expr::Number;
-use crate::formats::{GivenField, Graph6, Loaded, Record, Setting, Source};
+use crate::formats::{GivenField, GraphStream, Loaded, Opened, Record, Setting, Source};
 use crate::memory::MemoryLimit;
-use crate::ops::{Argument, Arguments, Context, Definition, Kind, Running, Value};
-use std::sync::Arc;
-
-/// The graphs of one file that are under way at a time.
-const GRAPHS_AT_ONCE: usize = 1024;
+use crate::ops::{Argument, Arguments, Context, Definition, Kind, Running};
 
 /// A job, with what a layout read for it if it has one.
 #[derive(Clone, Copy)]
@@ -108,25 +105,25 @@ impl<'a> Instance<'a> {
         let mut held = 0;
         for (position, given) in self.fields().enumerate() {
             let setting = self.setting(given, values, modulus);
-            let loaded = match self.same_file_before(position, given, values, &cell.arguments) {
-                Some(argument) => Ok(Loaded::One(argument.clone())),
-                None => self.load_field(given, setting, memory.beside(held)),
+            let opened = match self.same_file_before(position, given, setting, &cell.arguments) {
+                Some(argument) => Ok(Opened::One(argument.clone())),
+                None => self.open_field(given, setting, memory.beside(held)),
             };
-            match loaded.map_err(|error| error.at(given.field.name))? {
-                Loaded::One(argument) => {
+            match opened.map_err(|error| error.at(given.field.name))? {
+                Opened::One(argument) => {
                     held += argument.bytes() as u64;
                     cell.arguments.insert(given.field.name, argument);
                 }
-                Loaded::Graphs(graphs) => cell.graphs = Some(Graphs { field: given.field.name, graphs }),
+                Opened::Graphs(stream) => cell.graphs = Some((given.field.name, stream.into())),
             }
         }
         Ok(cell)
     }
 
-    fn load_field(&self, given: &GivenField, setting: Setting, memory: MemoryLimit) -> Result<Loaded> {
-        match (self.shared, given.path(setting.values, setting.folder)) {
-            (Some(shared), Some(path)) => shared.load_file(given, path?, setting, memory),
-            _ => given.load(setting, memory),
+    fn open_field(&self, given: &GivenField, setting: Setting, memory: MemoryLimit) -> Result<Opened> {
+        match self.shared {
+            Some(shared) => shared.open(given, setting, memory),
+            None => given.open(setting, memory),
         }
     }
 
@@ -135,15 +132,11 @@ impl<'a> Instance<'a> {
         &self,
         position: usize,
         given: &GivenField,
-        values: &[Number],
+        setting: Setting,
         arguments: &'b Arguments,
     ) -> Option<&'b Argument> {
-        let path = given.path(values, self.job.folder)?;
-        let is_same = |other: &&GivenField| {
-            let is_read_alike = other.field.kind == given.field.kind && other.field.form == given.field.form;
-            is_read_alike && other.path(values, self.job.folder).as_ref() == Some(&path)
-        };
-        arguments.get(self.fields().take(position).find(is_same)?.field.name)
+        let earlier = self.fields().take(position).find(|other| given.reads_like(other, setting))?;
+        arguments.get(earlier.field.name)
     }
 
     fn pick(&self, values: &[Number]) -> Result<Option<Pick>> {
@@ -160,14 +153,9 @@ impl<'a> Instance<'a> {
 pub(super) struct LoadedCell {
     definition: &'static Definition,
     arguments: Arguments,
-    graphs: Option<Graphs>,
+    /// A field whose file holds graphs. The operation is run for each.
+    graphs: Option<(&'static str, Box<GraphStream>)>,
     pick: Option<Pick>,
-}
-
-/// A field whose file holds several graphs. The operation is run for each.
-struct Graphs {
-    field: &'static str,
-    graphs: Arc<[Graph6]>,
 }
 
 impl LoadedCell {
@@ -175,45 +163,14 @@ impl LoadedCell {
     pub fn start(self, mut context: Context) -> Result<Running> {
         let Self { definition, arguments, graphs, pick } = self;
         context.picked = pick.as_ref().and_then(Pick::key);
-        if let Some(graphs) = graphs {
-            return Ok(Box::pin(graphs.answer_each(context, definition, arguments, pick.unwrap_or_default())));
+        if let Some((field, stream)) = graphs {
+            let each = EachGraph { context, definition, arguments, field, pick: pick.unwrap_or_default() };
+            return Ok(Box::pin(each.answer_all(*stream)));
         }
         let whole = (definition.start)(context, arguments)?;
         Ok(match pick {
             Some(pick) => Box::pin(async move { pick.apply(whole.await?) }),
             None => whole,
         })
-    }
-}
-
-impl Graphs {
-    async fn answer_each(
-        self,
-        context: Context,
-        definition: &'static Definition,
-        arguments: Arguments,
-        pick: Pick,
-    ) -> Result<Value> {
-        let answer = async |graph: &Graph6| {
-            let mut arguments = arguments.clone();
-            arguments.insert(self.field, Argument::Edges(graph.edges()));
-            let at_graph = |error: Error| error.at(format_args!("the graph on line {}", graph.line));
-            let whole = (definition.start)(context.clone(), arguments).map_err(at_graph)?;
-            whole.await.and_then(|value| pick.select(value)).map_err(at_graph)
-        };
-        let mut values = Vec::new();
-        while values.len() < self.graphs.len() {
-            let rest = &self.graphs[values.len()..];
-            let mut room = context.memory().free_bytes() as f64 / 4.0;
-            let fits = |graph: &&Graph6| {
-                room -= graph.bytes();
-                room >= 0.0
-            };
-            let count = rest.iter().take(GRAPHS_AT_ONCE).take_while(fits).count().max(1);
-            context.next_round_does(values.len()..values.len() + count, self.graphs.len());
-            let pending: Vec<_> = rest[..count].iter().map(answer).collect();
-            values.extend(context.all(pending).await?);
-        }
-        Ok(Value::List(values))
     }
 }

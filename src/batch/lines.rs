@@ -48,6 +48,7 @@ pub struct Lines {
 impl Lines {
     /// The path `-` is stdin.
     pub fn open(path: &Path) -> Result<Self> {
+        crate::formats::claim_for_good(path);
         if path == Path::new("-") {
             return Ok(Self::new(std::io::stdin(), Path::new("stdin"), true));
         }

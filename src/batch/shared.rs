@@ -2,10 +2,9 @@
 
 use crate::arith::Modulus;
 use crate::error::Result;
-use crate::formats::{GivenField, Loaded, Setting, Source};
+use crate::formats::{FileToRead, GivenField, Loaded, Opened, Setting, Source};
 use crate::memory::MemoryLimit;
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -25,61 +24,80 @@ pub struct SharedFields<'a> {
 impl<'a> SharedFields<'a> {
     /// `setting` gives what each field is loaded with. If `modulus_varies`, its modulus must be `None`.
     pub(super) fn load<'s>(
-        mut fields: Vec<GivenField<'a>>,
+        given_fields: Vec<GivenField<'a>>,
         setting: impl Fn(&GivenField) -> Setting<'s>,
         modulus_varies: bool,
         mut memory: MemoryLimit,
     ) -> Self {
-        let modulus = fields.first().and_then(|given| setting(given).modulus);
-        for given in &mut fields {
+        let modulus = given_fields.first().and_then(|given| setting(given).modulus);
+        let mut fields = given_fields.clone();
+        for (position, given) in given_fields.iter().enumerate() {
             let setting = setting(given);
             let is_constant = given.source.is_constant() && !(modulus_varies && given.source.depends_on_modulus());
             if !is_constant || matches!(given.source, Source::Loaded(_) | Source::Modulus(_)) {
                 continue;
             }
-            if !is_small_enough(given, setting, memory) {
+            if let Some(earlier) = given_fields[..position].iter().position(|other| given.reads_like(other, setting)) {
+                fields[position].source = fields[earlier].source.clone();
                 continue;
             }
-            given.source = match given.load(setting, memory) {
-                Ok(loaded) => {
+            match load_for_all_cells(given, setting, memory) {
+                Ok(None) => {}
+                Ok(Some(loaded)) => {
                     memory = memory.beside(loaded.bytes() as u64);
-                    Source::Loaded(loaded.into())
+                    fields[position].source = Source::Loaded(loaded.into());
                 }
-                Err(error) => Source::Invalid(error.into()),
-            };
+                Err(error) => fields[position].source = Source::Invalid(error.into()),
+            }
         }
-        let has_files = fields.iter().any(|given| matches!(given.source, Source::File(_)));
-        let room = if has_files { MOST_CACHED_BYTES.min(memory.free_bytes() / 8) } else { 0 };
+        let room = if fields.iter().any(is_varying_file) { MOST_CACHED_BYTES.min(memory.free_bytes() / 8) } else { 0 };
         Self { fields, memory: memory.beside(room), modulus, files: FileCache::new(room as usize) }
     }
 
-    /// Loads a field that is a file, unless an earlier cell has read the same one.
-    pub(super) fn load_file(
-        &self,
-        given: &GivenField,
-        path: PathBuf,
-        setting: Setting,
-        memory: MemoryLimit,
-    ) -> Result<Loaded> {
-        let for_all_cells = Setting { modulus: self.modulus, ..setting };
-        if !is_small_enough(given, for_all_cells, memory) {
-            return given.load(setting, memory);
+    /// A field's value in one cell. A file that an earlier cell has read may come from the cache.
+    pub(super) fn open(&self, given: &GivenField, setting: Setting, memory: MemoryLimit) -> Result<Opened> {
+        if is_varying_file(given)
+            && let Some(file) = given.file(setting)
+        {
+            let for_all_cells = Setting { modulus: self.modulus, ..setting };
+            let load = || load_for_all_cells(given, for_all_cells, memory);
+            if let Some(loaded) = self.files.get_or_load(given.field.name, file?, load)? {
+                return Ok(loaded.into());
+            }
         }
-        self.files.get_or_load(given.field.name, path, || given.load(for_all_cells, memory))
+        given.open(setting, memory)
     }
 }
 
-/// A cell works on a copy of what is shared, so an array that nearly fills the memory is loaded by each cell instead.
-fn is_small_enough(given: &GivenField, setting: Setting, memory: MemoryLimit) -> bool {
-    given.field.is_size || given.weight(setting) <= memory.free_bytes() as f64 / 2.0
+fn is_varying_file(given: &GivenField) -> bool {
+    matches!(given.source, Source::File(_)) && !given.source.is_constant()
 }
 
-/// Empty while its file is being read.
+/// `None` if each cell should load the field by itself.
+///
+/// A cell works on a copy of what is shared, and may reduce it by its own modulus as it reads. So a field that is too
+/// large to share may still fit in one cell.
+fn load_for_all_cells(given: &GivenField, setting: Setting, memory: MemoryLimit) -> Result<Option<Loaded>> {
+    if given.field.is_size || given.is_pipe(setting) {
+        return given.load(setting, memory).map(Some);
+    }
+    // A weight counts an array twice. For a file it is only a guess, so the real size is checked too.
+    if given.weight(setting) > memory.free_bytes() as f64 / 2.0 {
+        return Ok(None);
+    }
+    match given.load(setting, memory) {
+        Ok(loaded) => Ok(Some(loaded).filter(|loaded| loaded.bytes() as u64 <= memory.free_bytes() / 4)),
+        Err(error) if error.lacks_memory() => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// Empty while its file is being read, and if that is too large to share.
 type Slot = Arc<Mutex<Option<Loaded>>>;
 
 /// Files by field and path. It starts afresh when it is full.
 struct FileCache {
-    slots: Mutex<HashMap<(&'static str, PathBuf), Slot>>,
+    slots: Mutex<HashMap<(&'static str, FileToRead), Slot>>,
     bytes: AtomicUsize,
     room: usize,
 }
@@ -90,22 +108,27 @@ impl FileCache {
     }
 
     /// Others who want the same file wait meanwhile. `load` must not use rayon, or its thread could take up one of them.
-    fn get_or_load(&self, field: &'static str, path: PathBuf, load: impl FnOnce() -> Result<Loaded>) -> Result<Loaded> {
+    fn get_or_load(
+        &self,
+        field: &'static str,
+        file: FileToRead,
+        load: impl FnOnce() -> Result<Option<Loaded>>,
+    ) -> Result<Option<Loaded>> {
         /// What an entry takes beside its numbers.
         const SLOT_BYTES: usize = 512;
         let slots = || self.slots.lock().unwrap_or_else(PoisonError::into_inner);
-        let slot = slots().entry((field, path)).or_default().clone();
+        let slot = slots().entry((field, file)).or_default().clone();
         let mut cached = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(loaded) = &*cached {
-            return Ok(loaded.clone());
+        if cached.is_some() {
+            return Ok(cached.clone());
         }
         let loaded = load()?;
-        let bytes = loaded.bytes() + SLOT_BYTES;
+        let bytes = loaded.as_ref().map_or(0, Loaded::bytes) + SLOT_BYTES;
         if self.bytes.fetch_add(bytes, Relaxed) + bytes > self.room {
             slots().clear();
             self.bytes.store(0, Relaxed);
         }
-        *cached = Some(loaded.clone());
+        cached.clone_from(&loaded);
         Ok(loaded)
     }
 }

@@ -29,7 +29,11 @@ pub fn main() -> Result<Status> {
     let shared = [
         ("number", json!({ "type": ["number", "string"] })),
         ("file", object(json!({ "file": text }), &["file"])),
-        ("source", json!({ "anyOf": [reference("file"), object(json!({ "random": random }), &["random"]), formula] })),
+        (
+            "table",
+            object(json!({ "file": text, "header": { "type": "boolean" }, "columns": list(number()) }), &["file"]),
+        ),
+        ("source", json!({ "anyOf": [reference("table"), object(json!({ "random": random }), &["random"]), formula] })),
         ("rule", object(json!({ "for": text, "if": number(), "to": list(number()) }), &["to"])),
         ("output", json!({ "anyOf": [text, output] })),
     ];
@@ -105,7 +109,7 @@ fn of_kind(kind: Kind) -> Value {
         Kind::Modulus | Kind::Natural | Kind::Integer | Kind::IntegerOr(_) | Kind::Fraction | Kind::Formula => number,
         Kind::Choice(choices) => json!({ "enum": choices }),
         Kind::Text => text,
-        Kind::Texts => json!({ "anyOf": [text, list(text.clone()), reference("file")] }),
+        Kind::Texts => json!({ "anyOf": [text, list(text.clone()), reference("table")] }),
         Kind::Game => json!({ "anyOf": [text, list(reference("rule")), reference("file")] }),
         Kind::Moves => json!({ "anyOf": [list(list(json!({ "anyOf": [number, nested(1)] }))), reference("source")] }),
         Kind::Entries { min_rank, max_rank } => array(min_rank..=max_rank),

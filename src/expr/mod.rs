@@ -5,6 +5,7 @@ mod formula;
 mod number;
 mod parser;
 mod ranges;
+pub mod spelling;
 mod template;
 #[cfg(test)]
 mod tests;

@@ -27,6 +27,11 @@ pub trait Collector {
         parse_integer(text).map(Number::from)
     }
 
+    /// May refuse a token that is too long to be parsed within the memory.
+    fn admit_token(&self, _token: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
     #[inline]
     fn push(&mut self, token: &[u8]) -> Result<()> {
         let Some((negative, magnitude)) = parse_short(token) else {
@@ -38,6 +43,7 @@ pub trait Collector {
 
     /// For a token that a program may have written from a float.
     fn push_saved(&mut self, token: &[u8]) -> Result<()> {
+        self.admit_token(token)?;
         check_saved_digits(token)?;
         self.push(token)
     }

@@ -20,7 +20,7 @@ pub struct FormulaArray {
 impl FormulaArray {
     /// `None` if the JSON is some other way to give an array.
     pub fn parse(json: &str, names: &Names) -> Result<Option<Self>> {
-        let fields = Object::parse(json)?;
+        let fields = Object::parse(json)?.without_nulls();
         if fields.get("for").is_none() && fields.get("formula").is_none() {
             return Ok(None);
         }
@@ -94,7 +94,7 @@ pub fn read_rules(json: &str, names: &Names) -> Result<OwnRules> {
 }
 
 fn read_rule(json: &str) -> Result<Rule> {
-    let fields = Object::parse(json)?;
+    let fields = Object::parse(json)?.without_nulls();
     fields.check_names(["for", "if", "to"].into_iter())?;
     let parts: Result<Vec<_>> =
         items(fields.require("to")?).and_then(|parts| parts.into_iter().map(scalar_text).collect());

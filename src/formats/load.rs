@@ -1,6 +1,7 @@
 //! Gives a field its value in one cell of a job.
 
-use super::files::{self, FileLog, InputFile};
+use super::files::{FileLog, GraphStream, is_pipe, resolve};
+use super::given_file::FileToRead;
 use super::inline;
 use super::json::{scalar_text, string};
 use super::number::parse_size;
@@ -13,10 +14,13 @@ use crate::arith::Modulus;
 use crate::error::{Error, Result, excerpt};
 use crate::expr::Number;
 use crate::memory::MemoryLimit;
-use crate::ops::given::{Bound, EdgeForm, Edges, Expression, GameDescription, HeapGame, MoveLists, Moves};
+use crate::ops::given::{Bound, Expression, GameDescription, HeapGame, MoveLists, Moves};
 use crate::ops::{Argument, Array, Kind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// The weight of a pipe. It makes the job run alone, with all the memory, since it could not be started again.
+const PIPE_WEIGHT: f64 = 1e15;
 
 /// What a field's value depends on beside its source.
 #[derive(Clone, Copy)]
@@ -32,11 +36,48 @@ pub struct Setting<'a> {
     pub digits_are_strings: bool,
 }
 
+/// A field's value, for one cell.
+pub enum Opened {
+    One(Argument),
+    /// Each gets an answer. They are read as they are needed.
+    Graphs(GraphStream),
+}
+
+impl From<Loaded> for Opened {
+    fn from(loaded: Loaded) -> Self {
+        match loaded {
+            Loaded::One(argument) => Self::One(argument),
+            Loaded::Graphs(file) => Self::Graphs(file.into_stream()),
+        }
+    }
+}
+
 impl GivenField<'_> {
     /// The file that it names in this cell, unless that has been read already.
     pub fn path(&self, values: &[Number], folder: &Path) -> Option<Result<PathBuf>> {
-        let (Source::File(path) | Source::MisplacedFile(path, _)) = &self.source else { return None };
-        Some(path.render(values).map(|path| folder.join(&*path)))
+        let path = match &self.source {
+            Source::File(file) => &file.path,
+            Source::MisplacedFile(path, _) => path,
+            _ => return None,
+        };
+        Some(path.render(values).map(|path| resolve(folder, &path)))
+    }
+
+    /// The file that it is to be read from in this cell, with its options.
+    pub fn file(&self, setting: Setting) -> Option<Result<FileToRead>> {
+        let Source::File(file) = &self.source else { return None };
+        Some(file.bind(setting.values, setting.folder))
+    }
+
+    /// Whether both read the same file in the same way, and so have the same value.
+    pub fn reads_like(&self, other: &GivenField, setting: Setting) -> bool {
+        let is_same_kind = self.field.kind == other.field.kind && self.field.form == other.field.form;
+        is_same_kind && self.file(setting).is_some_and(|file| Some(file) == other.file(setting))
+    }
+
+    /// Whether it can be loaded only once.
+    pub fn is_pipe(&self, setting: Setting) -> bool {
+        self.path(setting.values, setting.folder).is_some_and(|path| path.is_ok_and(|path| is_pipe(&path)))
     }
 
     /// Roughly the memory that its job needs on its account. It is 0 if loading will fail.
@@ -57,6 +98,7 @@ impl GivenField<'_> {
             }
             Source::Json(json) => footprint(json.len() as f64 / 4.0),
             Source::Entries(entries) => footprint(entries.1.len() as f64),
+            Source::File(_) if self.is_pipe(setting) => PIPE_WEIGHT,
             Source::File(_) => {
                 let file = self.path(setting.values, setting.folder).and_then(|path| path.ok()?.metadata().ok());
                 file.map_or(0, |file| file.len()) as f64 * (2.0 + footprint(0.25))
@@ -78,6 +120,14 @@ impl GivenField<'_> {
         }
     }
 
+    /// Like [`Self::load`], but a file of graphs is not held in memory.
+    pub fn open(&self, setting: Setting, memory: MemoryLimit) -> Result<Opened> {
+        match self.file(setting) {
+            Some(file) => file?.open(self.field, setting, memory),
+            None => self.load(setting, memory).map(Opened::from),
+        }
+    }
+
     /// An error does not yet name the field.
     pub fn load(&self, setting: Setting, memory: MemoryLimit) -> Result<Loaded> {
         let kind = self.field.kind;
@@ -86,7 +136,7 @@ impl GivenField<'_> {
         Ok(Loaded::One(match &self.source {
             Source::Loaded(loaded) => return Ok((**loaded).clone()),
             Source::Invalid(error) => return Err((**error).clone()),
-            Source::File(path) => return self.load_file(&setting.folder.join(&*path.render(values)?), setting, memory),
+            Source::File(file) => return file.bind(values, setting.folder)?.load(self.field, setting, memory),
             Source::Modulus(modulus) => Argument::Natural(modulus.get()),
             Source::Scalar(text) => read_scalar(kind, &text.render(values)?)?,
             Source::MisplacedFile(_, json) if kind.is_string() => read_scalar(kind, &string(json)?)?,
@@ -107,46 +157,13 @@ impl GivenField<'_> {
             Source::Tokens(tokens) => array(Origin::Tokens(tokens))?,
         }))
     }
-
-    /// Reads the file once. What it holds is told from its contents and the field's kind.
-    fn load_file(&self, path: &Path, setting: Setting, memory: MemoryLimit) -> Result<Loaded> {
-        let kind = self.field.kind;
-        let file = InputFile::open(path, setting.log)?;
-        let array = if file.is_npy() && !matches!(kind, Kind::Texts | Kind::Moves) {
-            Origin::NpyFile(file).read(self.field, setting.modulus, memory)?
-        } else {
-            let text = file.read_text(memory)?;
-            let is_strings = kind == Kind::Texts
-                || kind == Kind::TextsOrRows && files::holds_words(&text, setting.digits_are_strings);
-            if is_strings && !files::is_json_list(&text) {
-                return Ok(Loaded::One(Argument::Texts(files::read_lines(&text, path)?)));
-            }
-            if is_strings || kind == Kind::Moves {
-                return strings_or_moves(kind, &files::read_json_list(&text, path)?).map(Loaded::One);
-            }
-            if kind == Kind::Edges
-                && let Some(graphs) = files::read_graph6(&text, path, memory)?
-            {
-                return Ok(match &graphs[..] {
-                    [graph] => Loaded::One(Argument::Edges(graph.edges())),
-                    _ => Loaded::Graphs(graphs.into()),
-                });
-            }
-            Origin::TextFile(&text, path).read(self.field, setting.modulus, memory)?
-        };
-        let is_text = !path.extension().is_some_and(|extension| extension == "npy" || extension == "json");
-        if kind == Kind::Edges && is_text {
-            return Ok(Loaded::One(Argument::Edges(Edges { rows: array, form: EdgeForm::MayStartWithSizes })));
-        }
-        as_argument(kind, array).map(Loaded::One)
-    }
 }
 
 fn bind<T>(compiled: &Arc<T>, values: &[Number]) -> Bound<T> {
     Bound { compiled: compiled.clone(), values: values.into() }
 }
 
-fn as_argument(kind: Kind, array: Array) -> Result<Argument> {
+pub(super) fn as_argument(kind: Kind, array: Array) -> Result<Argument> {
     Ok(match kind {
         Kind::Edges => Argument::Edges(array.into()),
         Kind::Moves => Argument::Moves(moves_of_rows(array)?),
@@ -154,7 +171,7 @@ fn as_argument(kind: Kind, array: Array) -> Result<Argument> {
     })
 }
 
-fn strings_or_moves(kind: Kind, json: &str) -> Result<Argument> {
+pub(super) fn strings_or_moves(kind: Kind, json: &str) -> Result<Argument> {
     if kind == Kind::Moves {
         let lists = inline::read_moves(json, |part| parse_size(&scalar_text(part)?))?;
         return Ok(Argument::Moves(Moves(lists.into())));

@@ -5,10 +5,12 @@ mod chart;
 mod collect;
 mod files;
 mod formula;
+mod given_file;
 mod inline;
 mod json;
 mod layout;
 mod load;
+mod load_file;
 mod number;
 mod origin;
 mod output;
@@ -26,10 +28,11 @@ mod written;
 
 #[cfg(feature = "svg")]
 pub use chart::{Curve, Panel, draw_curves};
-pub use files::{FileLog, Graph6};
+pub use files::{FileLog, GraphCode, GraphStream, claim_for_good};
+pub use given_file::FileToRead;
 pub use json::{Object, scalar_text, string};
 pub use layout::{Layout, Record};
-pub use load::Setting;
+pub use load::{Opened, Setting};
 pub use number::{parse_fraction, parse_size};
 pub use output::{FORMATS, Output, OutputFields, Series, Sheet, sha256_of_file};
 pub use size::parse_bytes;

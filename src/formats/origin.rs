@@ -1,7 +1,7 @@
 //! Reads an array from wherever its numbers are, straight into the form that its field wants.
 
 use super::collect::{Collector, Integers};
-use super::files::{self, InputFile};
+use super::files::{self, InputFile, SavedText};
 use super::formula::FormulaArray;
 use super::inline;
 use super::random::Random;
@@ -14,15 +14,14 @@ use crate::expr::Number;
 use crate::memory::MemoryLimit;
 use crate::ops::{Array, Extent, Field, Kind, check_rank};
 use dashu_ratio::RBig;
-use std::path::Path;
 
 /// Where the numbers of an array are, in one cell of a job.
 pub enum Origin<'a> {
     Json(&'a str),
     /// Written out, with names in some entries.
     Entries(&'a Extent, &'a [Text<'a>], &'a [Number]),
-    TextFile(&'a [u8], &'a Path),
-    NpyFile(InputFile<'a>),
+    TextFile(&'a SavedText<'a>),
+    NpyFile(InputFile),
     Random(Random),
     Formula(&'a FormulaArray, &'a [Number]),
     Tokens(&'a Tokens<'a>),
@@ -50,7 +49,7 @@ impl Origin<'_> {
                 }
                 extent.clone()
             }
-            Self::TextFile(text, path) => files::read_array(text, path, target, memory, &mut numbers)?,
+            Self::TextFile(text) => return text.read(memory, numbers),
             Self::NpyFile(file) => return files::read_npy(file, target, memory, numbers),
             Self::Formula(formula, values) => formula.read(values, target, memory, &mut numbers)?,
             Self::Tokens(tokens) => tokens.read(target, memory, &mut numbers)?,

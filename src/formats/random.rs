@@ -21,7 +21,7 @@ pub struct RandomTexts<'a> {
 
 impl<'a> RandomTexts<'a> {
     pub fn parse(json: &'a str, names: Option<&Names>) -> Result<Self> {
-        let fields = Object::parse(json)?;
+        let fields = Object::parse(json)?.without_nulls();
         fields.check_names(["shape", "seed", "min", "max"].into_iter())?;
         let text = |json: &'a str| Text::new(scalar_text(json)?, names);
         let not_list = || Error::invalid("expected a list of lengths").at("shape");

@@ -2,8 +2,9 @@
 //!
 //! A fault in the job's expressions is an error of the whole job. Any other is kept, and reported for each cell.
 
-use super::files::{FileLog, Graph6, InputFile, read_json_list};
+use super::files::{FileLog, GraphFile, InputFile, read_json_list, resolve};
 use super::formula::{FormulaArray, read_rules};
+use super::given_file::{FILE_OPTIONS, GivenFile};
 use super::inline::{self, EntryTexts, Token, tokens};
 use super::json::{Object, scalar_text, string};
 use super::number::parse_modulus;
@@ -47,7 +48,7 @@ pub enum Source<'a> {
     Texts(Arc<[Text<'a>]>),
     /// The lists, in which all parts are still 0, and the parts in order.
     Moves(Arc<(MoveLists, Vec<Text<'a>>)>),
-    File(Text<'a>),
+    File(Box<GivenFile<'a>>),
     /// A file's path where none is allowed, and the JSON around it. Stored fingerprints count that file too.
     MisplacedFile(Text<'a>, &'a str),
     Random(Arc<RandomTexts<'a>>),
@@ -59,8 +60,8 @@ pub enum Source<'a> {
 #[derive(Clone)]
 pub enum Loaded {
     One(Argument),
-    /// Several, each of which gets an answer.
-    Graphs(Arc<[Graph6]>),
+    /// Each gets an answer.
+    Graphs(GraphFile),
 }
 
 impl Loaded {
@@ -68,7 +69,7 @@ impl Loaded {
     pub fn bytes(&self) -> usize {
         match self {
             Self::One(argument) => argument.bytes(),
-            Self::Graphs(graphs) => graphs.iter().map(Graph6::stored_bytes).sum(),
+            Self::Graphs(graphs) => graphs.bytes(),
         }
     }
 }
@@ -98,9 +99,12 @@ impl<'a> Source<'a> {
         Ok(Some(match (kind, written) {
             (Kind::Formula, _) => Self::Formula(Formula::parse(&written.scalar()?, &names())?.into()),
             (Kind::Game, _) if let Some(path) = file_of(written) => {
-                let path = scope.folder.join(&*path);
+                let path = resolve(scope.folder, &path);
                 let text = InputFile::open(&path, scope.log)?.read_text(RULES_MEMORY)?;
-                Self::Rules(read_rules(&read_json_list(&text, &path)?, &names())?.into(), Some(path.into()))
+                Self::Rules(
+                    read_rules(&read_json_list(&text).map_err(|error| error.in_file(&path))?, &names())?.into(),
+                    Some(path.into()),
+                )
             }
             (Kind::Game, Written::Json(json)) if json.starts_with(['[', '{']) => {
                 Self::Rules(read_rules(json, &names())?.into(), None)
@@ -124,7 +128,7 @@ impl<'a> Source<'a> {
             (Some(path), Written::Json(json)) if !kind.is_array() => {
                 return Ok(Self::MisplacedFile(Text::new(path, names)?, json));
             }
-            (Some(path), _) => return Text::new(path, names).map(Self::File),
+            (Some(path), _) => return Ok(Self::File(GivenFile::new(Text::new(path, names)?).into())),
             (None, _) => {}
         }
         let json = match (kind, written) {
@@ -132,6 +136,7 @@ impl<'a> Source<'a> {
             _ if kind.is_string() => {
                 return Text::new(written.string()?, names).map(Self::Scalar);
             }
+            (Kind::Texts, Written::Json(json)) if json.starts_with('{') => return Self::of_object(kind, json, names),
             (Kind::Texts, Written::Json(json)) if !json.starts_with('[') => {
                 return Text::new(written.string()?, names).map(Self::Scalar);
             }
@@ -140,7 +145,7 @@ impl<'a> Source<'a> {
             _ => return Text::new(written.scalar()?, names).map(Self::Scalar),
         };
         if json.starts_with('{') && kind != Kind::Moves {
-            return Self::random(json, names);
+            return Self::of_object(kind, json, names);
         }
         if names.is_none() {
             return Ok(Self::Json(json));
@@ -162,13 +167,16 @@ impl<'a> Source<'a> {
         Ok(Self::Entries((extent, entries.texts).into()))
     }
 
-    /// An object that is neither a file nor a formula.
-    fn random(json: &'a str, names: Option<&Names>) -> Result<Self> {
-        let fields = Object::parse(json)?;
-        fields.check_names(["file", "random", "for", "formula"].into_iter())?;
-        match (fields.get("file"), fields.get("random"), fields.members().count()) {
-            (Some(path), _, 1) => Err(string(path).expect_err("a string would have made it a file").at("file")),
-            (_, Some(json), 1) => {
+    /// An object that is neither a formula nor only a file's path.
+    fn of_object(kind: Kind, json: &'a str, names: Option<&Names>) -> Result<Self> {
+        let fields = Object::parse(json)?.without_nulls();
+        fields.check_names(["file", "random", "for", "formula"].into_iter().chain(FILE_OPTIONS))?;
+        match (fields.get("file"), fields.get("random")) {
+            (Some(_), None) => Ok(Self::File(GivenFile::parse(&fields, names)?.into())),
+            (None, Some(_)) if kind == Kind::Texts => {
+                Err(Error::invalid("expected strings, and `random` gives numbers"))
+            }
+            (None, Some(json)) if fields.members().count() == 1 => {
                 Ok(Self::Random(RandomTexts::parse(json, names).map_err(|error| error.at("random"))?.into()))
             }
             _ => Err(Error::invalid("give one of `file`, `random`, and `for` with `formula`")),
@@ -183,7 +191,8 @@ impl<'a> Source<'a> {
     pub fn is_constant(&self) -> bool {
         match self {
             Self::Loaded(_) | Self::Invalid(_) | Self::Modulus(_) | Self::Json(_) | Self::Tokens(_) => true,
-            Self::Scalar(text) | Self::File(text) | Self::MisplacedFile(text, _) => text.is_plain(),
+            Self::Scalar(text) | Self::MisplacedFile(text, _) => text.is_plain(),
+            Self::File(file) => file.is_constant(),
             Self::Texts(texts) => texts.iter().all(Text::is_plain),
             Self::Moves(moves) => moves.1.iter().all(Text::is_plain),
             Self::Random(random) => random.is_constant(),
@@ -204,8 +213,8 @@ fn file_of(written: Written<'_>) -> Option<Cow<'_, str>> {
     match written {
         Written::File(path) => Some(path.into()),
         Written::Json(json) if json.starts_with('{') => {
-            let fields = Object::parse(json).ok().filter(|fields| fields.members().count() == 1)?;
-            string(fields.get("file")?).ok()
+            let fields = Object::parse(json).ok()?.without_nulls();
+            string(fields.get("file").filter(|_| fields.members().count() == 1)?).ok()
         }
         _ => None,
     }

@@ -34,6 +34,10 @@ impl Target {
         Self { min_rank, max_rank, entry_bytes, form: field.form, is_edges: field.kind == Kind::Edges }
     }
 
+    pub(super) fn may_be_ragged(self) -> bool {
+        self.form == Form::Ragged || self.is_edges
+    }
+
     /// The least memory for a job with so many entries: themselves, and a working copy or a result.
     pub(super) fn footprint(self, entries: f64) -> f64 {
         2.0 * entries * self.entry_bytes as f64

@@ -1,5 +1,6 @@
 //! Bytes as text, and places in it.
 
+use super::files::{InputFile, STDIN};
 use crate::error::{Error, Result, excerpt};
 use crate::memory::MemoryLimit;
 use std::io::{BufReader, Read};
@@ -7,7 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 
 /// Decodes UTF-8, or UTF-16 that starts with a byte-order mark. Other bytes pass through, for the reader to report.
-fn decoder(bytes: impl Read) -> impl Read {
+pub(super) fn decoder(bytes: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
@@ -17,22 +18,16 @@ pub fn text_reader(bytes: impl Read + Send + 'static) -> BufReader<Box<dyn Read 
 
 /// A whole file, or with no path stdin.
 pub fn read_text(path: Option<&Path>, memory: MemoryLimit) -> Result<Vec<u8>> {
-    let Some(path) = path else {
-        let len = same_file::Handle::stdin().and_then(|stdin| stdin.as_file().metadata()).map_or(0, |file| file.len());
-        return decode_all(std::io::stdin(), len, Path::new("stdin"), memory);
-    };
-    let file = std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
-    let len = file.metadata().map_err(|cause| Error::io(path, cause))?.len();
-    decode_all(file, len, path, memory)
+    InputFile::open(path.unwrap_or(Path::new(STDIN)), None)?.read_text(memory)
 }
 
-/// All the text of these bytes, which come from `path`. It may take half of the memory.
-pub(super) fn decode_all(bytes: impl Read, expected_len: u64, path: &Path, memory: MemoryLimit) -> Result<Vec<u8>> {
+/// All of this text, which comes from `path`. It may take half of the memory that is free.
+pub(super) fn read_all(bytes: impl Read, expected_len: u64, path: &Path, memory: MemoryLimit) -> Result<Vec<u8>> {
     let admit = |len: u64| memory.admit(2.0 * len as f64, path.display());
     admit(expected_len)?;
     let mut text = Vec::with_capacity(expected_len as usize + 1);
     crate::arith::prefer_huge_pages(text.spare_capacity_mut());
-    let mut limited = BufReader::with_capacity(1 << 16, decoder(bytes)).take(memory.bytes() / 2 + 1);
+    let mut limited = BufReader::with_capacity(1 << 16, bytes).take(memory.free_bytes() / 2 + 1);
     limited.read_to_end(&mut text).map_err(|cause| Error::io(path, cause))?;
     admit(text.len() as u64)?;
     Ok(text)
@@ -50,9 +45,12 @@ pub(super) fn at_line(text: &[u8], at: usize, error: Error) -> Error {
 
 /// The lines that are not blank, each with the place where it starts.
 pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> + Clone {
-    let all = text.split(|&byte| byte == b'\n' || byte == b'\r');
-    all.map(move |line| (line.as_ptr().addr() - text.as_ptr().addr(), line))
-        .filter(|(_, line)| !line.trim_ascii().is_empty())
+    let ends = memchr::memchr2_iter(b'\n', b'\r', text).chain([text.len()]);
+    let all = ends.scan(0, |next_start, end| {
+        let start = std::mem::replace(next_start, end + 1);
+        Some((start, &text[start..end]))
+    });
+    all.filter(|(_, line)| !line.trim_ascii().is_empty())
 }
 
 /// Where the runs of bytes between white space lie.

@@ -60,7 +60,7 @@ pub fn write_json<W: Write>(out: &mut W, value: &Value) -> Result<()> {
             write_words(out, words, b"\",\"")?;
             out.write_all(b"\"]")
         }
-        Value::Residues(..) | Value::Table(_) | Value::List(_) => {
+        Value::Residues(..) | Value::Table(_) | Value::Integers(_) | Value::List(_) => {
             out.write_all(b"[")?;
             write_items(out, value, b",", write_json)?;
             out.write_all(b"]")

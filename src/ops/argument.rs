@@ -29,6 +29,7 @@ impl Argument {
             Self::Array(array) => array.bytes(),
             Self::Edges(edges) => edges.bytes(),
             Self::Moves(moves) => moves.bytes(),
+            Self::Texts(texts) => texts.bytes(),
             _ => 0,
         }
     }
@@ -63,7 +64,7 @@ one_variant! {
     Integer => IBig,
     Fraction => RBig,
     Text => String,
-    Texts => Texts,
+    Texts => Texts: |texts: &Texts| texts.0.iter().map(|text| size_of::<String>() + text.len().max(16)).sum(),
     Array => Array: |array: &Array| array.storage.bytes(),
     Edges => Edges: |edges: &Edges| edges.rows.storage.bytes(),
     Moves => Moves: |moves: &Moves| moves.0.bytes(),

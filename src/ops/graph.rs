@@ -110,14 +110,20 @@ impl GraphFields {
 fn count_vertices(edges: &mut EdgeRows, n: Option<u64>, base: u64, directed: bool) -> Result<Option<u64>> {
     match edges.form {
         EdgeForm::Plain => Ok(n),
-        EdgeForm::MayStartWithSizes => take_size_line(&mut edges.rows, n, base).map_err(|error| error.at("edges")),
-        EdgeForm::Undirected { .. } if directed => {
-            Err(Error::invalid("graph6 holds undirected graphs, and this needs directions").at("edges"))
+        EdgeForm::MayStartWithSizes { is_like_contest_input } => {
+            take_size_line(&mut edges.rows, n, base, is_like_contest_input).map_err(|error| error.at("edges"))
         }
-        EdgeForm::Undirected { vertices } if n.is_some_and(|n| n != vertices) => {
+        EdgeForm::Whole { is_directed: false, .. } if directed => {
+            let cause = "graph6 holds undirected graphs, as does sparse6, and this needs directions";
+            Err(Error::invalid(cause).at("edges"))
+        }
+        EdgeForm::Whole { is_directed: true, .. } if !directed => {
+            Err(Error::invalid("digraph6 holds directed graphs, and this job ignores directions").at("edges"))
+        }
+        EdgeForm::Whole { vertices, .. } if n.is_some_and(|n| n != vertices) => {
             Err(Error::invalid(format!("n is not the {vertices} vertices of this graph; leave it out")))
         }
-        EdgeForm::Undirected { vertices } => {
+        EdgeForm::Whole { vertices, .. } => {
             for vertex in &mut edges.rows.entries {
                 *vertex += base;
             }
@@ -165,20 +171,29 @@ fn adjacent_pairs(adjacency: &Rows, directed: bool) -> Result<Vec<Edge>> {
 }
 
 /// Removes a first row that gives n, the number of edges or both, and returns n.
-fn take_size_line(rows: &mut Rows, n: Option<u64>, base: u64) -> Result<Option<u64>> {
-    let first: Option<Vec<u64>> = rows.iter().next().and_then(|row| row.iter().map(|x| x.try_into().ok()).collect());
+fn take_size_line(rows: &mut Rows, n: Option<u64>, base: u64, is_like_contest_input: bool) -> Result<Option<u64>> {
+    let first_row = rows.iter().next().filter(|row| row.len() <= 2);
+    let sizes: Option<Vec<u64>> = first_row.and_then(|row| row.iter().map(|size| size.try_into().ok()).collect());
     let others = rows.len().saturating_sub(1) as u64;
-    let n = match first.as_deref() {
+    let n = match sizes.as_deref() {
         Some(&[count]) if count == others => n,
         Some(&[vertices]) if n.is_none_or(|n| n == vertices) => Some(vertices),
-        // Counted from 0, n is no vertex.
-        Some(&[vertices, count]) if count == others && n == Some(vertices) && base == 1 => {
-            let remedy = "leave out n if it is the size, or give the edge a weight of 1";
-            return Err(Error::invalid(format!(
-                "the first line, {vertices} {count}, may be a size or an edge; {remedy}"
-            )));
+        Some(&[vertices, count]) if count == others && n.is_none_or(|n| n == vertices) => {
+            // Counted from 0, n is no vertex.
+            let are_vertices = base == 1 && (1..=vertices).contains(&count);
+            let is_like_the_others = rows.lens[1..].contains(&2);
+            let may_be_edge = match n {
+                Some(_) => are_vertices,
+                None if is_like_contest_input => is_like_the_others && are_vertices && count != vertices,
+                None => is_like_the_others,
+            };
+            if may_be_edge {
+                let remedy = "give n, and `header`: true for a size or false for an edge";
+                let message = format!("the first line, {vertices} {count}, may be a size or an edge; {remedy}");
+                return Err(Error::invalid(message));
+            }
+            Some(vertices)
         }
-        Some(&[vertices, count]) if count == others && n.is_none_or(|n| n == vertices) => Some(vertices),
         _ => return Ok(n),
     };
     rows.entries.drain(..rows.lens.remove(0));

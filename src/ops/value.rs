@@ -20,6 +20,8 @@ pub enum Value {
     Residues(Modulus, Residues),
     /// A list of naturals.
     Table(Buffer<u32>),
+    /// A list of exact integers.
+    Integers(Vec<i64>),
     List(Vec<Value>),
     Object(Vec<(&'static str, Value)>),
 }
@@ -40,6 +42,7 @@ impl Value {
             Self::Text(text) => item + text.capacity(),
             Self::Residues(_, residues) => list + with_words!(residues, words => words.block_bytes()),
             Self::Table(values) => list + values.block_bytes(),
+            Self::Integers(words) => list + size_of_val(&**words),
             Self::List(items) => list + items.iter().map(Self::bytes).sum::<usize>(),
             Self::Object(members) => {
                 list + members.iter().map(|(_, member)| size_of::<&str>() + member.bytes()).sum::<usize>()
@@ -71,6 +74,7 @@ impl Value {
         match self {
             Self::Residues(_, residues) => Some(residues.len()),
             Self::Table(values) => Some(values.len()),
+            Self::Integers(words) => Some(words.len()),
             Self::List(items) => Some(items.len()),
             _ => None,
         }
@@ -82,6 +86,7 @@ impl Value {
                 (index < residues.len()).then(|| Cow::Owned(Self::Residue(*modulus, residues.get(index))))
             }
             Self::Table(values) => values.get(index).map(|&value| Cow::Owned(Self::Natural(value.into()))),
+            Self::Integers(words) => words.get(index).map(|&word| Cow::Owned(Self::Exact(word.into()))),
             Self::List(items) => items.get(index).map(Cow::Borrowed),
             _ => None,
         }
@@ -99,6 +104,7 @@ impl Value {
                 Self::Residues(modulus, map_words!(residues, words => words.into_part(range)))
             }
             Self::Table(values) => Self::Table(values.into_part(range)),
+            Self::Integers(words) => Self::Integers(words[range].to_vec()),
             Self::List(mut items) => {
                 items.truncate(range.end);
                 items.drain(..range.start);

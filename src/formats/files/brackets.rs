@@ -1,13 +1,13 @@
 //! Text whose lists are in brackets, braces or parentheses: JSON, and what NumPy, Mathematica, MATLAB or Sage print.
 
-use super::delimited::{RowLens, cell_len, is_separator};
-use super::preamble::unquoted;
+use super::cells::{cell_len, unquoted};
+use super::lens::{Row, RowLens};
+use super::rows::{Rows, extent_of, is_separator};
 use crate::error::{Error, Result};
 use crate::formats::collect::Collector;
 use crate::formats::target::{Extent, Target};
 use crate::formats::text::{at_line, shown};
 use crate::memory::MemoryLimit;
-use crate::ops::Form;
 
 const OPENERS: &[u8] = b"[{(";
 const CLOSERS: &[u8] = b"]})";
@@ -38,8 +38,8 @@ pub fn read(
         && !inside.iter().any(|byte| CLOSERS.contains(byte))
         && (target.min_rank > 1 || inside.contains(&b';'))
     {
-        let rows = RowLens::read(&text[..last], first + 1, b';', false, (target, memory), numbers)?;
-        return rows.into_extent(text, target);
+        let rows = Rows::read(&text[..last], first + 1, b';', target, memory, numbers)?;
+        return extent_of(rows.into_lens(), text);
     }
 
     let mut nest = Nest::new(depth, target, memory);
@@ -64,7 +64,7 @@ struct Nest {
     /// The lists that are open, outermost first.
     open: Vec<OpenList>,
     /// The lengths of the closed lists at each depth.
-    lens: Vec<Vec<usize>>,
+    lens: Vec<RowLens>,
     is_after_item: bool,
     numbers_read: usize,
     target: Target,
@@ -81,7 +81,7 @@ struct OpenList {
 impl Nest {
     fn new(number_depth: usize, target: Target, memory: MemoryLimit) -> Self {
         let file = OpenList { closer: 0, len: 0 };
-        let lens = vec![Vec::new(); number_depth + 1];
+        let lens = (0..=number_depth).map(|depth| RowLens::new(depth == number_depth)).collect();
         Self { number_depth, open: vec![file], lens, is_after_item: false, numbers_read: 0, target, memory }
     }
 
@@ -100,7 +100,7 @@ impl Nest {
             return Err(Error::invalid(format!("expected a list, found `{}`", shown(cell()))));
         }
         self.numbers_read += 1;
-        self.memory.admit(self.target.footprint(self.numbers_read as f64), "the array")?;
+        self.admit()?;
         self.count_item();
         if let Some(len) = numbers.push_leading(rest, ends_cell) {
             return Ok(len);
@@ -108,6 +108,11 @@ impl Nest {
         let cell = cell();
         numbers.push_saved(unquoted(cell))?;
         Ok(cell.len())
+    }
+
+    #[inline(always)]
+    fn admit(&self) -> Result<()> {
+        self.lens[self.number_depth].admit(self.numbers_read, self.target, self.memory)
     }
 
     #[inline]
@@ -144,17 +149,16 @@ impl Nest {
         if byte != closer {
             return Err(Error::invalid(format!("`{}` closes nothing here", byte as char)));
         }
-        let may_be_ragged = self.target.form == Form::Ragged || self.target.is_edges;
-        if let Some(&first) = self.lens[depth].first()
+        if let Some(Row { len: first, .. }) = self.lens[depth].first
             && first != len
-            && !may_be_ragged
+            && !self.target.may_be_ragged()
         {
             return Err(Error::invalid(format!("ragged: this row has length {len}, and the first has {first}")));
         }
-        self.lens[depth].push(len);
+        self.lens[depth].push(Row { len, start: 0 });
         self.open.pop();
         self.count_item();
-        Ok(())
+        self.admit()
     }
 
     /// Rows in brackets of their own need none around them all: if the file holds several lists, it is an axis too.
@@ -163,8 +167,13 @@ impl Nest {
         if outermost_lists == 1 {
             self.lens.remove(0);
         } else {
-            self.lens[0].push(outermost_lists);
+            self.lens[0].push(Row { len: outermost_lists, start: 0 });
         }
-        Extent::of_lists(self.lens)
+        if let Some(shape) = self.lens.iter().map(RowLens::width).collect() {
+            return Ok(Extent::Shape(shape));
+        }
+        let uneven = || Error::invalid("ragged: its lists differ in length");
+        let [_, rows] = <[RowLens; 2]>::try_from(self.lens).map_err(|_| uneven())?;
+        rows.into_extent().map_err(|_| uneven())
     }
 }

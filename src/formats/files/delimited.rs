@@ -1,273 +1,163 @@
-//! Text with a row on each line, whose cells are parted by spaces, tabs, commas or semicolons.
+//! Reads the array in a table, and passes over a first row that can only be its sizes.
 
-use super::preamble::{Preamble, is_comment, is_name, unquoted};
-use crate::error::{Error, Result};
+use super::cells::unquoted;
+use super::choice::Choice;
+use super::chosen::{self, CellSink};
+use super::doubts::{self, may_be_no_data};
+use super::empty_cells;
+use super::lens::{Row, RowLens};
+use super::names::is_name;
+use super::number_marks;
+use super::rows::{Rows, extent_of, is_separator, ragged};
+use super::table::{Fit, Table};
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::collect::Collector;
 use crate::formats::number::parse_size;
 use crate::formats::target::{Extent, Target};
-use crate::formats::text::{at_line, line_at, lines, shown, utf8};
+use crate::formats::text::{at_line, lines, utf8};
 use crate::memory::MemoryLimit;
 use crate::ops::Form;
+use crate::ops::given::EdgeForm;
 
-pub fn is_separator(byte: u8) -> bool {
-    byte <= b' ' || byte == b',' || byte == b';'
-}
-
-/// The length of the cell at the start of `text`, which may be in quotes.
-pub fn cell_len(text: &[u8], ends: impl Fn(u8) -> bool) -> usize {
-    let quoted = match text {
-        [quote @ (b'"' | b'\''), rest @ ..] => rest.iter().position(|byte| byte == quote).map_or(0, |len| len + 2),
-        _ => 0,
+pub fn read(table: &Table, memory: MemoryLimit, numbers: &mut impl Collector) -> Result<Extent> {
+    let choice = table.choose_columns()?;
+    let extent = if let Choice::All = choice {
+        read_all_columns(table, memory, numbers)?
+    } else {
+        let lens = RowLens::new(table.target.form == Form::Ragged);
+        let mut sink = Numbers { numbers, count: 0, lens, table, memory };
+        chosen::read(table, &choice, &mut sink)?;
+        extent_of(sink.lens, table.text)?
     };
-    text[quoted..].iter().position(|&byte| ends(byte)).map_or(text.len(), |len| quoted + len)
-}
-
-fn ambiguous(around: &[u8]) -> Error {
-    let cause = "a comma or a space may lie inside a number here; use one kind of separator, and write numbers plainly";
-    Error::invalid(format!("at `{}`: {cause}", shown(around)))
-}
-
-/// Collects the cells of the row at the start of `text`. Returns their number and the row's length in bytes.
-///
-/// `room` is how many more numbers there is memory for, and the row also stops at `end`.
-pub fn read_row(text: &[u8], end: u8, room: usize, numbers: &mut impl Collector) -> Result<(usize, usize)> {
-    let ends_row = |byte: u8| byte == b'\n' || byte == b'\r' || byte == end;
-    let mut row = RowSoFar { len: 0, cells: 0, last_cell: 0 };
-    if room > 0
-        && let Some(len) = numbers.push_leading(text, is_separator)
+    number_marks::check_points(table, &choice)?;
+    if let Extent::Shape(shape) = &extent
+        && let &[height, width] = &shape[..]
+        && !matches!(choice, Choice::BFileValues)
     {
-        row.add_cell(0, len);
-        if ends_row(text[len]) {
-            return Ok((row.cells, row.len));
-        }
+        check_is_unambiguous(table, &choice, height, width)?;
     }
-    let mut separators = Separators::default();
-    while row.cells <= room {
-        let unread = &text[row.len..];
-        let gap_len = unread.iter().position(|&byte| !is_separator(byte) || ends_row(byte)).unwrap_or(unread.len());
-        let (gap, rest) = unread.split_at(gap_len);
-        if has_no_more_cells(rest, row.cells, ends_row) {
-            row.len += gap_len + rest.iter().position(|&byte| ends_row(byte)).unwrap_or(rest.len());
-            break;
-        }
+    Ok(extent)
+}
 
-        let cell = &rest[..cell_len(rest, |byte| is_separator(byte) || byte == end)];
-        let mut marks = gap.iter().copied().filter(|&byte| byte > b' ');
-        let mark = marks.next();
-        if marks.next().is_some() || row.cells == 0 && mark.is_some() {
-            return Err(Error::invalid(format!("the cell before `{}` is empty", shown(cell))));
-        }
-        if row.cells > 0 && !separators.surely_part(gap, mark, cell) {
-            return Err(ambiguous(&text[row.last_cell..row.len + gap_len + cell.len()]));
-        }
-        numbers.push_saved(unquoted(cell))?;
-        row.add_cell(gap_len, cell.len());
-
-        if row.cells > 1 && gap_len <= 2 && (gap != b" " || !separators.has_tabs) {
-            row.read_plain_integers(text, gap, room, numbers);
-        }
+/// The array that was read has this shape.
+fn check_is_unambiguous(table: &Table, choice: &Choice, height: usize, width: usize) -> Result<()> {
+    let has_one_column = width == 1 && table.splitter().cells(table.first_row).nth(1).is_none();
+    if has_one_column && (table.is_named_csv() || table.heading.is_some()) {
+        empty_cells::check_blank_lines(table)?;
     }
-    Ok((row.cells, row.len))
-}
-
-/// Whether what follows so many cells is the row's end or a comment.
-#[inline(always)]
-fn has_no_more_cells(rest: &[u8], cells: usize, ends_row: impl Fn(u8) -> bool) -> bool {
-    let is_end = |rest: &[u8]| rest.first().is_none_or(|&byte| ends_row(byte));
-    // NetworkX ends an edge with its attributes.
-    let is_bare_edge = cells == 2 && rest.strip_prefix(b"{}").is_some_and(is_end);
-    is_end(rest) || is_bare_edge || is_comment(rest) && (cells == 0 || rest.starts_with(b"# "))
-}
-
-struct RowSoFar {
-    /// The bytes that have been read.
-    len: usize,
-    cells: usize,
-    /// Where the last cell starts.
-    last_cell: usize,
-}
-
-impl RowSoFar {
-    #[inline(always)]
-    fn add_cell(&mut self, gap_len: usize, cell_len: usize) {
-        self.last_cell = self.len + gap_len;
-        self.len = self.last_cell + cell_len;
-        self.cells += 1;
+    let is_listed = matches!(choice, Choice::Listed(_));
+    let at_first_row = |error| at_line(table.text, table.start, error);
+    // A whole table that is square would not be so without its first row.
+    if height > 1 && (is_listed || table.target.form != Form::Square) {
+        doubts::check_first_row_is_data(table).map_err(at_first_row)?;
     }
-
-    /// The common case: plain integers, each after the same `gap` of one or two bytes. It stops at anything else.
-    #[inline(always)]
-    fn read_plain_integers(&mut self, text: &[u8], gap: &[u8], room: usize, numbers: &mut impl Collector) {
-        let width = gap.len();
-        let first = gap[0];
-        let last = gap[width - 1];
-        // A comma before a padded number, as in 1,000, is left to the checks of the general case.
-        let has_same_gap = |a: u8, b: u8, c: u8| {
-            a == first && if width == 1 { first != b',' || b != b'0' || !c.is_ascii_digit() } else { b == last }
-        };
-        while let Some(&[a, b, c]) = text.get(self.len..self.len + 3)
-            && has_same_gap(a, b, c)
-            && self.cells <= room
-            && let Some(len) = numbers.push_leading(&text[self.len + width..], is_separator)
-        {
-            self.add_cell(width, len);
-        }
+    if !is_listed {
+        doubts::check_first_column_is_data(table, height, width).map_err(at_first_row)?;
     }
+    Ok(())
 }
 
-/// What the gaps between one row's cells have been like.
-#[derive(Default)]
-struct Separators {
-    /// Once there has been a gap, its comma or semicolon, or `Some(None)` if it was blank.
-    mark: Option<Option<u8>>,
-    has_tabs: bool,
-    /// A lone space has come before three digits.
-    has_space_before_thousands: bool,
-}
-
-impl Separators {
-    /// Notes a gap with its `mark`, and says whether the row's gaps all part numbers and lie inside none.
-    ///
-    /// A mix of separators may be decimal commas. A comma before a padded number, or a space before three digits in a
-    /// row that has tabs, may mark thousands.
-    #[inline(always)]
-    fn surely_part(&mut self, gap: &[u8], mark: Option<u8>, next_cell: &[u8]) -> bool {
-        self.has_tabs |= gap.contains(&b'\t');
-        self.has_space_before_thousands |=
-            gap == b" " && next_cell.len() == 3 && next_cell.iter().all(u8::is_ascii_digit);
-        let is_mixed = *self.mark.get_or_insert(mark) != mark;
-        let is_padded = gap == b"," && matches!(next_cell, [b'0', b'0'..=b'9', ..]);
-        !(is_mixed || is_padded || self.has_tabs && self.has_space_before_thousands)
+/// Whether the first row of a table of edges may give the graph's sizes. Only the graph's `n` and `base` can tell.
+pub fn edge_form(table: &Table) -> EdgeForm {
+    let has_attributes = table.first_row.contains(&b'{');
+    if table.starts_with_data() || has_attributes || !matches!(table.choose_columns(), Ok(Choice::All)) {
+        return EdgeForm::Plain;
     }
+    let has_header = table.heading.is_some_and(|heading| heading.fit == Fit::Exact);
+    let is_like_contest_input = table.delimiter.is_none() && !table.is_named_csv() && !has_header;
+    EdgeForm::MayStartWithSizes { is_like_contest_input }
 }
 
-/// Consecutive rows of one length.
-struct Run {
-    len: usize,
-    rows: usize,
-    /// Where the first of them starts.
-    start: usize,
-}
-
-/// The lengths of a text's rows. The first row is a run of its own, since it may not be data.
-#[derive(Default)]
-pub struct RowLens {
-    runs: Vec<Run>,
-}
-
-impl RowLens {
-    /// Reads from `at` on. Rows end with their lines, or at `end`.
-    pub fn read(
-        text: &[u8],
-        mut at: usize,
-        end: u8,
-        has_labels: bool,
-        limit: (Target, MemoryLimit),
-        numbers: &mut impl Collector,
-    ) -> Result<Self> {
-        let (target, memory) = limit;
-        let most_numbers = (memory.bytes() as f64 / target.footprint(1.0)) as usize;
-        let mut lens = Self::default();
-        let mut rows = 0;
-        let mut total = 0;
-        while at < text.len() {
-            let start = at;
-            let row = &text[start..];
-            let at_row = |error| at_line(text, start, error);
-            let label = if has_labels && !is_comment(row) { label_len(row, rows).map_err(at_row)? } else { 0 };
-            let (cells, bytes) = read_row(&row[label..], end, most_numbers - total, numbers).map_err(at_row)?;
-            total += cells;
-            if total > most_numbers {
-                memory.admit(target.footprint(total as f64), "the array").map_err(at_row)?;
-            }
-            at += label + bytes + 1;
-            if cells > 0 {
-                lens.push(cells, start);
-                rows += 1;
-            }
-        }
-        Ok(lens)
-    }
-
-    #[inline]
-    fn push(&mut self, len: usize, start: usize) {
-        match &mut self.runs[..] {
-            [_, .., last] if last.len == len => last.rows += 1,
-            _ => self.runs.push(Run { len, rows: 1, start }),
-        }
-    }
-
-    pub fn into_extent(self, text: &[u8], target: Target) -> Result<Extent> {
-        let runs = self.runs;
-        let Some(first) = runs.first() else { return Ok(Extent::Shape(vec![0])) };
-        let Some(odd_index) = runs.iter().position(|run| run.len != first.len) else {
-            return Ok(Extent::Shape(vec![runs.iter().map(|run| run.rows).sum(), first.len]));
-        };
-        if target.form == Form::Ragged || target.is_edges {
-            return Ok(Extent::Ragged(runs.iter().flat_map(|run| std::iter::repeat_n(run.len, run.rows)).collect()));
-        }
-        let odd = &runs[odd_index];
-        let first_line = line_at(text, first.start);
-        let hint = if odd_index == 1 && first.len <= 2 { "; nor is that line the size of the rest" } else { "" };
-        let message = format!("ragged: {} numbers, and line {first_line} has {}{hint}", odd.len, first.len);
-        Err(at_line(text, odd.start, Error::invalid(message)))
-    }
-}
-
-/// The length of a row's label with its separator. A label is a name or the row's number.
-fn label_len(row: &[u8], index: usize) -> Result<usize> {
-    let len = cell_len(row, |byte| b",;\t\r\n".contains(&byte));
-    let label = unquoted(&row[..len]);
-    let is_number = [index, index + 1].iter().any(|number| label == number.to_string().as_bytes());
-    match row.get(len) {
-        Some(b',' | b';' | b'\t') if is_number || is_name(label) => Ok(len + 1),
-        _ if label.is_empty() => Ok(0),
-        _ => Err(Error::invalid(format!("the header's first cell is empty, but `{}` is no row label", shown(label)))),
-    }
-}
-
-pub fn read(
-    text: &[u8],
-    preamble: Preamble,
-    is_csv: bool,
-    target: Target,
+/// Collects chosen cells.
+struct Numbers<'a, C> {
+    numbers: &'a mut C,
+    count: usize,
+    lens: RowLens,
+    table: &'a Table<'a>,
     memory: MemoryLimit,
-    numbers: &mut impl Collector,
-) -> Result<Extent> {
-    let mut rows = RowLens::read(text, preamble.end, b'\n', preamble.has_labels, (target, memory), numbers)?;
-    let Some((&Run { len: first_len, start, .. }, below)) = rows.runs.split_first() else {
-        return Err(Error::invalid("holds no numbers; write an empty array as []"));
-    };
-    if target.is_edges || preamble.has_labels || below.is_empty() {
-        // Under a header, an edge that is short of the others has an empty cell.
-        return rows.into_extent(text, Target { is_edges: target.is_edges && !preamble.has_header, ..target });
+}
+
+impl<C: Collector> CellSink for Numbers<'_, C> {
+    fn push_cell(&mut self, cell: &[u8]) -> Result<()> {
+        self.count += 1;
+        self.lens.admit(self.count, self.table.target, self.memory)?;
+        self.numbers.push_saved(cell)
     }
-    let first_line = lines(&text[start..]).next().map_or(&[][..], |(_, line)| line);
-    let is_surely_table = preamble.has_header || is_csv;
-    match FirstRow::judge(first_line, first_len, below, target, is_surely_table) {
-        FirstRow::Data => {}
-        FirstRow::ListSize(len) => {
-            numbers.discard(first_len);
-            return Ok(Extent::Shape(vec![len]));
+
+    fn end_row(&mut self, len: usize, start: usize) -> Result<()> {
+        self.lens.push(Row { len, start });
+        Ok(())
+    }
+}
+
+fn read_all_columns(table: &Table, memory: MemoryLimit, numbers: &mut impl Collector) -> Result<Extent> {
+    let Table { text, start, target, .. } = *table;
+    if target.is_edges {
+        check_is_no_adjacency_list(table)?;
+    }
+    let rows = Rows::read(text, start, b'\n', target, memory, numbers).map_err(|error| with_remedy(table, error))?;
+    if rows.has_spare_tabs {
+        empty_cells::check_tabs(table)?;
+    }
+    let Some(first) = rows.first else { return Err(Error::invalid("holds no numbers; write an empty array as []")) };
+    if target.is_edges {
+        return edge_extent(table, rows.into_lens());
+    }
+    match FirstRow::judge(table, first.len, &rows.below) {
+        FirstRow::Data => {
+            let second = rows.below.first.filter(|second| second.len != first.len && !target.may_be_ragged());
+            match second.filter(|_| first.len <= 2 && !table.starts_with_data()) {
+                Some(second) => Err(ragged(first, second, text, "; nor is that line the size of the rest")),
+                None => extent_of(rows.into_lens(), text),
+            }
+        }
+        FirstRow::ListSize => {
+            numbers.discard(first.len);
+            Ok(Extent::Shape(vec![rows.below.total]))
         }
         FirstRow::Heading => {
-            numbers.discard(first_len);
-            rows.runs.remove(0);
+            numbers.discard(first.len);
+            extent_of(rows.below, text)
         }
-        FirstRow::Ambiguous => {
-            let remedy = "remove it if it is, and else put the array in brackets or under a header line";
-            let message = format!("`{}` may be the array's size; {remedy}", shown(first_line.trim_ascii()));
-            return Err(at_line(text, start, Error::invalid(message)));
-        }
+        FirstRow::Ambiguous => Err(at_line(text, start, may_be_no_data(table, "the array's size"))),
     }
-    rows.into_extent(text, target)
+}
+
+fn edge_extent(table: &Table, lens: RowLens) -> Result<Extent> {
+    if let Some((first, odd)) = lens.first.zip(lens.odd) {
+        if table.heading.is_some_and(|heading| heading.fit == Fit::Exact) {
+            return Err(ragged(first, odd, table.text, "; under a header, that is an empty cell"));
+        }
+        empty_cells::check_short_edges(table)?;
+    }
+    extent_of(lens, table.text)
+}
+
+/// NetworkX heads an adjacency list with the time. A vertex and its two neighbours would pass for a weighted edge.
+fn check_is_no_adjacency_list(table: &Table) -> Result<()> {
+    if lines(&table.text[..table.start]).nth(1).is_some_and(|(_, line)| line.starts_with(b"# GMT ")) {
+        return Err(Error::invalid("it is a NetworkX adjacency list; save the graph with write_edgelist"));
+    }
+    Ok(())
+}
+
+/// Adds the option that may help to the error for a table whose first row has words, or starts with an empty cell.
+fn with_remedy(table: &Table, error: Error) -> Error {
+    let is_no_number = |cell: &[u8]| is_name(unquoted(cell)) || unquoted(cell).is_empty();
+    let mut splitter = table.splitter();
+    if error.kind() != ErrorKind::InvalidInput || !splitter.cells(table.first_row).any(is_no_number) {
+        return error;
+    }
+    let may_be_header = table.heading.is_none() && table.options.header.is_none();
+    let header = if may_be_header { "`header` can pass over the first line, and " } else { "" };
+    Error::invalid(format!("{error}; {header}`columns` can leave out a column"))
 }
 
 /// What a file's first row of numbers is.
 enum FirstRow {
     Data,
     /// The count of all numbers below it, which are one list.
-    ListSize(usize),
+    ListSize,
     /// The sizes of the matrix below it, or the numbers of its columns.
     Heading,
     /// It fits both as the size of what follows and as data.
@@ -275,36 +165,44 @@ enum FirstRow {
 }
 
 impl FirstRow {
-    /// The `line` has `len` numbers. In what `is_surely_table`, a row that can be data is data.
-    fn judge(line: &[u8], len: usize, below: &[Run], target: Target, is_surely_table: bool) -> Self {
-        let total: usize = below.iter().map(|run| run.len * run.rows).sum();
-        let height: usize = below.iter().map(|run| run.rows).sum();
-        let width = if let [only] = below { Some(only.len) } else { None };
+    /// The row has `len` numbers.
+    fn judge(table: &Table, len: usize, below: &RowLens) -> Self {
+        if below.rows == 0 || table.starts_with_data() {
+            return Self::Data;
+        }
+        let Target { min_rank, max_rank, form, .. } = table.target;
+        let height = below.rows;
+        let width = below.width();
         // A cell that is no size gets a value that no size has.
         let sizes = || {
-            let cells = line.split(|&byte| is_separator(byte)).filter(|cell| !cell.is_empty()).take(len);
+            let cells = table.first_row.split(|&byte| is_separator(byte)).filter(|cell| !cell.is_empty()).take(len);
             cells.map(|cell| utf8(unquoted(cell)).and_then(parse_size).map_or(usize::MAX, |size| size as usize))
         };
-        let is_list_size = target.min_rank == 1 && sizes().eq([total]);
+        // With index=False, pandas heads the columns 0, 1, 2 and so on. As data, that row would not leave a square.
+        if form == Form::Square && width == Some(height) && sizes().eq(0..height) {
+            return Self::Heading;
+        }
+        let is_list_size = min_rank == 1 && sizes().eq([below.total]);
         let is_matrix_size =
-            target.max_rank > 1 && (sizes().eq([height]) || width.is_some_and(|width| sizes().eq([height, width])));
-        let may_be_size = is_list_size || is_matrix_size;
-        let may_be_data = match target.form {
+            max_rank > 1 && (sizes().eq([height]) || width.is_some_and(|width| sizes().eq([height, width])));
+        if !is_list_size && !is_matrix_size {
+            return Self::Data;
+        }
+        let may_be_data = match form {
             Form::Ragged => true,
             Form::Rectangular => width == Some(len),
             Form::Square => width == Some(len) && len == height + 1,
         };
-        // With index=False, pandas heads the columns 0, 1, 2 and so on.
-        let numbers_the_columns = target.form == Form::Square && width == Some(height) && sizes().eq(0..height);
-
-        if may_be_size && may_be_data && target.form != Form::Square && !is_surely_table {
-            Self::Ambiguous
-        } else if !numbers_the_columns && (may_be_data || !may_be_size) {
-            Self::Data
-        } else if is_list_size {
-            Self::ListSize(total)
-        } else {
-            Self::Heading
+        // What is saved as a table, or as floats, has no line of sizes.
+        let has_header = table.heading.is_some_and(|heading| heading.fit == Fit::Exact);
+        let is_saved_table = table.is_named_csv() || has_header || table.first_row.contains(&b'.');
+        let may_lack_cells = form != Form::Square && width == Some(table.splitter().cells(table.first_row).count());
+        match may_be_data {
+            true if form == Form::Square || is_saved_table => Self::Data,
+            true => Self::Ambiguous,
+            false if may_lack_cells => Self::Ambiguous,
+            false if is_list_size => Self::ListSize,
+            false => Self::Heading,
         }
     }
 }

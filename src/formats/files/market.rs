@@ -1,7 +1,6 @@
 //! Matrix Market files. They are read here, since the libraries for them pass numbers through floats or words.
 
 use crate::error::{Error, Result};
-use crate::expr::Number;
 use crate::formats::collect::Collector;
 use crate::formats::number::{check_saved_digits, parse_size};
 use crate::formats::target::{Extent, Target};
@@ -10,6 +9,7 @@ use crate::memory::MemoryLimit;
 use dashu_ratio::RBig;
 
 const BANNER: &[u8] = b"%%MatrixMarket";
+const LONGEST_BANNER: usize = 1024;
 
 pub fn recognizes(text: &[u8]) -> bool {
     text.trim_ascii_start().get(..BANNER.len()).is_some_and(|start| start.eq_ignore_ascii_case(BANNER))
@@ -25,15 +25,16 @@ pub fn read<C: Collector>(text: &[u8], target: Target, memory: MemoryLimit, numb
 
     let Sizes { rows, cols, stored } = sizes;
     let mut column_major = (0..cols).flat_map(|col| (banner.symmetry.first_row(col)..rows).map(move |row| (row, col)));
-    let mut matrix = Matrix { banner, sizes, entries: Vec::new(), lines_read: 0, has_lower: false, has_upper: false };
+    let entries = Vec::with_capacity(banner.symmetry.most_entries(stored).min(text.len()));
+    let mut matrix = Matrix { banner, sizes, entries, lines_read: 0, has_lower: false, has_upper: false };
     for (start, line) in data {
-        matrix.read_entry::<C>(line, &mut column_major).map_err(|error| at_line(text, start, error))?;
+        matrix.read_entry(start, line, &mut column_major).map_err(|error| at_line(text, start, error))?;
     }
     if matrix.lines_read < stored {
         let error = Error::invalid(format!("it ends after {} of {stored} entries", matrix.lines_read));
         return Err(at_line(text, text.trim_ascii_end().len(), error));
     }
-    matrix.push_by_rows(numbers)?;
+    matrix.push_by_rows(text, numbers)?;
     Ok(Extent::Shape(vec![rows, cols]))
 }
 
@@ -68,7 +69,7 @@ impl Banner {
             let kind = shown(line[BANNER.len()..].trim_ascii());
             Error::invalid(format!("`{kind}` is not a kind of matrix that is read"))
         };
-        let lowered = utf8(line)?.to_lowercase();
+        let lowered = String::from_utf8_lossy(&line[..line.len().min(LONGEST_BANNER)]).to_lowercase();
         let words: Vec<&str> = lowered.split_whitespace().collect();
         let [_, "matrix", format, field, symmetry] = words[..] else { return Err(unknown()) };
         let has_numbers = matches!(field, "integer" | "unsigned-integer" | "real" | "double");
@@ -99,6 +100,11 @@ impl Symmetry {
             Self::Symmetric => col,
             Self::Skew => col + 1,
         }
+    }
+
+    /// With their mirror images.
+    fn most_entries(self, stored: usize) -> usize {
+        if self == Self::General { stored } else { stored.saturating_mul(2) }
     }
 
     /// How many entries dense storage has.
@@ -133,33 +139,40 @@ impl Sizes {
         }
         target.admit(&[rows, cols], memory)?;
         let stored = if banner.storage == Storage::Dense { banner.symmetry.dense_len(rows, cols) } else { numbers[2] };
-        memory.admit(64.0 * stored as f64, "its entries")?;
+        let entry_bytes = size_of::<Entry>() as f64 * banner.symmetry.most_entries(stored) as f64;
+        memory.admit(entry_bytes + target.footprint((rows * cols) as f64), "the matrix")?;
         Ok(Self { rows, cols, stored })
     }
 }
 
 /// The entries that have been read so far.
-struct Matrix {
+struct Matrix<'a> {
     banner: Banner,
     sizes: Sizes,
-    entries: Vec<Entry>,
+    entries: Vec<Entry<'a>>,
     lines_read: usize,
     /// Whether a symmetric file has had an entry below, and one above, the diagonal.
     has_lower: bool,
     has_upper: bool,
 }
 
-struct Entry {
+/// It is parsed only when its turn comes, so that no second copy of the numbers is held.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
     /// Its index in row-major order.
     place: usize,
-    value: Number,
+    value: &'a [u8],
+    is_negated: bool,
+    /// The byte where its line starts.
+    start: usize,
 }
 
-impl Matrix {
+impl<'a> Matrix<'a> {
     /// `dense_places` gives the row and the column of each entry that comes without them.
-    fn read_entry<C: Collector>(
+    fn read_entry(
         &mut self,
-        line: &[u8],
+        start: usize,
+        line: &'a [u8],
         dense_places: &mut impl Iterator<Item = (usize, usize)>,
     ) -> Result<()> {
         let Sizes { rows, cols, stored } = self.sizes;
@@ -173,44 +186,51 @@ impl Matrix {
             (Storage::Pattern, &[row, col]) => ((index(row, rows)?, index(col, cols)?), &b"1"[..]),
             _ => return Err(Error::invalid(format!("`{}` is not one entry", shown(line)))),
         };
-        check_saved_digits(value)?;
-        self.add(row, col, C::parse(utf8(value)?)?)
-    }
-
-    /// Adds an entry, and its mirror image if the matrix has one.
-    fn add(&mut self, row: usize, col: usize, value: Number) -> Result<()> {
-        let cols = self.sizes.cols;
-        if self.banner.symmetry != Symmetry::General && row != col {
-            self.has_lower |= row > col;
-            self.has_upper |= row < col;
-            if self.has_lower && self.has_upper {
-                return Err(Error::invalid("a symmetric file stores one triangle, and this has both"));
-            }
-            let image = if self.banner.symmetry == Symmetry::Skew { value.clone().negated() } else { value.clone() };
-            self.entries.push(Entry { place: col * cols + row, value: image });
+        self.entries.push(Entry { place: row * cols + col, value, is_negated: false, start });
+        if self.banner.symmetry == Symmetry::General || row == col {
+            return Ok(());
         }
-        self.entries.push(Entry { place: row * cols + col, value });
+        self.has_lower |= row > col;
+        self.has_upper |= row < col;
+        if self.has_lower && self.has_upper {
+            return Err(Error::invalid("a symmetric file stores one triangle, and this has both"));
+        }
+        let is_negated = self.banner.symmetry == Symmetry::Skew;
+        self.entries.push(Entry { place: col * cols + row, value, is_negated, start });
         Ok(())
     }
 
     /// Gives the whole matrix, with its zeros. Entries at one place add up, as in SciPy.
-    fn push_by_rows(mut self, numbers: &mut impl Collector) -> Result<()> {
-        self.entries.sort_by_key(|entry| entry.place);
+    fn push_by_rows(mut self, text: &[u8], numbers: &mut impl Collector) -> Result<()> {
+        self.entries.sort_unstable_by_key(|entry| entry.place);
         let mut runs = self.entries.chunk_by(|a, b| a.place == b.place).peekable();
         for place in 0..self.sizes.rows * self.sizes.cols {
-            if let Some(run) = runs.next_if(|run| run[0].place == place) {
-                let sum = run.iter().fold(RBig::ZERO, |sum, entry| sum + entry.value.clone().into_fraction());
-                numbers.push_number(sum.into())?;
-            } else {
+            let Some(run) = runs.next_if(|run| run[0].place == place) else {
                 numbers.push_word(false, 0);
+                continue;
+            };
+            let mut sum = RBig::ZERO;
+            for entry in run {
+                sum += entry.parse(numbers).map_err(|error| at_line(text, entry.start, error))?;
             }
+            numbers.push_number(sum.into()).map_err(|error| at_line(text, run[0].start, error))?;
         }
         Ok(())
     }
 }
 
+impl Entry<'_> {
+    fn parse<C: Collector>(&self, numbers: &C) -> Result<RBig> {
+        numbers.admit_token(self.value)?;
+        check_saved_digits(self.value)?;
+        let value = C::parse(utf8(self.value)?)?.into_fraction();
+        Ok(if self.is_negated { -value } else { value })
+    }
+}
+
+/// No valid line has more than three.
 fn cells(line: &[u8]) -> Vec<&[u8]> {
-    line.split(u8::is_ascii_whitespace).filter(|cell| !cell.is_empty()).collect()
+    line.split(u8::is_ascii_whitespace).filter(|cell| !cell.is_empty()).take(4).collect()
 }
 
 fn size(cell: &[u8]) -> Result<usize> {

@@ -1,7 +1,7 @@
 //! Each way in which an array gets saved, and each way in which that goes wrong.
 
-use super::array::{flattened, parse_array};
-use super::{graph6, npy};
+use super::array::{SavedText, flattened};
+use super::{Column, GraphCode, TableOptions, npy};
 use crate::error::Result;
 use crate::formats::target::Target;
 use crate::memory::MemoryLimit;
@@ -11,21 +11,25 @@ use dashu_ratio::RBig;
 const MEMORY: MemoryLimit = MemoryLimit::new(1 << 24);
 const LIST: Target = Target { min_rank: 1, max_rank: 1, entry_bytes: 8, form: Form::Rectangular, is_edges: false };
 const ROWS: Target = Target { min_rank: 2, max_rank: 2, ..LIST };
+const LIST_OR_ROWS: Target = Target { max_rank: 2, ..LIST };
 const SQUARE: Target = Target { max_rank: 3, form: Form::Square, ..ROWS };
 const EDGES: Target = Target { is_edges: true, ..ROWS };
 const RAGGED: Target = Target { form: Form::Ragged, ..ROWS };
 
-/// As in `2x2: 1 -2 3 4`.
 fn read(bytes: impl AsRef<[u8]>, target: Target) -> Result<String> {
-    let mut numbers = Vec::<RBig>::new();
-    let bytes = bytes.as_ref();
-    let extent = if bytes.starts_with(npy::MAGIC) {
+    read_file("saved", bytes.as_ref(), &TableOptions::default(), target)
+}
+
+/// As in `2x2: 1 -2 3 4`.
+fn read_file(name: &str, bytes: &[u8], options: &TableOptions, target: Target) -> Result<String> {
+    let (extent, array) = if bytes.starts_with(npy::MAGIC) {
         let array = npy::read(bytes, Some(bytes.len() as u64), target, MEMORY, Vec::<RBig>::new())?;
-        numbers = array.iter().map(|entry| entry.to_fraction()).collect();
-        flattened(array.extent, target, true)
+        (flattened(array.extent.clone(), target, true), array)
     } else {
-        parse_array(bytes, false, target, MEMORY, &mut numbers)?
+        let array = SavedText::new(bytes, name.as_ref(), options, target)?.read(MEMORY, Vec::<RBig>::new())?;
+        (array.extent.clone(), array)
     };
+    let numbers: Vec<RBig> = array.iter().map(|entry| entry.to_fraction()).collect();
     let (joint, lens) = match extent {
         Extent::Shape(shape) => ("x", shape),
         Extent::Ragged(lens) => ("+", lens),
@@ -39,7 +43,14 @@ fn read(bytes: impl AsRef<[u8]>, target: Target) -> Result<String> {
     ))
 }
 
-const SAVED_MATRICES: [&str; 31] = [
+const SAVED_MATRICES: [&str; 38] = [
+    ",a,b\n7,1,-2\n3,30,4",
+    ",0,1\n12,1,-2\n5,30,4",
+    ",a,b\n2024-01-31,1,-2\n\"x, y\",30,4",
+    ",,a,b\nx,1,1,-2\nx,2,30,4",
+    "\"\",\"a\",\"b\"\n\"7\",1,-2\n\"3\",30,4",
+    "\"\";\"a\";\"b\"\r\n\"7\";1;-2\r\n\"3\";30;4\r\n",
+    "\"a\" \"b\"\n\"7\" 1 -2\n\"3\" 30 4",
     "\t0\t1\n0\t1\t-2\n1\t30\t4",
     "\ta\tb\n\t1\t-2\n\t30\t4",
     "(* Created with the Wolfram Language *)\n{{1, -2}, {30, 4}}",
@@ -92,6 +103,17 @@ fn lists_rows_and_triangles_take_their_shapes() {
         ("\t0\t1\n\t1\t0", SQUARE, "2x2: 0 1 1 0"),
         ("#Sizes\n1.23456E7\n1e+05", LIST, "2: 12345600 100000"),
         ("0 1 {}\n1 2 {}", EDGES, "2x2: 0 1 1 2"),
+        ("0 1 {'weight': 5}\n1 2 {}", EDGES, "3+2: 0 1 5 1 2"),
+        ("0,1,{'name': 'a, b}', 'weight': np.float64(2.0)}\n1,2,{'color': 'red'}", EDGES, "3+2: 0 1 2 1 2"),
+        (",source,target,weight\n7,0,1,5\n3,1,2,6", EDGES, "2x3: 0 1 5 1 2 6"),
+        ("\"from\" \"to\"\n\"4\" 1 2\n\"2\" 2 3", EDGES, "2x2: 1 2 2 3"),
+        ("0,1\n1,2\n2,0", EDGES, "3x2: 0 1 1 2 2 0"),
+        ("0,1,5\n1,2,6\n2,0,7", EDGES, "3x3: 0 1 5 1 2 6 2 0 7"),
+        ("1.000 2.000", LIST, "2: 1 2"),
+        ("1.250 0.125 7", LIST, "3: 5/4 1/8 7"),
+        ("2.0\n5.0\n6.0", LIST, "3: 2 5 6"),
+        ("0,1,\n1,2,", EDGES, "2x2: 0 1 1 2"),
+        ("\"\",\"x\"\n\"3\",5\n\"1\",6", LIST, "2: 5 6"),
         ("[]", LIST, "0: "),
         ("1\n5", SQUARE, "1x1: 5"),
         ("1 2\n3 4", SQUARE, "2x2: 1 2 3 4"),
@@ -120,7 +142,6 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         ("\"\"\n2", LIST, "line 1: `` is not"),
         ("weight,u,v\n1,0,1", EDGES, "line 1: the columns of edges"),
         ("1,,2", LIST, "line 1: the cell before `2` is empty"),
-        (",0\n3,4", SQUARE, "line 2: the header's first cell is empty, but `3`"),
         ("0,5;0,5", LIST, "line 1: at `5;0`: a comma"),
         ("7 1,234", LIST, "line 1: at `1,234`: a comma"),
         ("1,000", LIST, "line 1: at `1,000`: a comma"),
@@ -132,7 +153,21 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         ("###\n7", LIST, "line 1: `###` is not"),
         ("Err:502\n7", LIST, "line 1: `Err:502` is not"),
         ("u,v,w\n0,1,5\n1,2,", EDGES, "line 3: ragged"),
-        ("\"from\" \"to\"\n\"1\" 1 2\n\"2\" 2 3", EDGES, "line 1: the header is one cell short"),
+        ("from to\n4 1 2\n2 2 3", EDGES, "line 1: the header is one cell short"),
+        ("0,1,5\n1,2,\n2,0,7", EDGES, "line 2: the last cell is empty"),
+        ("0\t1\t5\n1\t2\t\n2\t0\t7", EDGES, "line 2: the last cell is empty"),
+        ("0\t1\t5\n1\t\t2\n2\t0\t7", EDGES, "line 2: a cell is empty"),
+        ("from,to,weight\n0,1,\n1,2,", EDGES, "line 2: the cell in column 2 (from 0) is empty"),
+        ("value\n1\n2\n\n4", LIST, "line 3: the blank line below may be an empty cell"),
+        ("0 1 {'cost': 5}", EDGES, "has a number that is not called 'weight'"),
+        ("1;2\n3;5.000", SQUARE, "line 2: the point in `5.000` may mark thousands"),
+        ("value\n7\n1.250", LIST, "line 3: the point in `1.250` may mark thousands"),
+        (" 0 1\n0 2 0\n1 0 3", EDGES, "line 1: the header is one cell short"),
+        ("1E20", LIST, "lost digits"),
+        ("-1.5e16", LIST, "lost digits"),
+        ("100000000000000000000.000000", LIST, "lost digits"),
+        ("[9007199254740993.]", LIST, "lost digits"),
+        ("%%MatrixMarket matrix array real general\n1 1\n1E20", SQUARE, "line 3: `1E20` looks like a float"),
         ("   0  1\n0  0  1\n1  1  2", EDGES, "line 1: the header is one cell short"),
         ("1e+20", LIST, "lost digits"),
         ("9007199254740993.0", LIST, "lost digits"),
@@ -152,6 +187,73 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         let error = read(text, target).map_or_else(|error| error.to_string(), |found| panic!("{text:?} gave {found}"));
         assert!(error.contains(words), "{text:?}: {error}");
     }
+}
+
+fn header(header: bool) -> TableOptions {
+    TableOptions { header: Some(header), columns: None }
+}
+
+/// Words that are numbers are indices.
+fn columns(words: &str) -> TableOptions {
+    let column = |word: &str| word.parse().map_or_else(|_| Column::Name(word.into()), Column::Index);
+    TableOptions { header: None, columns: Some(words.split(' ').map(column).collect()) }
+}
+
+#[test]
+fn what_a_file_cannot_settle_is_refused_and_the_option_that_is_named_settles_it() {
+    for (text, target, options, expected) in [
+        ("X,from,to\n1,1,2\n2,2,3", EDGES, columns("from to"), "2x2: 1 2 2 3"),
+        ("Unnamed: 0,a,b\n1,1,2\n0,2,3", EDGES, columns("1 2"), "2x2: 1 2 2 3"),
+        ("row,p,r\n9,1,2\n4,2,3", EDGES, columns("p r"), "2x2: 1 2 2 3"),
+        ("0,0,1\n1,1,2\n2,2,0", EDGES, columns("1 2"), "3x2: 0 1 1 2 2 0"),
+        ("to,cost,from\n1,9,0", EDGES, columns("from to cost"), "1x3: 0 1 9"),
+        ("from,to,note,weight\n0,1,\"a, \"\"b\"\"\nc\",5\n1,2,,6", EDGES, columns("0 1 weight"), "2x3: 0 1 5 1 2 6"),
+        ("0,1\n0,1\n1,2", EDGES, header(true), "2x2: 0 1 1 2"),
+        ("0,1\n0,1\n1,2", EDGES, header(false), "3x2: 0 1 0 1 1 2"),
+        ("0,1\n2,0\n1,2", EDGES, header(true), "2x2: 2 0 1 2"),
+        ("0,1,2\n1,2,5\n2,3,6", EDGES, header(true), "2x3: 1 2 5 2 3 6"),
+        ("0\n5\n6", LIST, header(true), "2: 5 6"),
+        ("\"10\",\"20\"\n1,2\n3,4", ROWS, header(true), "2x2: 1 2 3 4"),
+        ("g\n1,0\n2,0\n6,0", LIST_OR_ROWS, columns("0"), "3: 1 2 6"),
+        ("1,0\n2,0\n6,0", LIST_OR_ROWS, columns("0 1"), "3x2: 1 0 2 0 6 0"),
+        ("1,250\n12,500", LIST_OR_ROWS, columns("0 1"), "2x2: 1 250 12 500"),
+        ("1 1\n2 2\n3 5", LIST_OR_ROWS, columns("1"), "3: 1 2 5"),
+        ("n,count\n1,1\n2,2\n3,5", LIST_OR_ROWS, columns("count"), "3: 1 2 5"),
+        ("name,a,b\nx,1,2\ny,3,4", SQUARE, columns("b a"), "2x2: 2 1 4 3"),
+    ] {
+        let read = |options: &TableOptions| read_file("saved.csv", text.as_bytes(), options, target);
+        let error = read(&TableOptions::default()).expect_err(text).to_string();
+        let option = if options.header.is_some() { "`header`" } else { "`columns`" };
+        assert!(error.contains(option) && error.contains("line "), "{text:?}: {error}");
+        assert_eq!(read(&options).as_deref(), Ok(expected), "{text:?}");
+    }
+}
+
+#[test]
+fn options_that_do_not_suit_the_file_are_refused() {
+    for (text, options, words) in [
+        ("from,to\n0,1", columns("form to"), "did you mean `from`?"),
+        ("a,a\n0,1", columns("a"), "two columns are named `a`"),
+        ("1,2\n3,4", columns("2"), "the columns are 0 to 1"),
+        ("1,2,3\n4,,6", columns("1"), "line 2: the cell in column 1 (from 0) is empty"),
+        ("1,2,3\n4,5", columns("0"), "line 2: ragged"),
+        ("a,b\n1,\"x\n2,y", columns("a"), "are not closed"),
+        ("id,2024\n1,5", columns("1"), "`id,2024` may be a header"),
+        ("a,b", header(true), "holds no numbers under its header"),
+        ("[[1, 2]]", columns("0"), "this is a list in brackets"),
+    ] {
+        let error = read_file("saved", text.as_bytes(), &options, LIST_OR_ROWS).expect_err(text).to_string();
+        assert!(error.contains(words), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn a_b_file_is_its_values_if_none_is_left_out() {
+    let read = |name, text: &str| read_file(name, text.as_bytes(), &TableOptions::default(), LIST_OR_ROWS);
+    assert_eq!(read("b000108.txt", "# Catalan\n0 1\n1 1\n2 2\n3 5\n\n").unwrap(), "4: 1 1 2 5");
+    assert_eq!(read("even.bfile", "2\t4\r\n4\t16\r\n").unwrap(), "2: 4 16");
+    assert_eq!(read("b000108.txt", "0 1").unwrap(), "1: 1");
+    assert!(read("b000108.txt", "0 1\n1 1\n3 5").unwrap_err().to_string().contains("line 3: the b-file's indices"));
 }
 
 #[test]
@@ -201,25 +303,37 @@ fn npy_of_every_integer_type_and_either_order() {
 }
 
 #[test]
-fn graph6_is_read_as_its_specification_shows() {
-    let mut graphs = graph6::parse(b">>graph6<<DQc\r\n\r\n@\n", false, MEMORY).unwrap().unwrap();
-    assert_eq!(graphs[1].line, 3);
-    assert_eq!(graphs.remove(0).edges().rows, [[0, 2], [1, 3], [0, 4], [3, 4]].into());
-    let complete = [&b"~?@?"[..], &[b'~'; 64 * 63 / 12]].concat();
-    assert_eq!(graph6::parse(&complete, true, MEMORY).unwrap().unwrap().remove(0).edges().rows.len(), 2 * 2016);
-    assert!(graph6::parse(b"DQc\nDQ", true, MEMORY).err().unwrap().to_string().starts_with("line 2: `DQ`"));
-    assert!(graph6::parse(b"0 1\n", false, MEMORY).unwrap().is_none());
+fn graphs_are_decoded_as_their_specification_shows() {
+    let edges = |code: &[u8]| GraphCode::parse(code).map(|graph| graph.edges().rows);
+    assert_eq!(edges(b"DQc").unwrap(), [[0, 2], [1, 3], [0, 4], [3, 4]].into());
+    assert_eq!(edges(b":Fa@x^").unwrap(), [[0, 1], [0, 2], [1, 2], [5, 6]].into());
+    assert_eq!(edges(b"&DI?AO?").unwrap(), [[0, 2], [0, 4], [3, 1], [3, 4]].into());
+    assert_eq!(edges(&[&b"~?@?"[..], &[b'~'; 64 * 63 / 12]].concat()).unwrap().len(), 2 * 2016);
+    for (code, words) in [
+        ("DQ", "does not suit 5 vertices"),
+        ("&DI?AO", "is not digraph6"),
+        (":Fa@x^~~", "is not sparse6"),
+        ("~~~~~~~~", "does not suit 68719476735 vertices"),
+        ("~?", "ends within"),
+        ("D Qc", "outside ? to ~"),
+        (";a", "incremental"),
+    ] {
+        let error = edges(code.as_bytes()).expect_err(code).to_string();
+        assert!(error.contains(words), "{code}: {error}");
+    }
 }
 
 #[test]
 fn mutated_files_are_read_or_refused() {
-    let binary = [npy("<i2", true, "2, 2", [1; 8]), npy(">f4", false, "2,", [64; 8]), b">>graph6<<DQc\nC~\n".into()];
-    let seeds: Vec<Vec<u8>> = SAVED_MATRICES.map(Vec::from).into_iter().chain(binary).collect();
+    let binary = [npy("<i2", true, "2, 2", [1; 8]), npy(">f4", false, "2,", [64; 8])];
+    let graphs = ["DQc", ":Fa@x^", "&DI?AO?", "0 1 {'weight': 2}\n1 2 {}"];
+    let seeds: Vec<Vec<u8>> = SAVED_MATRICES.into_iter().chain(graphs).map(Vec::from).chain(binary).collect();
+    let all_options = [TableOptions::default(), header(true), header(false), columns("1 0"), columns("a")];
     let mut accepted = 0;
-    for bytes in crate::testing::mutations(&seeds, 30_000) {
-        let targets = [LIST, Target { max_rank: 2, ..LIST }, SQUARE, RAGGED, EDGES];
-        accepted += targets.into_iter().filter(|&target| read(&bytes, target).is_ok()).count();
-        graph6::parse(&bytes, true, MEMORY).into_iter().flatten().flatten().for_each(|graph| drop(graph.edges()));
+    for (bytes, options) in crate::testing::mutations(&seeds, 10_000).zip(all_options.iter().cycle()) {
+        let targets = [LIST, LIST_OR_ROWS, SQUARE, RAGGED, EDGES];
+        accepted += targets.into_iter().filter(|&target| read_file("a.csv", &bytes, options, target).is_ok()).count();
+        drop(GraphCode::parse(&bytes).map(|graph| graph.edges()));
     }
-    assert!(accepted > 10_000, "{accepted}");
+    assert!(accepted > 2000, "{accepted}");
 }

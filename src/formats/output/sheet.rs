@@ -119,8 +119,7 @@ fn lists_inside<'a>(values: &[&'a Value]) -> Result<Vec<&'a Value>> {
     }
     let items = || values.iter().flat_map(|value| if let Value::List(items) = value { &items[..] } else { &[] });
     let goes_deeper = items().any(Value::is_compound);
-    let holds_words =
-        |value: &&Value| matches!(value, Value::Residues(..) | Value::Table(_)) && value.list_len() != Some(0);
+    let holds_words = |value: &&Value| !matches!(value, Value::List(_)) && value.list_len().is_some_and(|len| len > 0);
     if !values.iter().all(|value| value.is_compound()) || goes_deeper && values.iter().any(holds_words) {
         return Err(Error::invalid("this format cannot mix lists with single values"));
     }

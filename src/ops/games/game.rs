@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, excerpt};
 use crate::expr::Names;
+use crate::expr::spelling::parse_size;
 use crate::kernel::{Grundy, Rules};
 use crate::ops::field::Kind;
 use crate::ops::given::{Bound, GameDescription, HeapGame, OwnRules};
@@ -117,7 +118,7 @@ impl Game {
 }
 
 fn positive(text: &str) -> Result<u64> {
-    let number = text.trim().parse().ok().filter(|&number| number > 0);
+    let number = parse_size(text).ok().filter(|&number| number > 0);
     number.ok_or_else(|| Error::invalid(format!("`{}` is not a positive integer below 2^64", excerpt(text))))
 }
 

@@ -19,10 +19,11 @@ pub struct Edges {
 pub enum EdgeForm {
     /// Every row is an edge.
     Plain,
-    /// The first row may give the number of vertices, of edges, or both.
-    MayStartWithSizes,
-    /// A whole undirected graph, whose vertices count from 0 whatever the job's base is.
-    Undirected { vertices: u64 },
+    /// The first row may give the number of vertices, of edges, or both. A contest's input often does; a table that a
+    /// program has saved seldom does.
+    MayStartWithSizes { is_like_contest_input: bool },
+    /// A whole graph, whose vertices count from 0 whatever the job's base is.
+    Whole { vertices: u64, is_directed: bool },
 }
 
 impl<T: Into<Array>> From<T> for Edges {

@@ -4,6 +4,7 @@ use super::cycles::{CycleType, normalize};
 use super::group::Visitor;
 use crate::arith::binomials::rising_product;
 use crate::error::{Error, Result, excerpt};
+use crate::expr::spelling::parse_size;
 use crate::ops::exact::admit_bits;
 use dashu_base::Gcd;
 use dashu_int::UBig;
@@ -28,7 +29,7 @@ impl Named {
     pub fn parse(text: &str) -> Result<Self> {
         const NAMES: [&str; 5] = ["cyclic", "dihedral", "symmetric", "graph", "torus"];
         let (name, sizes) = text.split_once(':').unwrap_or((text, ""));
-        let sizes: Option<Vec<u64>> = sizes.split(',').map(|size| size.trim().parse().ok()).collect();
+        let sizes: Option<Vec<u64>> = sizes.split(',').map(|size| parse_size(size).ok()).collect();
         // Small groups are renamed, so that no permutation is counted twice.
         Ok(match (name.trim(), sizes.as_deref()) {
             ("cyclic", Some(&[n @ (1..)])) | ("dihedral", Some(&[n @ (1 | 2)])) => Self::Torus(1, n),
