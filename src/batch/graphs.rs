@@ -50,7 +50,7 @@ impl EachGraph {
             Some(second) => self.answer_each(vec![first, second], stream).await,
             None => {
                 drop(stream);
-                self.pick.apply(self.compute(&first).await?)
+                self.pick.apply(self.compute(&self.context, &first).await?)
             }
         }
     }
@@ -68,8 +68,8 @@ impl EachGraph {
             if group.is_empty() {
                 return Ok(answers.into_value());
             }
-            self.forecast(group, stream.len);
-            let pending: Vec<_> = group.iter().map(|graph| self.answer(graph)).collect();
+            let group_context = self.context_of(group, stream.len);
+            let pending: Vec<_> = group.iter().map(|graph| self.answer(&group_context, graph)).collect();
             match context.all(pending).await {
                 Ok(values) => {
                     waiting.drain(..values.len());
@@ -104,32 +104,36 @@ impl EachGraph {
         Ok(code.map(|code| Waiting { code, line: stream.line_number, span: start..stream.bytes_read }))
     }
 
-    /// Reports progress, and tells a dry run of the graphs after this group. Both go by the file's bytes.
-    fn forecast(&self, group: &[Waiting], file_len: Option<u64>) {
+    /// The context in which a group reports its progress. A dry run is told of the graphs after it.
+    ///
+    /// Both go by the file's bytes, so a pipe shows no progress.
+    fn context_of(&self, group: &[Waiting], file_len: Option<u64>) -> Context {
         let context = &self.context;
         // Reading and preparing small graphs takes longer than their kernels, and nothing estimates that.
         context.plan_unknown_time();
-        let Some(file_len) = file_len else {
-            context.plan_memory(|| context.memory().free_bytes() as f64);
-            return;
-        };
         let start = group[0].span.start as usize;
         let end = group[group.len() - 1].span.end as usize;
-        let total = end.max(file_len as usize);
+        let total = file_len.map_or(usize::MAX, |len| end.max(len as usize));
+        let graphs = group.len() as f64 * total as f64 / (end - start) as f64;
+        context.plan_memory(|| f64::min(PLANNED_ANSWER_BYTES * graphs, context.memory().free_bytes() as f64));
+        // A dry run scales its time by this share, which for a pipe is next to nothing.
+        if context.is_dry_run && file_len.is_none() {
+            return context.clone();
+        }
         context.next_round_does(start..end, total);
-        context.plan_memory(|| PLANNED_ANSWER_BYTES * group.len() as f64 * total as f64 / (end - start) as f64);
+        context.for_steps(start..end, total)
     }
 
-    async fn answer(&self, graph: &Waiting) -> Result<Value> {
-        let answer = self.compute(graph).await.and_then(|value| self.pick.select(value));
+    async fn answer(&self, context: &Context, graph: &Waiting) -> Result<Value> {
+        let answer = self.compute(context, graph).await.and_then(|value| self.pick.select(value));
         answer.map_err(|error| error.at(format_args!("the graph on line {}", graph.line)))
     }
 
-    async fn compute(&self, graph: &Waiting) -> Result<Value> {
-        let _edges = self.context.reserve(graph.bytes(), "the graph")?;
+    async fn compute(&self, context: &Context, graph: &Waiting) -> Result<Value> {
+        let _edges = context.reserve(graph.bytes(), "the graph")?;
         let mut arguments = self.arguments.clone();
         arguments.insert(self.field, Argument::Edges(graph.code.edges()));
-        (self.definition.start)(self.context.clone(), arguments)?.await
+        (self.definition.start)(context.clone(), arguments)?.await
     }
 }
 

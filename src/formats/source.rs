@@ -24,6 +24,8 @@ use std::sync::Arc;
 
 /// A file of rules is read before the engine's limit is known.
 const RULES_MEMORY: MemoryLimit = MemoryLimit::new(64 << 20);
+/// What rules take once compiled, for each byte of their file.
+const COMPILED_BYTES: f64 = 20.0;
 
 #[derive(Clone)]
 pub struct GivenField<'a> {
@@ -101,6 +103,7 @@ impl<'a> Source<'a> {
             (Kind::Game, _) if let Some(path) = file_of(written) => {
                 let path = resolve(scope.folder, &path);
                 let text = InputFile::open(&path, scope.log)?.read_text(RULES_MEMORY)?;
+                RULES_MEMORY.admit(COMPILED_BYTES * text.len() as f64, path.display())?;
                 Self::Rules(
                     read_rules(&read_json_list(&text).map_err(|error| error.in_file(&path))?, &names())?.into(),
                     Some(path.into()),

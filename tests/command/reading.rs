@@ -82,6 +82,14 @@ fn a_file_that_turns_out_too_large_to_share_is_read_by_each_cell() {
 }
 
 #[test]
+fn a_file_that_is_not_shared_leaves_each_cell_all_the_memory() {
+    let scratch = Scratch::new();
+    // Its text takes nearly half of the limit, which is the most that is admitted.
+    scratch.write("m.txt", format!("1 2\n3 4{}", " ".repeat(490 << 10)));
+    assert_eq!(scratch.run("det --for p=5,7 --mod $p --matrix @m.txt --memory 1M").ok(), "3 5\n");
+}
+
+#[test]
 fn any_format_comes_through_stdin() {
     let market = "%%MatrixMarket matrix array integer general\n2 2\n1\n3\n2\n4";
     for matrix in ["1 2\n3 4", ",a,b\r\n7,1,2\r\n3,3,4\r\n", "[[1,2],[3,4]]", market] {
@@ -192,8 +200,8 @@ fn a_stream_of_graphs_may_be_larger_than_the_memory() {
 #[test]
 fn a_group_of_graphs_that_lacks_memory_is_made_smaller() {
     // Each of the 8^6 trees of this complete graph has 7 edges.
-    let expected = 8u64.pow(6) * 7u64.pow(10) % 998_244_353;
-    let args = "spanning-trees --edges @- --power 10 --mod 998244353 --memory 2M";
+    let expected = 8u64.pow(6) * 7u64.pow(10);
+    let args = "spanning-trees --edges @- --power 10 --memory 2M";
     assert_eq!(from_pipe(args, &"G~~~~{\n".repeat(40)), vec![expected.to_string(); 40].join(" ") + "\n");
 }
 
@@ -215,6 +223,7 @@ fn a_short_file_that_would_swell_beyond_the_memory_is_refused_as_it_is_read() {
     for (args, text, words) in [
         ("cover --probabilities", "1e-9999\n".repeat(1024), "an array of such long numbers needs"),
         ("det --matrix", "9".repeat(300_000), "an array of such long numbers needs"),
+        ("pgf --factors", format!("[{}[1]]", "[],".repeat(100_000)), "the array needs at least 1.00 MiB"),
         ("sg-sweep --len 1 --games", "4\n".repeat(100_000), "file: the list needs"),
         ("sg-graph --moves", format!("[[],[{}0]]", "0,".repeat(100_000)), "file: the list needs"),
     ] {

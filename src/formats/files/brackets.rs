@@ -81,7 +81,8 @@ struct OpenList {
 impl Nest {
     fn new(number_depth: usize, target: Target, memory: MemoryLimit) -> Self {
         let file = OpenList { closer: 0, len: 0 };
-        let lens = (0..=number_depth).map(|depth| RowLens::new(depth == number_depth)).collect();
+        let lens =
+            (0..=number_depth).map(|depth| RowLens::new(depth == number_depth && target.may_be_ragged())).collect();
         Self { number_depth, open: vec![file], lens, is_after_item: false, numbers_read: 0, target, memory }
     }
 

@@ -75,8 +75,10 @@ impl RowLens {
     /// Refuses so many `numbers` in all, unless they fit in memory beside the lengths.
     #[inline(always)]
     pub fn admit(&self, numbers: usize, target: Target, memory: MemoryLimit) -> Result<()> {
+        // Rows that have been even so far are counted too, since the next may differ.
+        let lens = if self.are_kept { self.rows } else { 0 };
         // As with the numbers, the job needs a second copy.
-        memory.admit(target.footprint(numbers as f64) + 2.0 * size_of_val(&*self.all) as f64, "the array")
+        memory.admit(target.footprint(numbers as f64) + (2 * size_of::<usize>() * lens) as f64, "the array")
     }
 
     /// It fails with the first row and one that differs from it, unless uneven lengths are kept.

@@ -40,7 +40,7 @@ impl Rows {
             let at_row = |error| at_line(text, start, error);
             let row = read_row(&text[start..], end, most_numbers - total, numbers).map_err(at_row)?;
             total += row.cells;
-            if total > most_numbers || rows.below.odd.is_some() {
+            if total > most_numbers || target.may_be_ragged() {
                 rows.below.admit(total, target, memory).map_err(at_row)?;
             }
             at += row.len + 1;
