@@ -1,4 +1,4 @@
-//! Finds the commas and points that a spreadsheet may have put inside integers, as in `1,0`, `1,250` and `5.000`.
+//! Finds the commas and points that a spreadsheet may have put inside numbers, as in `1,5`, `1,250` and `5.000`.
 
 use super::cells::unquoted;
 use super::choice::Choice;
@@ -7,16 +7,10 @@ use super::table::Table;
 use crate::error::{Error, Result};
 use crate::formats::text::{at_line, shown};
 
-/// Refuses two columns whose cells could be the parts of one integer, in every row.
+/// Refuses two columns whose cells could be the parts of one number, in every row.
 pub fn check_commas(table: &Table) -> Result<()> {
-    if table.delimiter != Some(b',') {
-        return Ok(());
-    }
-    let before = table.sample(0);
-    let after = table.sample(1);
-    let is_zeros = |cell: &&[u8]| !cell.is_empty() && cell.iter().all(|&byte| byte == b'0');
-    let are_thousands = before.iter().zip(&after).all(|(before, after)| may_be_thousands(before, after));
-    if are_thousands || after.iter().all(is_zeros) {
+    let is_digits = |cell: &[u8]| !cell.is_empty() && cell.iter().all(u8::is_ascii_digit);
+    if table.delimiter == Some(b',') && table.sample(1).into_iter().all(is_digits) {
         let cause = "the commas may be decimal commas, or marks of thousands";
         return Err(Error::invalid(format!("{cause}; write the numbers plainly, or give `columns`: [0, 1]")));
     }

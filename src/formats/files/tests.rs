@@ -216,6 +216,7 @@ fn what_a_file_cannot_settle_is_refused_and_the_option_that_is_named_settles_it(
         ("\"10\",\"20\"\n1,2\n3,4", ROWS, header(true), "2x2: 1 2 3 4"),
         ("g\n1,0\n2,0\n6,0", LIST_OR_ROWS, columns("0"), "3: 1 2 6"),
         ("1,0\n2,0\n6,0", LIST_OR_ROWS, columns("0 1"), "3x2: 1 0 2 0 6 0"),
+        ("1,5\n2,25", LIST_OR_ROWS, columns("0 1"), "2x2: 1 5 2 25"),
         ("1,250\n12,500", LIST_OR_ROWS, columns("0 1"), "2x2: 1 250 12 500"),
         ("1 1\n2 2\n3 5", LIST_OR_ROWS, columns("1"), "3: 1 2 5"),
         ("n,count\n1,1\n2,2\n3,5", LIST_OR_ROWS, columns("count"), "3: 1 2 5"),
