@@ -135,6 +135,23 @@ impl Lu {
         let values = Residues::collect(self.ring.modulus, matrices.map(|index| merged.values.get(index)));
         Determinants { values, factors }
     }
+
+    /// The memory of the largest products, while so many matrices are under way.
+    ///
+    /// Each of a product's three blocks is a quarter of the matrix, and Strassen's temporaries take a third of a block.
+    /// With t threads, C is cut into sqrt(t) by sqrt(t) pieces that each have their own, so A and B count sqrt(t)
+    /// times. Pieces that are too thin use no temporaries, which bounds that.
+    fn product_bytes(&self, matrices: usize) -> f64 {
+        let order = self.rows.min(self.cols);
+        if order < STRASSEN_ORDER {
+            return 0.0;
+        }
+        let threads = rayon::current_num_threads() as f64;
+        let threads_each = (threads / matrices as f64).max(1.0);
+        let blocks = (1.0 + 2.0 * threads_each.sqrt()).min(3.0 * order as f64 / STRASSEN_ORDER as f64);
+        let block_bytes = (self.rows * self.cols * self.ring.modulus.word_bytes()) as f64 / 4.0;
+        matrices as f64 * blocks * block_bytes / 3.0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -183,14 +200,13 @@ impl Kernel for Lu {
         let count = self.count();
         let word = self.ring.modulus.word_bytes();
         let matrix_bytes = self.rows * self.cols * word;
-        // The largest product has half the sizes. Strassen's temporaries are a third of its three matrices.
-        let temporary_bytes = if self.rows.min(self.cols) >= STRASSEN_ORDER { matrix_bytes / 4 } else { 0 };
-        let working_copy_bytes = self.rows * padded_cols(self.cols) * word + temporary_bytes;
+        let working_copy_bytes = self.rows * padded_cols(self.cols) * word;
         let copies_factors = count > 1 && self.needs_factors(true);
         let factor_bytes = if copies_factors { matrix_bytes + self.rows * size_of::<u32>() } else { 0 };
         // A thread that waits within one matrix may take up another.
         let working_copies = if count > 1 { count.min(2 * rayon::current_num_threads()) } else { 1 };
-        (working_copies * working_copy_bytes + count * (factor_bytes + word)) as f64
+        let bytes = working_copies * working_copy_bytes + count * (factor_bytes + word);
+        bytes as f64 + self.product_bytes(working_copies)
     }
 
     fn unfilled_output(&self, evidence: bool) -> Determinants {

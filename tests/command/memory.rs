@@ -19,7 +19,11 @@ const PROGRAM_SLACK: f64 = 4.0 * MIB;
 const MOST_OVERESTIMATE: f64 = 4.0;
 /// With this much, rounds and caches have their full sizes.
 const AMPLE_LIMIT: f64 = 2048.0 * MIB;
-const ENGINE: &str = "--backend cpu --threads 3";
+const THREADS: u32 = 3;
+
+fn engine_flags(limit: f64, threads: u32) -> String {
+    format!("--backend cpu --threads {threads} --memory {limit}")
+}
 
 /// Lines of jobs that are run as one batch.
 struct Case {
@@ -75,7 +79,7 @@ impl Usage {
 
     /// What it took beyond a trivial job.
     fn taken(self) -> f64 {
-        static TRIVIAL: LazyLock<Usage> = LazyLock::new(|| measure(&[DET.into()], FIRST_LIMIT).usage);
+        static TRIVIAL: LazyLock<Usage> = LazyLock::new(|| measure(&[DET.into()], FIRST_LIMIT, THREADS).usage);
         (self.peak - self.code) - (TRIVIAL.peak - TRIVIAL.code)
     }
 
@@ -94,9 +98,9 @@ struct Measured {
 
 /// The jobs go through a pipe, so that the process is still there to be asked when it has answered them. The peak that
 /// `wait4` gives would not do, since it starts at that of the parent.
-fn measure(lines: &[String], limit: f64) -> Measured {
+fn measure(lines: &[String], limit: f64, threads: u32) -> Measured {
     let scratch = Scratch::new();
-    let mut child = scratch.command(&format!("run - {ENGINE} --memory {limit}")).spawn().unwrap();
+    let mut child = scratch.command(&format!("run - {}", engine_flags(limit, threads))).spawn().unwrap();
     let mut jobs = child.stdin.take().unwrap();
     let text = lines.join("\n") + "\n";
     let writer = std::thread::spawn(move || jobs.write_all(text.as_bytes()).map(|()| jobs));
@@ -118,31 +122,36 @@ fn measure(lines: &[String], limit: f64) -> Measured {
 fn planned_bytes(lines: &[String], limit: f64) -> f64 {
     let scratch = Scratch::new();
     scratch.write("jobs", lines.join("\n"));
-    let plan = scratch.run(&format!("run jobs --dry-run {ENGINE} --memory {limit}")).ok();
+    let plan = scratch.run(&format!("run jobs --dry-run {}", engine_flags(limit, THREADS))).ok();
     let words: Vec<&str> = plan.split_whitespace().collect();
     bytes(words[words.len() - 2], words[words.len() - 1])
 }
 
-/// Raises the limit until the case is admitted. Returns what went wrong on the way, and there.
-fn faults(case: &Case) -> Vec<String> {
-    let mut faults = Vec::new();
+/// Raises the limit until the jobs are admitted. Returns that limit and the usage there, and notes each excess.
+fn least_limit(lines: &[String], threads: u32, faults: &mut Vec<String>) -> (f64, Usage) {
     let mut limit = FIRST_LIMIT;
-    let admitted = loop {
-        let Measured { usage, errors } = measure(&case.lines, limit);
+    loop {
+        let Measured { usage, errors } = measure(lines, limit, threads);
         faults.extend(usage.excess(limit));
-        let Some(refusal) = errors.first() else { break usage };
-        let Some((_, need)) = refusal.split_once("needs at least ") else { return vec![refusal.clone()] };
+        let Some(refusal) = errors.first() else { return (limit, usage) };
+        let (_, need) = refusal.split_once("needs at least ").unwrap_or_else(|| panic!("{}: {refusal}", lines[0]));
         let words: Vec<&str> = need.split(' ').collect();
         // The message has only two decimals.
         limit = (1.005 * bytes(words[0], words[1])).max(LEAST_RAISE * limit).ceil();
-    };
+    }
+}
+
+/// What is wrong with a case's memory, or with its plan.
+fn faults(case: &Case) -> Vec<String> {
+    let mut faults = Vec::new();
+    let (limit, admitted) = least_limit(&case.lines, THREADS, &mut faults);
     if limit == FIRST_LIMIT && !case.adapts {
         faults.push("is too small to show anything".into());
     }
     if limit > MOST_OVERESTIMATE * admitted.taken().max(FIRST_LIMIT) {
         faults.push(format!("is refused below {:.1} MiB, and took only {:.1}", limit / MIB, admitted.taken() / MIB));
     }
-    let with_ample = measure(&case.lines, AMPLE_LIMIT).usage;
+    let with_ample = measure(&case.lines, AMPLE_LIMIT, THREADS).usage;
     for (limit, usage) in [(limit, admitted), (AMPLE_LIMIT, with_ample)] {
         let planned = planned_bytes(&case.lines, limit);
         if planned < usage.peak {
@@ -181,6 +190,14 @@ fn each_case_keeps_to_the_least_limit_that_admits_it_and_to_its_plan() {
 }
 
 #[test]
+fn the_products_of_many_threads_are_counted() {
+    let det = r#"{"op":"det","mod":998244353,"matrix":{"random":{"shape":[3072,3072],"seed":1}}}"#;
+    let mut faults = Vec::new();
+    least_limit(&[det.into()], 16, &mut faults);
+    assert!(faults.is_empty(), "{faults:?}");
+}
+
+#[test]
 fn jobs_that_fail_keep_no_values_and_hold_up_none() {
     // Each of these values takes 1 MB.
     let table = r#"{"op":"sg-table","game":"nim","len":250000"#;
@@ -193,7 +210,7 @@ fn jobs_that_fail_keep_no_values_and_hold_up_none() {
         (format!("{too_large} & {succeeding}"), 1),
         (format!("{slow_failure} & {succeeding}"), 1),
     ] {
-        let Measured { usage, errors } = measure(&batch(&jobs), FIRST_LIMIT);
+        let Measured { usage, errors } = measure(&batch(&jobs), FIRST_LIMIT, THREADS);
         assert_eq!(errors.len(), failures, "{jobs}: {errors:?}");
         assert_eq!(usage.excess(FIRST_LIMIT), None, "{jobs}");
     }
@@ -204,7 +221,7 @@ fn failed_lines_are_redone_within_the_limit() {
     let scratch = Scratch::new();
     scratch.write("jobs", batch(r#"30 x {"op":"sg-table","game":"subtract:1","len":250000}"#).join("\n"));
     scratch.run("run jobs -o results --memory 512K").fails(1, "30 failed");
-    let resume = format!("run jobs -o results --resume {ENGINE} --memory {FIRST_LIMIT}");
+    let resume = format!("run jobs -o results --resume {}", engine_flags(FIRST_LIMIT, THREADS));
     let mut child = scratch.command(&resume).spawn().unwrap();
     // A late look can only miss a peak.
     while let Some(usage) = Usage::of(&child) {
