@@ -1,28 +1,18 @@
-//! Arrays of machine words whose memory is reused: first touches of fresh pages cost as much as a fast kernel.
+//! Arrays of machine words whose memory is reused.
 
+use super::pool::{Pool, SMALLEST_POOLED_BYTES};
 use std::fmt::Debug;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const CACHE_LINE: usize = 64;
-/// The system allocator already recycles blocks below this size.
-const SMALLEST_POOLED_BYTES: usize = 64 << 10;
-/// Idle blocks must not raise the peak of a large job, so a fresh block of this size evicts them.
-const EVICTING_BYTES: usize = 64 << 20;
-const POOL_BLOCKS: usize = 64;
-
-/// The most that the idle blocks of one word type take.
-fn pool_bytes() -> usize {
-    crate::idle::part_of_limit(32).min(512 << 20)
-}
 
 /// An unsigned machine word.
 pub trait Word: bytemuck::Pod + Into<u64> + Ord + Debug + Send + Sync {
     /// The low bits of `value`.
     fn truncate(value: u64) -> Self;
 
-    /// The idle blocks of this word type, oldest first.
-    fn pool() -> MutexGuard<'static, Vec<Vec<Self>>>;
+    fn pool() -> MutexGuard<'static, Pool<Self>>;
 }
 
 macro_rules! words {
@@ -33,8 +23,8 @@ macro_rules! words {
                 value as Self
             }
 
-            fn pool() -> MutexGuard<'static, Vec<Vec<Self>>> {
-                static POOL: Mutex<Vec<Vec<$word>>> = Mutex::new(Vec::new());
+            fn pool() -> MutexGuard<'static, Pool<Self>> {
+                static POOL: Mutex<Pool<$word>> = Mutex::new(Pool::new());
                 POOL.lock().unwrap_or_else(PoisonError::into_inner)
             }
         }
@@ -47,7 +37,7 @@ pub struct Buffer<W: Word> {
     block: Vec<W>,
     start: usize,
     len: usize,
-    /// A block taken over from a `Vec` is of a size that will hardly be asked for again.
+    /// The pool counts it as lent. A block taken over from a `Vec` is of a size that will hardly be asked for again.
     pooled: bool,
 }
 
@@ -55,9 +45,11 @@ impl<W: Word> Buffer<W> {
     /// `len` words of unspecified value, starting on a cache line.
     pub fn scratch(len: usize) -> Self {
         let needed = len + CACHE_LINE / size_of::<W>();
-        let block = take_pooled::<W>(needed).unwrap_or_else(|| fresh_block(needed));
+        let pooled = needed * size_of::<W>() >= SMALLEST_POOLED_BYTES;
+        let reused = if pooled { W::pool().lend(needed) } else { None };
+        let block = reused.unwrap_or_else(|| fresh_block(needed));
         let start = block.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<W>();
-        Self { block, start, len, pooled: true }
+        Self { block, start, len, pooled }
     }
 
     pub fn zeroed(len: usize) -> Self {
@@ -89,21 +81,6 @@ impl<W: Word> Buffer<W> {
     }
 }
 
-fn take_pooled<W: Word>(len: usize) -> Option<Vec<W>> {
-    if len * size_of::<W>() < SMALLEST_POOLED_BYTES {
-        return None;
-    }
-    let mut pool = W::pool();
-    let fits = |&index: &usize| (len..=len + len / 4).contains(&pool[index].len());
-    if let Some(index) = (0..pool.len()).rfind(fits) {
-        return Some(pool.remove(index));
-    }
-    if len * size_of::<W>() >= EVICTING_BYTES {
-        pool.clear();
-    }
-    None
-}
-
 fn fresh_block<W: Word>(len: usize) -> Vec<W> {
     let block = vec![W::zeroed(); len];
     prefer_huge_pages(&block);
@@ -128,14 +105,9 @@ pub fn prefer_huge_pages<T>(block: &[T]) {
 
 impl<W: Word> Drop for Buffer<W> {
     fn drop(&mut self) {
-        let bytes = |block: &Vec<W>| block.capacity() * size_of::<W>();
-        let limit = pool_bytes();
-        if self.pooled && (SMALLEST_POOLED_BYTES..=limit / 2).contains(&bytes(&self.block)) {
-            let mut pool = W::pool();
-            pool.push(std::mem::take(&mut self.block));
-            while pool.len() > POOL_BLOCKS || pool.iter().map(bytes).sum::<usize>() > limit {
-                pool.remove(0);
-            }
+        if self.pooled {
+            let unwanted = W::pool().take_back(std::mem::take(&mut self.block));
+            drop(unwanted);
         }
     }
 }

@@ -6,6 +6,7 @@ mod crt;
 mod factorials;
 mod level;
 mod modulus;
+mod pool;
 mod primes;
 mod random;
 mod residues;

@@ -3,16 +3,24 @@
 use super::console::{Status, counted, print, report};
 use super::job_file::{JobFile, Tally};
 use super::progress::Progress;
+use crate::batch::{Answer, JobResult};
 use crate::engine::{Engine, Meta, peak_memory};
 use crate::error::{ErrorKind, Result};
 use crate::memory::describe_bytes;
 use indicatif::HumanDuration;
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::time::{Duration, Instant};
 
 /// The program without any job, and what each of its threads adds.
 const PROGRAM_BYTES: f64 = (24 << 20) as f64;
 const THREAD_BYTES: f64 = (3 << 20) as f64;
+/// The most that the pools of buffers and the other caches keep.
+const CACHE_BYTES: f64 = (1280 << 20) as f64;
+/// A guess at the time for arranging and writing each byte of an answer.
+const WRITING_SECONDS_PER_BYTE: f64 = 1e-9;
+/// A shorter guess does not make a job's time unknown.
+const NOTABLE_TIME: Duration = Duration::from_millis(10);
 
 /// The estimates for some jobs.
 #[derive(Default)]
@@ -47,7 +55,7 @@ pub fn main(
                     by_op
                         .entry(result.label.op.as_deref().unwrap_or_default().into())
                         .or_default()
-                        .add(1, &answer.meta);
+                        .add(1, &with_writing(&result, answer));
                     outputs.extend(answer.output_file.iter().map(|file| format!("{file}: ")));
                 }
                 Err(error)
@@ -76,6 +84,20 @@ pub fn main(
     Ok(tally.status)
 }
 
+/// A job's estimates, with the time for writing its answer. A value that the dry run has is timed, and the rest is
+/// guessed from its size.
+fn with_writing(result: &JobResult, answer: &Answer) -> Meta {
+    let mut meta = answer.meta.clone();
+    let started = Instant::now();
+    result.write_line(&mut std::io::sink(), None).expect("a sink takes everything");
+    meta.computing += started.elapsed();
+    let missing_bytes = (meta.need.answer - answer.value.bytes() as f64).max(0.0);
+    let guess = Duration::from_secs_f64(missing_bytes * WRITING_SECONDS_PER_BYTE);
+    meta.is_time_unknown |= guess > meta.computing.max(NOTABLE_TIME);
+    meta.computing += guess;
+    meta
+}
+
 /// The memory of the whole process while it runs jobs that need so much.
 ///
 /// No ledger counts caches, or the lines that are read ahead. The dry run has had most of those itself, so its own peak
@@ -83,7 +105,8 @@ pub fn main(
 fn process_bytes(need: f64, is_largest: bool, engine: &Engine) -> f64 {
     let limit = engine.memory().bytes() as f64;
     let need = need.min(limit);
-    let idle = (2.0 * need).min(limit / 10.0);
+    // The pools keep up to twice what is used, and the allocators' free pages come on top.
+    let idle = (3.0 * need).min(CACHE_BYTES + need / 10.0).min(limit / 10.0);
     let program = PROGRAM_BYTES + THREAD_BYTES * engine.pool().current_num_threads() as f64;
     let own_peak = peak_memory().filter(|_| is_largest).unwrap_or(0);
     (need + idle + program).max(1.1 * own_peak as f64)

@@ -128,7 +128,8 @@ fn every_kernel_gives_the_same_on_1_2_and_5_threads() {
 
 /// Fills the idle blocks, and returns how many there are.
 fn poison<W: Word>(word: u64) -> usize {
-    let mut blocks = W::pool();
+    let mut pool = W::pool();
+    let blocks = pool.idle_blocks();
     for block in blocks.iter_mut() {
         block.fill(W::truncate(word));
     }

@@ -198,6 +198,18 @@ fn the_products_of_many_threads_are_counted() {
 }
 
 #[test]
+fn buffers_of_ever_new_sizes_do_not_pile_up() {
+    // Tables run one at a time, and each of these needs about 4 MB.
+    let table = |step: u32| {
+        let a = format!(r#"{{"random":{{"shape":[{}],"seed":1}}}}"#, 200_000 + 1000 * step);
+        format!(r#"{{"op":"convolve","for":"k=1..1","mod":998244353,"a":{a},"b":[1,2],"pick":"[0]"}}"#)
+    };
+    let Measured { usage, errors } = measure(&Vec::from_iter((0..40).map(table)), AMPLE_LIMIT, THREADS);
+    assert!(errors.is_empty(), "{errors:?}");
+    assert_eq!(usage.excess(24.0 * MIB), None);
+}
+
+#[test]
 fn jobs_that_fail_keep_no_values_and_hold_up_none() {
     // Each of these values takes 1 MB.
     let table = r#"{"op":"sg-table","game":"nim","len":250000"#;
