@@ -37,8 +37,6 @@ pub struct Job<'a> {
 struct Identity {
     text_hash: u64,
     files: FileLog,
-    /// The files whose hashes came from the jobs that wrote them.
-    handed_over: BTreeSet<PathBuf>,
 }
 
 /// A job as one front end has it: a job line, or a command's flags.
@@ -94,11 +92,7 @@ impl<'a> Job<'a> {
         members.check_names(definition.fields.iter().map(|field| field.name).chain(general))?;
         let field = &|name: &str| members.get(name).map(Written::Json);
         let output = members.get("output").map(OutputFields::parse);
-        let identity = text_hash(line, label).map(|text_hash| Identity {
-            text_hash,
-            files: FileLog::default(),
-            handed_over: BTreeSet::new(),
-        });
+        let identity = text_hash(line, label).map(|text_hash| Identity { text_hash, files: FileLog::default() });
         Self::identified(Draft { definition, field, output, folder, layout: None }, identity)
     }
 
@@ -154,13 +148,9 @@ impl<'a> Job<'a> {
     }
 
     /// Tells it the hashes that files from earlier jobs must have. It then fails if it reads other bytes.
-    pub(super) fn expect_files(&mut self, hashes: impl Iterator<Item = (PathBuf, u64)>) -> Result<()> {
-        let Some(identity) = &mut self.identity else { return Ok(()) };
-        for (path, hash) in hashes {
-            identity.files.record(&path, hash)?;
-            identity.handed_over.insert(path);
-        }
-        Ok(())
+    pub(super) fn expect_files(&self, mut hashes: impl Iterator<Item = (PathBuf, u64)>) -> Result<()> {
+        let Some(files) = self.file_log() else { return Ok(()) };
+        hashes.try_for_each(|(path, hash)| files.hand_over(&path, hash))
     }
 
     /// A hash of all that its result depends on: its text, its line if that is its id, and the bytes of its files.
@@ -168,12 +158,12 @@ impl<'a> Job<'a> {
     /// Those are the bytes that it has read. A file that it has not read yet is hashed now, and must then not change.
     /// An original that it extends is left out, since those bytes are gone once it has run.
     pub(super) fn fingerprint(&self) -> Option<u64> {
-        let Identity { text_hash, files, handed_over } = self.identity.as_ref()?;
+        let Identity { text_hash, files } = self.identity.as_ref()?;
         if !self.names_files() {
             return Some(*text_hash);
         }
-        let mut paths = self.input_files(|path| handed_over.contains(path));
-        paths.retain(|path| handed_over.contains(path) || !self.writes(path));
+        let mut paths = self.input_files(|path| files.is_handed_over(path));
+        paths.retain(|path| files.is_handed_over(path) || !self.writes(path));
         let add = |so_far, path: PathBuf| xxh3_64_with_seed(&files.hash(&path).to_le_bytes(), so_far);
         Some(paths.into_iter().fold(*text_hash, add))
     }

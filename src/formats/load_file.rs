@@ -1,6 +1,6 @@
 //! Gives a field its value from a file. What that holds is told from its contents and the field's kind.
 
-use super::files::{self, GraphFile, GraphStream, InputFile, SavedText, TextStream};
+use super::files::{self, GraphFile, GraphStream, InputFile, SavedText, TableOptions, TextStream};
 use super::given_file::FileToRead;
 use super::load::{Opened, Setting, as_argument, strings_or_moves};
 use super::origin::Origin;
@@ -72,12 +72,22 @@ impl FileToRead {
         setting: Setting,
         memory: MemoryLimit,
     ) -> Result<Argument> {
-        let saved = SavedText::new(text, name, &self.options, Target::of(field, setting.modulus))?;
+        let header = self.options.header.or(self.starts_with_data(text, field, setting).then_some(false));
+        let options = TableOptions { header, ..self.options.clone() };
+        let saved = SavedText::new(text, name, &options, Target::of(field, setting.modulus))?;
         let array = Origin::TextFile(&saved).read(field, setting.modulus, memory)?;
         if field.kind == Kind::Edges {
             return Ok(Argument::Edges(Edges { rows: array, form: saved.edge_form() }));
         }
         as_argument(field.kind, array)
+    }
+
+    /// Whether the first line is sure to be data, even if it looks like a header of pandas.
+    fn starts_with_data(&self, text: &[u8], field: &Field, setting: Setting) -> bool {
+        let is_own_output = setting.log.is_some_and(|log| log.is_handed_over(&self.path));
+        // A table of Grundy values starts with 0, so under a header `0` there would be another.
+        let is_grundy_table = field.prefix_up_to.is_some() && matches!(text, [b'0', b'\n', b'1'..=b'9', ..]);
+        is_grundy_table || is_own_output && !self.options.has_header() && text.starts_with(b"0")
     }
 
     fn read_strings_or_moves(&self, text: &[u8], kind: Kind, memory: MemoryLimit) -> Result<Argument> {

@@ -28,7 +28,7 @@ mod written;
 
 #[cfg(feature = "svg")]
 pub use chart::{Curve, Panel, draw_curves};
-pub use files::{FileLog, GraphCode, GraphStream, claim_for_good};
+pub use files::{FileLog, GraphCode, GraphStream, claim_for_good, is_pipe};
 pub use given_file::FileToRead;
 pub use json::{Object, scalar_text, string};
 pub use layout::{Layout, Record};

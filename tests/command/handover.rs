@@ -176,3 +176,26 @@ fn results_without_the_hashes_of_their_outputs_resume() {
     folder.run("run jobs -o out --resume").reports(0, "0 failed, 2 kept");
     assert_eq!(folder.results("out"), folder.results("clean"));
 }
+
+#[test]
+fn a_csv_file_of_our_own_has_no_header() {
+    let table = r#"{"op":"sg-table","game":"0.07","len":4,"output":"t.csv"}"#;
+    let rows = r#"{"op":"eval","for":"i=0..1 j=0..2","formula":"i+j","output":"u.csv"}"#;
+    let inversion = r#"{"op":"binomial","mod":101,"values":{"file":"u.csv"},"form":"at-most"}"#;
+    let folder = with_jobs(&[table, &reader("t.csv"), rows, inversion]);
+    folder.run("run jobs -o out").ok();
+    assert_result(&folder, 2, "[0,0,1,1]");
+    assert_result(&folder, 4, "[[0,1,0],[1,1,0]]");
+    // Outside a batch, only a table that cannot have come from pandas is taken on sight.
+    folder.run("sg-table --game 0.07 --len 5 --known @t.csv").fails(1, "may be a header");
+    folder.shell("for len in '3' '5 --known @k.csv'; do modmill sg-table --game nim -o k.csv --len $len; done").ok();
+    assert_eq!(folder.read("k.csv"), "0\n1\n2\n3\n4\n");
+}
+
+#[test]
+fn a_job_that_read_a_pipe_is_done_again() {
+    let folder = with_jobs(&[&reader("-"), DET]);
+    folder.shell("echo 1 2 | modmill run jobs -o 0 --shard 0/1; modmill merge 0 --jobs jobs -o out").ok();
+    folder.shell("echo 3 4 | modmill run jobs -o out --resume").reports(0, "1 kept");
+    assert_result(&folder, 1, "[3,4]");
+}

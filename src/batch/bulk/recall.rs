@@ -6,6 +6,7 @@ use crate::batch::job::Job;
 use crate::batch::label::Label;
 use crate::batch::lines::Line;
 use crate::error::Result;
+use crate::formats::is_pipe;
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -18,9 +19,14 @@ pub struct Recalled {
 }
 
 impl Recalled {
-    /// Whether it reads a file of which the earlier job's result does not give the hash. A change then proves nothing.
+    /// Its bytes are gone, so its fingerprint never agrees.
+    pub fn reads_pipe(&self) -> bool {
+        self.inputs.iter().any(|input| is_pipe(&input.path))
+    }
+
+    /// Whether it reads a pipe, or a file whose writer's result lacks the hash. A change then proves nothing.
     pub fn has_unknown_input(&self) -> bool {
-        self.inputs.iter().any(|input| input.version.is_some() && input.expected_hash().is_none())
+        self.reads_pipe() || self.inputs.iter().any(|input| input.version.is_some() && input.expected_hash().is_none())
     }
 }
 
@@ -28,9 +34,9 @@ impl Recalled {
 ///
 /// A file from an earlier job counts by the bytes that it was given, whatever has replaced them since.
 pub fn recall(lines: &[Line], results: &[Stored], folder: &Path, handover: &mut Handover) -> Vec<Recalled> {
-    let mut jobs: Vec<_> = lines.par_iter().map(|line| Job::of_line(line, folder)).collect();
+    let jobs: Vec<_> = lines.par_iter().map(|line| Job::of_line(line, folder)).collect();
     let mut all_inputs = Vec::with_capacity(jobs.len());
-    for ((label, job), result) in jobs.iter_mut().zip(results) {
+    for ((label, job), result) in jobs.iter().zip(results) {
         let mut inputs = Vec::new();
         if let Ok(job) = job {
             inputs = handover.inputs(job, label.place);

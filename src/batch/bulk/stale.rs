@@ -50,7 +50,7 @@ impl StaleCheck {
         let lines = &self.window[..self.results.len()];
         let jobs = recall(lines, &self.results, &self.jobs.folder(), &mut self.handover);
         for ((job, result), path) in jobs.iter().zip(self.results.drain(..)).zip(self.paths.drain(..)) {
-            if !job.is_unchanged && result.is_final() {
+            if !job.is_unchanged && result.is_final() && !job.reads_pipe() {
                 return Err(stale(&result, &path));
             }
         }

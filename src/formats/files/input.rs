@@ -7,17 +7,28 @@ use crate::formats::text::{decoder, read_all};
 use crate::memory::MemoryLimit;
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 /// The hashes of the files that one job has read.
 #[derive(Default)]
-pub struct FileLog(OnceLock<Arc<Mutex<BTreeMap<PathBuf, u64>>>>);
+pub struct FileLog(OnceLock<Arc<Mutex<BTreeMap<PathBuf, Logged>>>>);
+
+#[derive(Clone, Copy)]
+struct Logged {
+    hash: u64,
+    /// It is the `output` of an earlier job of the batch.
+    is_handed_over: bool,
+}
+
+/// No other run has this hash for a pipe, so none takes up this one's results or checkpoints.
+static PIPE_HASH: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(()));
 
 impl FileLog {
-    fn hashes(&self) -> MutexGuard<'_, BTreeMap<PathBuf, u64>> {
+    fn hashes(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Logged>> {
         self.0.get_or_init(Arc::default).lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -28,18 +39,32 @@ impl FileLog {
 
     /// The hash of the bytes that the job read. If it has read none yet, they are hashed now, and must then not change.
     ///
-    /// A pipe could not be read again to compare, so it counts as empty, and so does a file that cannot be read.
+    /// A file that cannot be read counts as empty.
     pub fn hash(&self, path: &Path) -> u64 {
-        if !self.hashes().contains_key(path) && path.is_file() && !is_pipe(path) {
+        if is_pipe(path) {
+            return *PIPE_HASH;
+        }
+        if !self.hashes().contains_key(path) && path.is_file() {
             // What cannot be read here fails the job when it gets there.
             let _ = InputFile::open(path, Some(self)).and_then(InputFile::finish);
         }
-        self.hashes().get(path).copied().unwrap_or(xxh3_64(&[]))
+        self.hashes().get(path).map_or(xxh3_64(&[]), |logged| logged.hash)
+    }
+
+    /// Notes the hash with which an earlier job wrote the file. The job then fails if it reads other bytes.
+    pub fn hand_over(&self, path: &Path, hash: u64) -> Result<()> {
+        self.record(path, hash)?;
+        self.hashes().insert(path.into(), Logged { hash, is_handed_over: true });
+        Ok(())
+    }
+
+    pub fn is_handed_over(&self, path: &Path) -> bool {
+        self.hashes().get(path).is_some_and(|logged| logged.is_handed_over)
     }
 
     /// It fails if the file has had another hash.
-    pub fn record(&self, path: &Path, hash: u64) -> Result<()> {
-        if *self.hashes().entry(path.into()).or_insert(hash) != hash {
+    fn record(&self, path: &Path, hash: u64) -> Result<()> {
+        if self.hashes().entry(path.into()).or_insert(Logged { hash, is_handed_over: false }).hash != hash {
             return Err(Error::io(path, "it changed during the run"));
         }
         Ok(())
