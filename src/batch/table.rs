@@ -6,7 +6,7 @@ use super::instance::Instance;
 use crate::engine::{Engine, Meta, Outcome};
 use crate::error::{Error, Result};
 use crate::expr::{Number, Outline};
-use crate::memory::{MemoryLimit, most_admitted};
+use crate::memory::{MemoryLimit, describe_bytes, most_admitted};
 use crate::ops::Value;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -163,7 +163,10 @@ impl<'a> Filling<'a> {
             self.save_if_due();
             settled += window[settled..].iter().take_while(|missing| self.cells[missing.index].is_some()).count();
             match failure.take_if(|&mut (position, _)| position == settled) {
-                Some((position, error)) => Err(instance.job.ranges.at_cell(&window[position].values, error)),
+                Some((position, error)) => {
+                    let error = with_share_of_values(error, value_bytes.load(Relaxed), memory);
+                    Err(instance.job.ranges.at_cell(&window[position].values, error))
+                }
                 None => memory.admit(value_bytes.load(Relaxed) as f64, "the table"),
             }
         };
@@ -222,4 +225,13 @@ pub(super) fn nest(cells: Vec<Value>, outline: &Outline) -> Value {
         lists
     });
     outermost.remove(0)
+}
+
+/// A cell may lack memory only because the earlier cells have filled it, and then its error must not blame it alone.
+fn with_share_of_values(error: Error, value_bytes: u64, memory: MemoryLimit) -> Error {
+    if !error.lacks_memory() || value_bytes < memory.free_bytes() / 10 {
+        return error;
+    }
+    let message = format!("{error}; the table's values so far take {}", describe_bytes(value_bytes));
+    error.reworded(message)
 }

@@ -216,7 +216,8 @@ fn a_table_of_huge_values_is_refused_soon_after_it_passes_the_memory() {
     // All its cells would take 1 GiB.
     let refusal = Scratch::new().run("eval --for n=1..4000 --formula 2^(2000000+n) --memory 32M --threads 2");
     let message = refusal.stderr.clone();
-    refusal.fails(1, "the table needs at least ");
+    // The limit is met by the values or by a cell's work beside them, and either refusal names the table.
+    refusal.fails(1, "the table");
     let (_, rest) = message.split_once("at least ").unwrap();
     let (mebibytes, _) = rest.split_once(" MiB of").expect(&message);
     assert!(mebibytes.parse::<f64>().unwrap() < 48.0, "{message}");
