@@ -133,12 +133,13 @@ impl Curve {
     }
 
     /// Adds to the time for which this worker has had no share in groups of this `work`.
-    /// Gives the total if that has just reached another power of two.
+    /// Gives the total if that has just reached another power of two. The first group never does, since its samples
+    /// are still fresh.
     pub fn pass_over(&mut self, work: f64, seconds: f64) -> Option<f64> {
         let total = self.passed_over.entry(work.log2() as u32).or_default();
-        let before = total.log2().floor();
+        let before = *total;
         *total += seconds;
-        (total.log2().floor() > before).then_some(*total)
+        (before > 0.0 && total.log2().floor() > before.log2().floor()).then_some(*total)
     }
 
     pub fn note_share(&mut self, work: f64) {

@@ -11,7 +11,9 @@ use std::ops::{Index, IndexMut};
 const MAX_PIECES: usize = 64;
 /// A second worker must gain this share of the time, since two are as slow as the worse of two guesses. A third must
 /// gain half of it, a fourth a third, and so on.
-const SPLIT_MARGIN: f64 = 0.1;
+const SPLIT_MARGIN: f64 = 0.15;
+/// And each must gain this much. Shorter times are mostly latency, which does not shrink with a share.
+const LEAST_GAIN_SECONDS: f64 = 5e-4;
 
 /// The seconds for which each worker is busy in a round.
 #[derive(Clone)]
@@ -181,7 +183,7 @@ impl<'a> Splitter<'a> {
             let unused = self.estimates.iter().filter(|estimate| !best.uses(estimate.worker));
             let wider = unused.filter_map(|estimate| self.fill(&[best.estimates(), vec![estimate]].concat(), None));
             let Some(wider) = self.soonest(wider) else { return best };
-            let margin = SPLIT_MARGIN * wider.seconds() / best.shares.len() as f64;
+            let margin = (SPLIT_MARGIN * wider.seconds() / best.shares.len() as f64).max(LEAST_GAIN_SECONDS);
             if self.finish(&wider) + margin >= self.finish(&best) {
                 return best;
             }
