@@ -1,6 +1,7 @@
 // Residues of a modulus from 2 to 2^31, odd or even.
 
 alias Elem = u32;
+const ELEM_BYTES = 4u;
 alias Quad = vec4u;
 // An unreduced sum of products: 96 bits.
 alias Sum = vec3u;
@@ -37,6 +38,12 @@ fn ring_mul(a: Elem, b: Elem) -> Elem {
 // `b` may equal the modulus.
 fn ring_sub(a: Elem, b: Elem) -> Elem {
     return a - b + select(0u, ring.modulus.x, a < b);
+}
+
+// a b - c d, with one reduction: the sum is below 2 m^2, so its upper half is below m.
+fn ring_cross(a: Elem, b: Elem, c: Elem, d: Elem) -> Elem {
+    let sum = add64(mul_wide(a, b), mul_wide(ring_negate(c), d));
+    return reduce(sum.x, sum.y);
 }
 
 fn sum_add(sum: Sum, term: vec2u) -> Sum {

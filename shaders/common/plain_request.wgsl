@@ -1,4 +1,4 @@
-// The request of a kernel that has one item for each, and no constant but the modulus.
+// The request of a kernel that needs no constant but the modulus.
 
 struct Request {
     ring: Ring,

@@ -60,8 +60,13 @@ fn is_zero(x: Elem) -> bool {
     return all(to_pair(x) == vec2u());
 }
 
+// For 0 it gives the modulus.
+fn ring_negate(x: Elem) -> Elem {
+    return from_pair(sub64(ring.modulus, to_pair(x)));
+}
+
 fn ring_add(a: Elem, b: Elem) -> Elem {
-    return ring_sub(a, from_pair(sub64(ring.modulus, to_pair(b))));
+    return ring_sub(a, ring_negate(b));
 }
 
 fn ring_pow(base: Elem, exponent: vec2u) -> Elem {

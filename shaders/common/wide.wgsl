@@ -1,6 +1,7 @@
 // Residues of a modulus above 2^31 and below 2^64, odd or even.
 
 alias Elem = vec2u;
+const ELEM_BYTES = 8u;
 alias Quad = array<vec2u, 4>;
 
 // An unreduced sum of products: 160 bits.
@@ -67,6 +68,11 @@ fn ring_sub(a: Elem, b: Elem) -> Elem {
     return add64(sub64(a, b), select(vec2u(), ring.modulus, less64(a, b)));
 }
 
+// a b - c d.
+fn ring_cross(a: Elem, b: Elem, c: Elem, d: Elem) -> Elem {
+    return ring_sub(ring_mul(a, b), ring_mul(c, d));
+}
+
 fn sum_add_product(sum: Sum, a: Elem, b: Elem) -> Sum {
     let low = add128(sum.low, mul128(a, b));
     // A product's upper half is at most 2^64 - 2, so even with a carry it cannot wrap all the way round.
@@ -80,4 +86,21 @@ fn sum_add_dot(sum: Sum, a: Quad, b: Quad) -> Sum {
 
 fn sum_reduce(sum: Sum) -> Elem {
     return reduce(vec4u(sum.low.xy, reduce(vec4u(sum.low.zw, sum.carries, 0u))));
+}
+
+// low + 2^32 high.
+fn sum_of_staggered(low: vec4u, high: vec4u) -> Sum {
+    let sum = add128(low, vec4u(0u, high.xyz));
+    let has_wrapped = less64(sum.zw, low.zw) | (all(sum.zw == low.zw) & less64(sum.xy, low.xy));
+    return Sum(sum, high.w + u32(has_wrapped));
+}
+
+// Four residues, as their low words and their high words.
+struct Words {
+    low: vec4u,
+    high: vec4u,
+}
+
+fn words_of(terms: Quad) -> Words {
+    return Words(vec4u(terms[0].x, terms[1].x, terms[2].x, terms[3].x), vec4u(terms[0].y, terms[1].y, terms[2].y, terms[3].y));
 }

@@ -1,4 +1,4 @@
-// Elimination modulo a prime power, in panels of `WIDTH` columns.
+// Elimination modulo a prime power, in panels of `WIDTH` columns, of which several make a block.
 // A matrix too large for one binding is cut into strips of columns, and `strip` is one of them.
 
 const WIDTH = 32u;
@@ -23,16 +23,16 @@ struct Params {
     first: u32,
     strip_first: u32,
     strip_cols: u32,
-    // For the pivot search: its turns in earlier dispatches and in this one, and the rows of a turn.
-    turns_done: u32,
-    turns: u32,
-    turn_rows: u32,
+    block_first: u32,
+    // The columns of `lower`: those of a full block.
+    block_cols: u32,
+    // Each shader says what this means to it.
+    setting: u32,
 }
 
 @group(0) @binding(2) var<storage, read_write> strip: array<Elem>;
-// Per matrix: the panel's rows from `first` down, then at `order` its pivots' inverses, then a row with the
-// words of the pivot search.
-@group(0) @binding(3) var<storage, read_write> panels: array<Elem>;
+// For each matrix, the block's factored panels. Two squares follow its last row: the inverses of the last panel's L and U.
+@group(0) @binding(3) var<storage, read_write> lower: array<Elem>;
 @group(0) @binding(4) var<storage, read_write> swaps: array<u32>;
 @group(0) @binding(5) var<storage, read_write> determinants: array<Elem>;
 
@@ -50,16 +50,12 @@ fn at(row: u32, col: u32) -> u32 {
     return (matrix * params.order + row) * params.strip_cols + col - params.strip_first;
 }
 
-fn in_panel(row: u32, col: u32) -> u32 {
-    return (matrix * (params.order + 2u) + row) * WIDTH + col;
+fn in_lower(row: u32, col: u32) -> u32 {
+    return (matrix * (params.order + 2u * WIDTH) + row) * params.block_cols + col - params.block_first;
 }
 
-fn search_at() -> u32 {
-    return in_panel(params.order + 1u, 0u);
-}
-
-fn word_at(index: u32) -> u32 {
-    return to_pair(panels[index]).x;
+fn swap_at(row: u32) -> u32 {
+    return matrix * params.order + row;
 }
 
 fn panel_width() -> u32 {
@@ -102,4 +98,29 @@ fn without_primes(x: Elem, count: u32) -> Elem {
         rest = quotient_by_prime(rest);
     }
     return rest;
+}
+
+// What is left of a pivot without its primes; 1 for a column of zeros.
+fn unit_part(pivot: Elem, pivot_valuation: u32) -> Elem {
+    return select(without_primes(pivot, pivot_valuation % INFINITE), from_word(1u), pivot_valuation == INFINITE);
+}
+
+// A candidate for a pivot is one word, and the greatest is the best: the least valuation, and then the first row.
+const ROW_BITS = 24u;
+
+fn candidate(entry: Elem, row: u32) -> u32 {
+    return ~((valuation(entry) << ROW_BITS) | row);
+}
+
+fn candidate_row(word: u32) -> u32 {
+    return ~word % (1u << ROW_BITS);
+}
+
+fn candidate_valuation(word: u32) -> u32 {
+    return ~word >> ROW_BITS;
+}
+
+// Where a row goes, and comes from, when two are exchanged.
+fn exchanged(row: u32, one: u32, other: u32) -> u32 {
+    return select(select(row, one, row == other), other, row == one);
 }

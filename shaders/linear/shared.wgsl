@@ -1,7 +1,5 @@
 // Linear maps on a batch of requests of one size, each with its own modulus.
 
-const WIDTH = 32u;
-
 struct Params {
     first_group: u32,
     end_group: u32,
@@ -27,15 +25,4 @@ fn enter_invocation(group: u32, lane: u32) -> u32 {
     }
     ring = requests[request].ring;
     return (group * LANES + lane) % params.each;
-}
-
-// Subtracts from one entry of B what the panel's solved rows before `end` contribute to it.
-fn substitute(row: u32, col: u32, end: u32) {
-    let top = request * params.size;
-    var sum = Sum();
-    for (var k = params.first; k < end; k++) {
-        sum = sum_add_product(sum, lower[(top + row) * params.size + k], values[(top + k) * params.count + col]);
-    }
-    let place = (top + row) * params.count + col;
-    values[place] = ring_sub(values[place], sum_reduce(sum));
 }

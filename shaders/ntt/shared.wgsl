@@ -3,30 +3,22 @@
 // Coefficient i lies in plane i % planes at position i / planes, and each plane is transformed alone. A position
 // then holds a leaf, a polynomial modulo x^planes - w. With 9 to 16 planes, little of a transform is padding.
 //
-// `work` has a slot for each request's fixed factor and then one for each row; a slot has planes for each prime.
+// `work` has a transform for each row and prime, with its coefficients in their natural order.
 
-const CONVOLVE = 0u;
-const SHIFT = 1u;
-const TRANSPOSED_SHIFT = 2u;
-
-// Offsets point into `data`.
 struct Request {
     ring: Ring,
-    by: vec2u,
     // For each prime, the product of those before it.
     place_values: array<vec2u, 6>,
     // This request's rows.
     start: u32,
     end: u32,
+    // In the input, and in the output.
     rows_at: u32,
     row_len: u32,
-    // For a shift: by^i / i!, then i!, then 1 / i!, then two products for each chunk of factors.
-    fixed_at: u32,
-    fixed_len: u32,
     out_at: u32,
     out_len: u32,
     first_field: u32,
-    // The lowest degree of the product that is returned.
+    // The lowest degree of the product that is returned. If it is negative, it has wrapped round.
     first_wanted: u32,
 }
 
@@ -37,69 +29,85 @@ struct Field {
     inverse: u32,
     one: u32,
     radix: u32,
-    // 2^32 / 2^log_len.
+    // 2^32 over the number of positions that are transformed.
     scale: u32,
-    // The fourth root of unity, then its inverse.
-    quarter_turn: array<u32, 2>,
     // The inverses of the earlier primes.
     garner: array<u32, 5>,
 }
 
+// A root of unity w, and w 2^32 / prime rounded down.
+alias Root = vec2u;
+
+// The bits of `options`. Rows and results are times `scales`; both are in reverse order; the result is added to the output.
+const IS_SCALED = 1u;
+const IS_REVERSED = 2u;
+const IS_ADDED = 4u;
+
 struct Params {
     first_group: u32,
     end_group: u32,
-    kind: u32,
+    options: u32,
     rows: u32,
     primes: u32,
     planes: u32,
+    // At least 4.
     log_len: u32,
     // The longest output row.
     longest: u32,
-    // For a pass: its lowest position bit, its number of bits, and whether it is the inverse.
+    // A pass covers 4 or 8 `bits` of the position from `low_bit`, and does the `stages` of the lowest among them.
     low_bit: u32,
+    bits: u32,
     stages: u32,
-    inverse: u32,
 }
 
-@group(0) @binding(2) var<storage, read_write> data: array<Elem>;
-@group(0) @binding(3) var<storage, read_write> work: array<u32>;
-@group(0) @binding(4) var<storage, read_write> fields: array<Field>;
-// For each field and direction: `low_roots()` roots, then the roots at multiples of that.
-@group(0) @binding(5) var<storage, read_write> roots: array<u32>;
+@group(0) @binding(2) var<storage, read_write> work: array<u32>;
+@group(0) @binding(3) var<storage, read_write> fields: array<Field>;
+// For each field, a root for each node and then their inverses, two to a vector.
+// Node j is split by x^len - root(j) and x^len + root(j), into nodes 2j and 2j + 1.
+@group(0) @binding(4) var<storage, read_write> roots: array<vec4u>;
 
+var<private> row: u32;
+var<private> request_index: u32;
+var<private> request: Request;
+var<private> work_at: u32;
 var<private> field_index: u32;
 var<private> prime: u32;
 var<private> prime_inverse: u32;
 
-fn enter_slot(slot: u32) -> u32 {
-    if slot < arrayLength(&requests) {
-        ring = requests[slot].ring;
-        return slot;
-    }
-    return enter_request(slot - arrayLength(&requests));
+fn has_option(option: u32) -> bool {
+    return (params.options & option) != 0u;
 }
 
-fn enter_field(request: u32, index: u32) {
-    field_index = requests[request].first_field + index;
+fn transform_len() -> u32 {
+    return params.planes << params.log_len;
+}
+
+fn enter_row(index: u32) {
+    row = index;
+    request_index = enter_request(row);
+    request = requests[request_index];
+}
+
+fn enter_field(index: u32) {
+    field_index = index;
     prime = fields[field_index].prime;
     prime_inverse = fields[field_index].inverse;
 }
 
-fn in_work(slot: u32, prime_index: u32, plane: u32, position: u32) -> u32 {
-    return (((slot * params.primes + prime_index) * params.planes + plane) << params.log_len) + position;
+// One of the row's primes.
+fn enter_prime(index: u32) {
+    work_at = (row * params.primes + index) * transform_len();
+    enter_field(request.first_field + index);
 }
 
-fn field_sub(a: u32, b: u32) -> u32 {
-    return min(a - b, a - b + prime);
-}
-
-fn field_add(a: u32, b: u32) -> u32 {
-    return min(a + b, a + b - prime);
+// For x below twice the bound.
+fn below(x: u32, bound: u32) -> u32 {
+    return min(x, x - bound);
 }
 
 // x / 2^32, for an upper half below the prime.
 fn field_reduce(x: vec2u) -> u32 {
-    return field_sub(x.y, mul_wide(x.x * prime_inverse, prime).y);
+    return below(x.y - mul_wide(x.x * prime_inverse, prime).y + prime, prime);
 }
 
 // a b / 2^32. One factor may be any word.
@@ -107,27 +115,17 @@ fn field_mul(a: u32, b: u32) -> u32 {
     return field_reduce(mul_wide(a, b));
 }
 
-fn low_roots() -> u32 {
-    return 1u << (params.log_len / 2u);
+// Any word times a root, as a number below 2 primes, by Shoup's method.
+fn times_root(x: u32, root: Root) -> u32 {
+    return x * root.x - mul_wide(x, root.y).y * prime;
 }
 
-// Node j is split by x^len - root(j) and x^len + root(j), into nodes 2j and 2j + 1.
-fn root(node: u32, inverse: u32) -> u32 {
-    let table = (2u * field_index + inverse) * 2u * low_roots();
-    return field_mul(roots[table + node % low_roots()], roots[table + low_roots() + (node >> (params.log_len / 2u))]);
+// The roots of nodes 2j and 2j + 1.
+fn children_roots(node: u32, is_inverse: bool) -> vec4u {
+    return roots[((2u * field_index + u32(is_inverse)) << (params.log_len - 2u)) + node];
 }
 
-// Factorials are computed in chunks of this many factors.
-const CHUNK = 64u;
-
-fn chunk_count() -> u32 {
-    return (params.longest + CHUNK - 1u) / CHUNK;
-}
-
-fn factorials_at(request: u32, inverted: bool) -> u32 {
-    return requests[request].fixed_at + (1u + u32(inverted)) * params.longest;
-}
-
-fn chunks_at(request: u32) -> u32 {
-    return requests[request].fixed_at + 3u * params.longest;
+fn root_of(node: u32, is_inverse: bool) -> Root {
+    let siblings = children_roots(node / 2u, is_inverse);
+    return select(siblings.xy, siblings.zw, node % 2u == 1u);
 }

@@ -13,6 +13,7 @@ use std::any::Any;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// What opening a device may take, and any part whatever its size.
 const TIMEOUTS: Timeouts = Timeouts { late: Duration::from_secs(10), hung: Duration::from_secs(60) };
@@ -133,14 +134,17 @@ impl WantedGpus {
     }
 
     fn open(&self, adapter: &Adapter) -> Result<Opened> {
-        let gpu = Gpu::open(adapter, host(self.threads))?;
+        let mut gpu = Gpu::open(adapter, host(self.threads))?;
         let capacity = gpu.capacity();
         let device = format!("{}, {}, {}, {} threads", adapter.name(), adapter.api(), adapter.driver(), self.threads);
-        let describe = move || format!("{device}, shaders {:016x}", Shader::fingerprint());
+        let description = format!("{device}, shaders {:016x}", Shader::fingerprint());
+        if let Some(folder) = &self.cache {
+            gpu.variants.use_cache(folder.join(format!("variants-{:016x}.json", xxh3_64(description.as_bytes()))));
+        }
         Ok(Opened {
             processor: Box::new(if self.profiled { gpu.profiled() } else { gpu }),
             reference: Box::new(Cpu::new(Level::best())),
-            timings: Timings::new(self.cache.as_deref(), describe),
+            timings: Timings::new(self.cache.as_deref(), move || description),
             limits: Limits {
                 accepts: Box::new(move |request| capacity.accepts(request)),
                 timeouts: if adapter.is_software() { SOFTWARE_TIMEOUTS } else { TIMEOUTS },

@@ -1,12 +1,14 @@
 //! An open device, what it keeps between groups, and the guard that turns its failures into errors.
 
 use super::driver::{CHUNK_BYTES, Driver};
+use super::grundy::Resident;
+use super::kernels::Spent;
 use super::memory::{Allocation, Capacity, Pool};
 use super::pace::Pace;
 use super::program::ProgramKey;
-use super::{Adapter, PASS_BUDGET, Recording, native};
+use super::variants::Variants;
+use super::{Adapter, Recording, native};
 use crate::error::{Error, Result};
-use crate::kernel::GpuCounters;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -16,6 +18,12 @@ use std::time::Duration;
 pub const SUBMISSION_TIME: Duration = Duration::from_millis(50);
 /// A software adapter has no watchdog.
 const SOFTWARE_SUBMISSION_TIME: Duration = Duration::from_secs(5);
+
+/// About what the trials of one choice cost, in compiling and in checks.
+const LARGE_USE_NANOSECONDS: f64 = 1e9;
+/// A product of this side has four tiles for each unit of an H100.
+const TRIAL_SIDE: usize = 2048;
+const SOFTWARE_TRIAL_SIDE: usize = 130;
 
 /// What the host may use for a device.
 #[derive(Clone, Copy)]
@@ -33,15 +41,47 @@ pub struct Tuning {
     pub submission_time: Duration,
     /// How much of each staging chunk is used.
     pub chunk_bytes: usize,
-    /// The loop passes of an invocation in one dispatch of the pivot search.
-    pub search_passes: usize,
+    pub has_u64: bool,
+    pub host_threads: usize,
+    /// A group that would take one core so long is worth trying the variants for.
+    pub settles_from_nanoseconds: f64,
+    /// The size of those trials.
+    pub trial_side: usize,
 }
 
 impl Tuning {
+    /// It never tries variants by itself.
     pub fn new(capacity: Capacity, submission_time: Duration) -> Self {
-        Self { capacity, submission_time, chunk_bytes: CHUNK_BYTES, search_passes: PASS_BUDGET }
+        Self {
+            capacity,
+            submission_time,
+            chunk_bytes: CHUNK_BYTES,
+            has_u64: true,
+            host_threads: 1,
+            settles_from_nanoseconds: f64::INFINITY,
+            trial_side: SOFTWARE_TRIAL_SIDE,
+        }
+    }
+
+    /// A software adapter's times say nothing of the variants, so it keeps the first ones.
+    fn of(adapter: &Adapter, host: Host) -> Self {
+        let software = Self::new(adapter.capacity(host.memory_bytes), SOFTWARE_SUBMISSION_TIME);
+        let software = Self { has_u64: adapter.description.traits.has_u64, host_threads: host.threads, ..software };
+        if adapter.is_software() {
+            return software;
+        }
+        Self {
+            submission_time: SUBMISSION_TIME,
+            settles_from_nanoseconds: LARGE_USE_NANOSECONDS,
+            trial_side: TRIAL_SIDE,
+            ..software
+        }
     }
 }
+
+/// The kind of a table that the device keeps, and all that its contents depend on.
+#[derive(PartialEq, Eq, Hash)]
+pub struct TableKey(pub &'static str, pub Vec<u64>);
 
 /// What one program has taken on a profiled device.
 #[derive(Clone, Copy, Default)]
@@ -58,7 +98,9 @@ pub struct Gpu {
     pub(super) pace: Pace,
     pub(super) compiled: HashSet<ProgramKey>,
     /// Constant tables that many groups share, by what determines them.
-    pub(super) tables: HashMap<Vec<u32>, Allocation>,
+    pub(super) tables: HashMap<TableKey, Allocation>,
+    pub(super) resident: Resident,
+    pub variants: Variants,
     /// Present on a profiled device.
     pub(super) profile: Option<BTreeMap<ProgramKey, ShaderTime>>,
     /// The last group failed, so the driver must be reset before the next.
@@ -67,16 +109,14 @@ pub struct Gpu {
 
 impl Gpu {
     pub fn open(adapter: &Adapter, host: Host) -> Result<Self> {
-        let submission_time = if adapter.is_software() { SOFTWARE_SUBMISSION_TIME } else { SUBMISSION_TIME };
-        let tuning = Tuning::new(adapter.capacity(host.memory_bytes), submission_time);
-        Ok(Self::new(native::open(adapter, adapter.description.traits, host.threads)?, tuning))
+        Ok(Self::new(native::open(adapter, adapter.description.traits, host.threads)?, Tuning::of(adapter, host)))
     }
 
     /// The adapter as if it had no 64-bit integers and needed its workgroup memory zeroed.
     #[cfg(test)]
     pub fn open_weakened(adapter: &Adapter, tuning: Tuning) -> Result<Self> {
         let traits = super::driver::Traits { has_u64: false, zeroes_workgroup_memory: true };
-        Ok(Self::new(native::open(adapter, traits, 2)?, tuning))
+        Ok(Self::new(native::open(adapter, traits, 2)?, Tuning { has_u64: false, ..tuning }))
     }
 
     pub fn new(driver: Box<dyn Driver>, tuning: Tuning) -> Self {
@@ -87,6 +127,8 @@ impl Gpu {
             pace: Pace::new(tuning.submission_time),
             compiled: HashSet::new(),
             tables: HashMap::new(),
+            resident: Resident::default(),
+            variants: Variants::new(tuning.has_u64),
             profile: None,
             has_failed: false,
         }
@@ -107,12 +149,7 @@ impl Gpu {
     }
 
     /// Records `work` and waits for it. Any error that the device met is reported, even if `work` saw none.
-    ///
-    /// Gives the time that it took without compiling shaders, and its counters.
-    pub(super) fn guarded<'out>(
-        &mut self,
-        work: impl FnOnce(&mut Recording<'_, 'out>) -> Result<()>,
-    ) -> Result<(Duration, GpuCounters)> {
+    pub(super) fn guarded<'out>(&mut self, work: impl FnOnce(&mut Recording<'_, 'out>) -> Result<()>) -> Result<Spent> {
         // wgpu panics when it meets a lost device.
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let watch = self.driver.watch();
@@ -124,7 +161,7 @@ impl Gpu {
             let counters = work(&mut recording).and_then(|()| recording.finish());
             watch()?;
             let counters = counters?;
-            Ok(((self.driver.now() - started).saturating_sub(counters.compiling), counters))
+            Ok(Spent { elapsed: (self.driver.now() - started).saturating_sub(counters.compiling), counters })
         }));
         let outcome = outcome.unwrap_or_else(|_| Err(Error::device("the device was lost")));
         self.has_failed = outcome.is_err();
@@ -136,5 +173,6 @@ impl Gpu {
         self.pool = Pool::new(self.tuning.capacity);
         self.compiled.clear();
         self.tables.clear();
+        self.resident = Resident::default();
     }
 }

@@ -25,7 +25,7 @@ pub struct Traits {
 pub struct BufferId(pub u64);
 
 /// The first `bytes` of a buffer on the device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Storage {
     pub buffer: BufferId,
     pub bytes: usize,

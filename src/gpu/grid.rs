@@ -1,8 +1,8 @@
 //! Grundy values on a board, with a dispatch for each level.
 
-use super::kernels::GpuKernel;
+use super::kernels::{GpuKernel, Spent};
 use super::program::{Arithmetic, Shader, shader_struct};
-use super::{Capacity, LANES, Load, PASS_BUDGET, Recording};
+use super::{Capacity, Gpu, LANES, Load, PASS_BUDGET, Recording};
 use crate::arith::Buffer;
 use crate::error::Result;
 use crate::kernel::{Grid, Kernel};
@@ -57,15 +57,11 @@ impl GpuKernel for Grid {
             && self.levels() <= MAX_LEVELS
     }
 
-    fn record<'out>(
-        recording: &mut Recording<'_, 'out>,
-        requests: &[&Self],
-        outputs: &'out mut [Buffer<u32>],
-    ) -> Result<()> {
-        for (grid, table) in requests.iter().zip(outputs) {
-            fill(recording, grid, bytemuck::cast_slice_mut(table))?;
-        }
-        Ok(())
+    fn run(gpu: &mut Gpu, requests: &[&Self], outputs: &mut [Buffer<u32>]) -> Result<Spent> {
+        let mut boards = requests.iter().zip(outputs);
+        gpu.guarded(|recording| {
+            boards.try_for_each(|(grid, table)| fill(recording, grid, bytemuck::cast_slice_mut(table)))
+        })
     }
 }
 

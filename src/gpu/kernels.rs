@@ -1,21 +1,31 @@
 //! The way from a group of requests to its kernel's host, and the batching that the hosts share.
 
-use super::{Capacity, Gpu, Recording};
+use super::variants::Choice;
+use super::{Capacity, Gpu};
 use crate::error::Result;
-use crate::kernel::{Completed, Kernel, Output, Processor, Request, with_kernel};
+use crate::kernel::{Completed, GpuCounters, Kernel, Output, Processor, Request, with_kernel};
 use std::ops::Range;
+use std::time::Duration;
 
 /// A kernel on the device. Each host implements this in its own file.
 pub trait GpuKernel: Kernel {
     /// Whether the shaders can do what the request asks, on a device with this capacity.
     fn fits(&self, capacity: Capacity) -> bool;
 
-    /// Records the work for requests of one shape that all fit, down to the downloads that fill their outputs.
-    fn record<'out>(
-        recording: &mut Recording<'_, 'out>,
-        requests: &[&Self],
-        outputs: &'out mut [Self::Output],
-    ) -> Result<()>;
+    /// The variants that most of its time depends on.
+    fn choice(&self) -> Option<Choice> {
+        None
+    }
+
+    /// Fills the outputs of requests of one shape that all fit, through [`Gpu::guarded`].
+    fn run(gpu: &mut Gpu, requests: &[&Self], outputs: &mut [Self::Output]) -> Result<Spent>;
+}
+
+/// What some work on the device took.
+pub struct Spent {
+    /// Without compiling shaders.
+    pub elapsed: Duration,
+    pub counters: GpuCounters,
 }
 
 impl Capacity {
@@ -25,15 +35,37 @@ impl Capacity {
 }
 
 impl Processor for Gpu {
+    /// The first large use of a choice settles it. That counts as compiling.
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
+        let mut settling = Duration::ZERO;
+        if let Some(choice) = with_kernel!(group[0], first => first.choice())
+            && self.variants.chosen(choice).is_none()
+            && group.iter().map(|request| request.nanoseconds()).sum::<f64>() >= self.tuning.settles_from_nanoseconds
+        {
+            let started = self.driver.now();
+            self.settle(choice)?;
+            settling = self.driver.now() - started;
+        }
+        let mut completed = self.run_group(group, evidence)?;
+        completed.gpu.iter_mut().for_each(|counters| counters.compiling += settling);
+        Ok(completed)
+    }
+
+    fn forget_tables(&mut self) {
+        self.pool.recycle(self.tables.drain().map(|(_, table)| table));
+    }
+}
+
+impl Gpu {
+    /// With the variants that are chosen now.
+    pub(super) fn run_group(&mut self, group: &[&Request], evidence: bool) -> Result<Completed> {
         with_kernel!(group[0], first => run_kernel(self, &first.with_its_like(group), evidence))
     }
 }
 
 fn run_kernel<K: GpuKernel>(gpu: &mut Gpu, requests: &[&K], evidence: bool) -> Result<Completed> {
     let mut outputs: Vec<K::Output> = requests.iter().map(|request| request.unfilled_output(evidence)).collect();
-    let unfilled = outputs.as_mut_slice();
-    let (elapsed, counters) = gpu.guarded(move |recording| K::record(recording, requests, unfilled))?;
+    let Spent { elapsed, counters } = K::run(gpu, requests, &mut outputs)?;
     let responses = outputs.into_iter().map(Output::into_response).collect();
     Ok(Completed { responses, elapsed, gpu: Some(counters) })
 }

@@ -1,14 +1,17 @@
 //! Triangular systems and subset sums on the device, in place.
 
-use super::kernels::GpuKernel;
+use super::driver::Storage;
+use super::kernels::{GpuKernel, Spent};
+use super::product::{Blocks, Mode, Multiplier, Stack};
 use super::program::{Arithmetic, Shader, shader_struct};
 use super::ring::RingDescriptor;
-use super::{Capacity, LANES, Load, OVERLAPPED_BYTES, Recording};
+use super::variants::Choice;
+use super::{Capacity, Gpu, LANES, Load, OVERLAPPED_BYTES, Recording};
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::kernel::{Solve, SubsetTransform};
 
-/// As in `linear/shared.wgsl` and `linear/subsets.wgsl`.
+/// As in `linear/solve_panel.wgsl` and `linear/subsets.wgsl`.
 const WIDTH: usize = 32;
 const BITS_PER_PASS: usize = 4;
 
@@ -30,11 +33,53 @@ struct Operands<'a> {
     lower: &'a [u8],
 }
 
-/// One kernel over a whole batch.
-struct Step {
-    shader: Shader,
-    passes: usize,
-    params: Params,
+/// Some requests on the device.
+struct LinearBatch {
+    moduli: Vec<Modulus>,
+    descriptors: Storage,
+    values: Storage,
+    lower: Storage,
+}
+
+impl LinearBatch {
+    fn dispatch(&self, recording: &mut Recording, shader: Shader, passes: usize, params: Params) -> Result<()> {
+        let load = Load::even((self.moduli.len() * params.each as usize).div_ceil(LANES), passes);
+        let buffers = [self.descriptors, self.values, self.lower];
+        recording.dispatch(shader.with(Arithmetic::of(self.moduli[0])), load, bytemuck::cast_slice(&[params]), &buffers)
+    }
+
+    /// Solves a panel of rows at a time, and takes it out of the rows below.
+    fn solve(&self, recording: &mut Recording, order: usize, cols: usize) -> Result<()> {
+        let tiling = recording.variants().tiling(self.moduli.iter().copied());
+        let multiplier = Multiplier { tiling, descriptors: self.descriptors, matrices: self.moduli.len() };
+        for first in (0..order).step_by(WIDTH) {
+            let rows = WIDTH.min(order - first);
+            let params = Params { each: cols as u32, size: order as u32, count: cols as u32, first: first as u32 };
+            self.dispatch(recording, Shader::SOLVE_PANEL, rows * (rows + 1) / 2, params)?;
+            let blocks = Blocks {
+                rows: order - first - rows,
+                depth: WIDTH,
+                cols,
+                left_stack: Stack { storage: self.lower, stride: order, size: order * order },
+                left: [first + WIDTH, first],
+                stack: Stack { storage: self.values, stride: cols, size: order * cols },
+                right: [first, 0],
+                out: [first + WIDTH, 0],
+                mode: Mode::Subtract,
+            };
+            multiplier.multiply(recording, blocks)?;
+        }
+        Ok(())
+    }
+
+    fn sum_subsets(&self, recording: &mut Recording, bits: u32) -> Result<()> {
+        for first in (0..bits.max(1)).step_by(BITS_PER_PASS) {
+            let count = (bits - first).min(BITS_PER_PASS as u32);
+            let params = Params { each: 1 << (bits - count), size: bits, count, first };
+            self.dispatch(recording, Shader::SUBSETS, 4 << count, params)?;
+        }
+        Ok(())
+    }
 }
 
 impl GpuKernel for Solve {
@@ -42,30 +87,18 @@ impl GpuKernel for Solve {
         self.lower.bytes().len().max(self.sides.bytes().len()) <= capacity.binding_bytes
     }
 
-    fn record<'out>(
-        recording: &mut Recording<'_, 'out>,
-        requests: &[&Self],
-        outputs: &'out mut [Residues],
-    ) -> Result<()> {
-        let n = requests[0].order;
-        let cols = requests[0].cols();
-        let mut steps = Vec::new();
-        for first in (0..n).step_by(WIDTH) {
-            let params =
-                |each: usize| Params { each: each as u32, size: n as u32, count: cols as u32, first: first as u32 };
-            let rows = WIDTH.min(n - first);
-            steps.push(Step { shader: Shader::SOLVE_PANEL, passes: rows * (rows + 1) / 2, params: params(cols) });
-            let entries_below = (n - first - rows) * cols;
-            if entries_below > 0 {
-                steps.push(Step { shader: Shader::SOLVE_BELOW, passes: WIDTH, params: params(entries_below) });
-            }
-        }
+    fn choice(&self) -> Option<Choice> {
+        Some(Choice::of_product(self.modulus))
+    }
+
+    fn run(gpu: &mut Gpu, requests: &[&Self], outputs: &mut [Residues]) -> Result<Spent> {
         let operands = requests.iter().map(|solve| Operands {
             modulus: solve.modulus,
             values: &solve.sides,
             lower: solve.lower.bytes(),
         });
-        run(recording, operands.collect(), &steps, outputs)
+        let first = requests[0];
+        run(gpu, operands.collect(), outputs, |batch, recording| batch.solve(recording, first.order, first.cols()))
     }
 }
 
@@ -74,46 +107,38 @@ impl GpuKernel for SubsetTransform {
         self.values.bytes().len() <= capacity.binding_bytes
     }
 
-    fn record<'out>(
-        recording: &mut Recording<'_, 'out>,
-        requests: &[&Self],
-        outputs: &'out mut [Residues],
-    ) -> Result<()> {
+    fn run(gpu: &mut Gpu, requests: &[&Self], outputs: &mut [Residues]) -> Result<Spent> {
         let bits = requests[0].values.len().ilog2();
-        let steps = (0..bits.max(1)).step_by(BITS_PER_PASS).map(|first| {
-            let count = (bits - first).min(BITS_PER_PASS as u32);
-            let params = Params { each: 1 << (bits - count), size: bits, count, first };
-            Step { shader: Shader::SUBSETS, passes: 4 << count, params }
-        });
         let operands = requests.iter().map(|sums| Operands { modulus: sums.modulus, values: &sums.values, lower: &[] });
-        run(recording, operands.collect(), &steps.collect::<Vec<_>>(), outputs)
+        run(gpu, operands.collect(), outputs, |batch, recording| batch.sum_subsets(recording, bits))
     }
 }
 
-fn run<'out>(
-    recording: &mut Recording<'_, 'out>,
+fn run(
+    gpu: &mut Gpu,
     requests: Vec<Operands>,
-    steps: &[Step],
-    outputs: &'out mut [Residues],
-) -> Result<()> {
-    let arithmetic = Arithmetic::of(requests[0].modulus);
+    outputs: &mut [Residues],
+    compute: impl Fn(&LinearBatch, &mut Recording) -> Result<()>,
+) -> Result<Spent> {
     let bytes = requests[0].values.bytes().len();
     let lower_bytes = requests[0].lower.len();
-    let fitting = recording.binding_bytes() / bytes.max(lower_bytes).max(size_of::<RingDescriptor>());
+    let fitting = gpu.capacity().binding_bytes / bytes.max(lower_bytes).max(size_of::<RingDescriptor>());
     let mut found = outputs.iter_mut().map(Residues::bytes_mut);
-    for batch in requests.chunks(fitting.min(OVERLAPPED_BYTES / (bytes + lower_bytes)).max(1)) {
-        let descriptors = recording.upload(&RingDescriptor::list(batch.iter().map(|request| request.modulus)))?;
-        let values = recording.allocate(batch.len() * bytes)?;
-        let lower = recording.allocate(batch.len() * lower_bytes)?;
-        recording.write_all(values, batch.iter().map(|request| request.values.bytes()))?;
-        recording.write_all(lower, batch.iter().map(|request| request.lower))?;
-        for step in steps {
-            let load = Load::even((batch.len() * step.params.each as usize).div_ceil(LANES), step.passes);
-            let params = bytemuck::cast_slice(std::slice::from_ref(&step.params));
-            recording.dispatch(step.shader.with(arithmetic), load, params, &[descriptors, values, lower])?;
+    gpu.guarded(|recording| {
+        for requests in requests.chunks(fitting.min(OVERLAPPED_BYTES / (bytes + lower_bytes)).max(1)) {
+            let moduli: Vec<Modulus> = requests.iter().map(|request| request.modulus).collect();
+            let batch = LinearBatch {
+                descriptors: recording.upload(&RingDescriptor::list(moduli.iter().copied()))?,
+                values: recording.allocate(requests.len() * bytes)?,
+                lower: recording.allocate(requests.len() * lower_bytes)?,
+                moduli,
+            };
+            recording.write_all(batch.values, requests.iter().map(|request| request.values.bytes()))?;
+            recording.write_all(batch.lower, requests.iter().map(|request| request.lower))?;
+            compute(&batch, recording)?;
+            recording.read_all(batch.values, 0, found.by_ref().take(requests.len()))?;
+            recording.end_batch();
         }
-        recording.read_all(values, 0, found.by_ref().take(batch.len()))?;
-        recording.end_batch();
-    }
-    Ok(())
+        Ok(())
+    })
 }

@@ -2,6 +2,7 @@
 //!
 //! Each also checks what the device computed, so that work which a driver skipped cannot pass for speed.
 
+use super::kernels::Spent;
 use super::program::{Arithmetic, Shader};
 use super::ring::DeviceRing;
 use super::{Gpu, LANES, Load};
@@ -64,7 +65,7 @@ impl Gpu {
     pub fn time_products(&mut self, products: Products, groups: usize) -> Result<Duration> {
         let invocations = groups * LANES;
         let mut last_sum = [0u32];
-        let (elapsed, _) = self.guarded(|recording| {
+        let Spent { elapsed, .. } = self.guarded(|recording| {
             // `Request` in the shader is a ring and two more words.
             let request = recording
                 .upload(&[bytemuck::bytes_of(&DeviceRing::new(Modulus::new(PRIME.into()))), &[0; 8]].concat())?;
@@ -85,7 +86,7 @@ impl Gpu {
     pub fn time_sweeps(&mut self, bytes: usize, sweeps: usize, share_submissions: bool) -> Result<Duration> {
         let vectors = (bytes / STREAM_BYTES).min(4);
         let mut last_word = [0u32];
-        let (elapsed, _) = self.guarded(|recording| {
+        let Spent { elapsed, .. } = self.guarded(|recording| {
             let words = recording.zeroed(bytes)?;
             for _ in 0..sweeps {
                 let load = Load::even(bytes / (vectors * STREAM_BYTES), 4 * vectors);
@@ -106,7 +107,7 @@ impl Gpu {
         let mut received = Buffer::<u32>::zeroed(sent.len());
         let mut started = Duration::ZERO;
         let mut uploaded = Duration::ZERO;
-        let (both, _) = self.guarded(|recording| {
+        let Spent { elapsed: both, .. } = self.guarded(|recording| {
             started = recording.settle()?;
             let words = recording.upload(&sent)?;
             uploaded = recording.settle()?;

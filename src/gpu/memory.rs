@@ -1,6 +1,6 @@
 //! Device memory: what a device can hold, and a pool of buffers that stays within that.
 
-use super::driver::{BufferId, Driver};
+use super::driver::{BufferId, Driver, Storage};
 use crate::error::{Error, Result};
 use crate::memory::describe_bytes;
 
@@ -37,6 +37,12 @@ impl Capacity {
 pub struct Allocation {
     pub buffer: BufferId,
     pub size: usize,
+}
+
+impl Allocation {
+    pub fn whole(self) -> Storage {
+        Storage { buffer: self.buffer, bytes: self.size }
+    }
 }
 
 pub struct Pool {

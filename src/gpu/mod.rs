@@ -1,7 +1,7 @@
 //! The GPU backend: WGSL kernels through wgpu.
 //!
-//! Each kernel's host (`det`, `ntt`, `grundy`, `grid`, `linear`) writes uploads, dispatches and downloads into a
-//! `Recording`. That cuts them into submissions by the device's `pace`, and a `driver` carries those out.
+//! Each kernel's host (`product`, `det`, `linear`, `ntt`, `grundy`, `grid`) writes uploads, dispatches and downloads into
+//! a `Recording`. That cuts them into submissions by the device's `pace`, and a `driver` carries those out.
 
 // Without a driver, much that the hosts record is never read.
 #![cfg_attr(not(feature = "gpu"), allow(dead_code))]
@@ -14,16 +14,18 @@ mod grid;
 mod grundy;
 mod kernels;
 mod linear;
-mod matrix_product;
 mod measure;
 mod memory;
 #[cfg_attr(not(feature = "gpu"), path = "native/absent.rs")]
 mod native;
 mod ntt;
 mod pace;
+mod product;
 mod program;
 mod recording;
 mod ring;
+mod trials;
+mod variants;
 
 pub use adapter::Adapter;
 pub use device::{Gpu, Host};
@@ -34,7 +36,9 @@ pub use memory::Capacity;
 pub use program::Shader;
 #[cfg(test)]
 pub use program::{Arithmetic, Program};
+pub use variants::Choice;
 
+use device::TableKey;
 use pace::Load;
 use recording::Recording;
 

@@ -12,43 +12,80 @@ macro_rules! wgsl {
 /// A compute kernel: source that defines `Params` and `run`.
 #[derive(Clone, Copy)]
 pub struct Shader {
-    /// Its own file in `shaders`, without the extension.
+    /// Its main file in `shaders`, without the extension, and what tells it from others of that file.
     pub name: &'static str,
     pub source: &'static str,
 }
 
+/// The residues that a shader can be compiled for.
+const NONE: &[Arithmetic] = &[Arithmetic::None];
+const NARROW: &[Arithmetic] = &[Arithmetic::Narrow];
+const WIDE: &[Arithmetic] = &[Arithmetic::Wide];
+const BOTH: &[Arithmetic] = &[Arithmetic::Narrow, Arithmetic::Wide];
+
 macro_rules! shaders {
-    ($($constant:ident = $name:literal $(after $($shared:literal),+)?;)+) => {
+    ($($constant:ident for $residues:ident = $name:literal $(as $variant:literal)? $(after $($shared:literal),+)?;)+) => {
         impl Shader {
-            $(pub const $constant: Self = Self { name: $name, source: wgsl!($($($shared,)+)? $name) };)+
-            const ALL: &[Self] = &[$(Self::$constant),+];
+            $(pub const $constant: Self =
+                Self { name: concat!($name $(, ", ", $variant)?), source: wgsl!($($($shared,)+)? $name) };)+
+            const ALL: &[(Self, &[Arithmetic])] = &[$((Self::$constant, $residues)),+];
         }
     };
 }
 
 shaders! {
-    SMALL = "det/small" after "det/shared";
-    PIVOTS = "det/pivots" after "det/shared";
-    MULTIPLIERS = "det/multipliers" after "det/shared";
-    UPPER = "det/upper" after "det/shared";
-    UPDATE = "det/update" after "det/shared";
-    GRID = "grundy/grid";
-    HEAPS = "grundy/heaps" after "grundy/shared";
-    SURVEY = "grundy/survey" after "grundy/shared";
-    SOLVE_PANEL = "linear/solve_panel" after "common/plain_request", "linear/shared";
-    SOLVE_BELOW = "linear/solve_below" after "common/plain_request", "linear/shared";
-    SUBSETS = "linear/subsets" after "common/plain_request", "linear/shared";
-    MATRIX_PRODUCT = "linear/product" after "common/plain_request";
-    PASCAL = "ntt/pascal" after "ntt/shared";
-    CHUNK_PRODUCTS = "ntt/chunk_products" after "ntt/shared";
-    CHUNK_SCAN = "ntt/chunk_scan" after "ntt/shared";
-    FACTORIALS = "ntt/factorials" after "ntt/shared";
-    LOAD = "ntt/load" after "ntt/shared";
-    STAGES = "ntt/stages" after "ntt/shared";
-    LEAVES = "ntt/leaves" after "ntt/shared";
-    STORE = "ntt/store" after "ntt/shared";
-    PROBE_PRODUCTS = "probe/products";
-    PROBE_STREAM = "probe/stream";
+    SMALL for BOTH = "det/small" after "det/shared";
+    WHOLE for BOTH = "det/whole" after "det/shared", "det/workgroup";
+    PANEL for BOTH = "det/panel" after "det/shared", "det/workgroup";
+    COLUMN for BOTH = "det/column" after "det/shared";
+    EXCHANGE for BOTH = "det/exchange" after "det/shared";
+    STORE_BLOCK for BOTH = "det/store" after "det/shared";
+
+    LAZY_30_8 for NARROW = "product/tiles" as "lazy 30, 8 rows"
+        after "common/plain_request", "product/rows_8", "product/unpacked", "product/bits_30", "product/lazy";
+    LAZY_30_4 for NARROW = "product/tiles" as "lazy 30, 4 rows"
+        after "common/plain_request", "product/rows_4", "product/unpacked", "product/bits_30", "product/lazy";
+    LAZY_30_2 for NARROW = "product/tiles" as "lazy 30, 2 rows"
+        after "common/plain_request", "product/rows_2", "product/unpacked", "product/bits_30", "product/lazy";
+    LAZY_31_8 for NARROW = "product/tiles" as "lazy 31, 8 rows"
+        after "common/plain_request", "product/rows_8", "product/unpacked", "product/bits_31", "product/lazy";
+    LAZY_31_2 for NARROW = "product/tiles" as "lazy 31, 2 rows"
+        after "common/plain_request", "product/rows_2", "product/unpacked", "product/bits_31", "product/lazy";
+    BYTES_4 for NARROW = "product/tiles" as "bytes, 4 rows"
+        after "common/plain_request", "product/rows_4", "product/roomy", "product/bytes", "product/narrow_bytes";
+    BYTES_2 for NARROW = "product/tiles" as "bytes, 2 rows"
+        after "common/plain_request", "product/rows_2", "product/roomy", "product/bytes", "product/narrow_bytes";
+    LIMBS_2 for WIDE = "product/tiles" as "limbs"
+        after "common/plain_request", "product/rows_2", "product/roomy", "product/limbs";
+    WIDE_BYTES_2 for WIDE = "product/tiles" as "wide bytes"
+        after "common/plain_request", "product/rows_2", "product/roomy", "product/bytes", "product/wide_bytes";
+    CARRIES_2 for BOTH = "product/tiles" as "carries"
+        after "common/plain_request", "product/rows_2", "product/roomy", "product/unpacked", "product/carries";
+
+    SOLVE_PANEL for BOTH = "linear/solve_panel" after "common/plain_request", "linear/shared";
+    SUBSETS for BOTH = "linear/subsets" after "common/plain_request", "linear/shared";
+
+    FORWARD_FROM_INPUT for BOTH = "ntt/pass" as "from the input"
+        after "ntt/shared", "ntt/forward", "ntt/from_input", "ntt/to_work";
+    FORWARD for NARROW = "ntt/pass" as "forward" after "ntt/shared", "ntt/forward", "ntt/from_work", "ntt/to_work";
+    ROOTS for NARROW = "ntt/roots" after "ntt/shared";
+    LEAVES for NARROW = "ntt/leaves" after "ntt/shared";
+    INVERSE for NARROW = "ntt/pass" as "inverse" after "ntt/shared", "ntt/inverse", "ntt/from_work", "ntt/to_work";
+    INVERSE_TO_OUTPUT for NARROW = "ntt/pass" as "to the output"
+        after "ntt/shared", "ntt/inverse", "ntt/from_work", "ntt/output", "ntt/to_output";
+    JOIN for BOTH = "ntt/join" after "ntt/shared", "ntt/output";
+    PASCAL for BOTH = "shift/pascal" after "shift/shared";
+    CHUNK_PRODUCTS for BOTH = "shift/chunk_products" after "shift/shared";
+    CHUNK_SCAN for BOTH = "shift/chunk_scan" after "shift/shared";
+    SHIFT_TABLES for BOTH = "shift/tables" after "shift/shared";
+
+    HEAPS for NONE = "grundy/heaps" after "grundy/shared";
+    FAR_SPLITS for NONE = "grundy/far_splits" after "grundy/shared";
+    RESTORE for NONE = "grundy/restore";
+    GRID for NONE = "grundy/grid";
+
+    PROBE_PRODUCTS for NARROW = "probe/products";
+    PROBE_STREAM for NONE = "probe/stream";
 }
 
 impl Shader {
@@ -62,10 +99,7 @@ impl Shader {
     }
 
     fn all_text() -> String {
-        let variants = |shader: &Self| {
-            [shader.with(Arithmetic::Narrow).full_source(true), shader.with(Arithmetic::Wide).full_source(false)]
-        };
-        Self::ALL.iter().flat_map(variants).collect()
+        Program::all().flat_map(|program| [true, false].map(|has_u64| program.full_source(has_u64))).collect()
     }
 }
 
@@ -102,6 +136,12 @@ pub struct Program {
 pub type ProgramKey = (&'static str, Arithmetic);
 
 impl Program {
+    fn all() -> impl Iterator<Item = Self> {
+        Shader::ALL
+            .iter()
+            .flat_map(|&(shader, residues)| residues.iter().map(move |&arithmetic| shader.with(arithmetic)))
+    }
+
     pub fn key(self) -> ProgramKey {
         (self.shader.name, self.arithmetic)
     }
@@ -131,7 +171,7 @@ macro_rules! shader_struct {
         #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
         #[repr(C)]
         $visibility struct $name {
-            $($(#[$field_attribute])* $field: $type,)+
+            $($(#[$field_attribute])* pub $field: $type,)+
         }
 
         #[cfg(feature = "gpu")]
@@ -195,14 +235,51 @@ pub mod layout {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn the_fingerprint_covers_every_file() {
-        let text = super::Shader::all_text();
+        let text = Shader::all_text();
         let entries = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).into_iter();
         let files: Vec<_> = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect();
-        assert!(files.len() > super::Shader::ALL.len());
+        assert!(files.len() > Shader::ALL.len());
         for file in files {
             assert!(text.contains(&std::fs::read_to_string(&file).unwrap()), "{}", file.display());
+        }
+    }
+
+    /// Apple's and Microsoft's own compilers are not run.
+    #[test]
+    #[cfg(feature = "gpu")]
+    fn every_program_translates_for_metal_and_direct3d() {
+        use naga::back::{hlsl, msl};
+        use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+        let needs_u64 = |program: Program| program.shader.source.contains("u64(");
+        let sources = Program::all().flat_map(|program| [(program, true), (program, false)]);
+        for (program, has_u64) in sources.filter(|&(program, has_u64)| has_u64 || !needs_u64(program)) {
+            let name = format!("{:?}, u64: {has_u64}", program.key());
+            let source = program.full_source(has_u64);
+            let module = naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{name}: {error:?}"));
+            let mut capabilities = Capabilities::IMMEDIATES;
+            capabilities.set(Capabilities::SHADER_INT64, has_u64);
+            let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module);
+            let info = info.unwrap_or_else(|error| panic!("{name}: {error:?}"));
+
+            let options = msl::Options { lang_version: (2, 3), ..Default::default() };
+            let (metal, translated) = msl::write_string(&module, &info, &options, &Default::default()).expect(&name);
+            assert!(metal.contains("kernel void") && translated.entry_point_names.iter().all(Result::is_ok), "{name}");
+
+            let options = hlsl::Options {
+                shader_model: if has_u64 { hlsl::ShaderModel::V6_4 } else { hlsl::ShaderModel::V5_1 },
+                immediates_target: Some(Default::default()),
+                ..Default::default()
+            };
+            let mut direct3d = String::new();
+            let translated =
+                hlsl::Writer::new(&mut direct3d, &options, &Default::default()).write(&module, &info, None);
+            assert!(translated.expect(&name).entry_point_names.iter().all(Result::is_ok), "{name}");
+            assert!(direct3d.contains("[numthreads(256, 1, 1)]"), "{name}");
         }
     }
 }

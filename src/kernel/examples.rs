@@ -22,6 +22,15 @@ pub fn dense_matrices(m: u64, order: usize, count: usize) -> Request {
     matrices(m, order, count, |_, _, word| word)
 }
 
+/// A matrix whose rows come in reverse order, so that every pivot is as far down as can be.
+pub fn permuted(m: u64, order: usize) -> Request {
+    matrices(m, order, 1, |row, col, word| match (row + col + 1).cmp(&order) {
+        std::cmp::Ordering::Less => 0,
+        std::cmp::Ordering::Equal => 1,
+        std::cmp::Ordering::Greater => word,
+    })
+}
+
 pub fn product(m: u64, rows: usize, a_len: usize, b_len: usize) -> Request {
     part_of_product(m, rows, a_len, b_len, 0..a_len + b_len - 1)
 }

@@ -44,6 +44,9 @@ pub struct Completed {
 pub trait Processor: Send {
     /// Runs requests of one [`Shape`](super::Shape), within its limits. With `evidence`, responses carry what certificates need.
     fn run(&mut self, group: &[&Request], evidence: bool) -> Result<Completed>;
+
+    /// Lets go of the constant tables that earlier groups have left, so that the next is timed with making its own.
+    fn forget_tables(&mut self) {}
 }
 
 /// A processor that runs on the current rayon pool, where several threads may each give it a group at once.

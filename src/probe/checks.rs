@@ -7,8 +7,8 @@ use crate::cpu::{Cpu, Level};
 use crate::error::{Error, Result};
 use crate::gpu::{Capacity, Gpu, Host};
 use crate::kernel::examples::{
-    board, dense_matrices, dense_start, game, matrices, matrix_product, octal, part_of_product, product, shift,
-    sparse_start, subset_sums, sweep, triangular_system,
+    board, dense_matrices, dense_start, game, matrices, matrix_product, octal, part_of_product, permuted, product,
+    shift, sparse_start, subset_sums, sweep, triangular_system,
 };
 use crate::kernel::{Convolve, Processor, Request, Rules, certificate};
 
@@ -37,15 +37,6 @@ impl Case {
     }
 }
 
-/// Matrices in which the rows come in reverse order, so that every pivot is as far down as can be.
-fn permuted(m: u64, order: usize) -> Request {
-    matrices(m, order, 1, |row, col, word| match (row + col + 1).cmp(&order) {
-        std::cmp::Ordering::Less => 0,
-        std::cmp::Ordering::Equal => 1,
-        std::cmp::Ordering::Greater => word,
-    })
-}
-
 fn determinants(m: u64, order: usize) -> Vec<Case> {
     let prime = factorize(Modulus::new(m))[0].prime;
     let of = |kind: &str| format!("det: {kind} of order {order} mod {m}");
@@ -56,6 +47,7 @@ fn determinants(m: u64, order: usize) -> Vec<Case> {
     vec![
         stack(5),
         stack(17),
+        stack(64),
         Case::new(of("a random matrix"), move || dense_matrices(m, order, 1)),
         Case::new(of("a permuted matrix"), move || permuted(m, order)),
         Case::new(of("a singular matrix"), move || matrices(m, order, 1, with_equal_rows)),
@@ -106,9 +98,11 @@ fn in_the_largest_binding(capacity: Capacity) -> Vec<Case> {
     let only_certified = |case| Case { is_only_certified: true, ..case };
     let cases = [
         Case::new("largest binding: a system", move || triangular_system(NARROW, 33, words / 33)),
-        Case::new("largest binding: a matrix product", move || matrix_product(NARROW, words / 33, 2, 33)),
+        Case::new("largest binding: a matrix product", move || matrix_product(NARROW, words / 33 - 16, 2, 33)),
         Case::new("largest binding: a game", move || game(subtraction.clone(), dense_start(words - 100), words)),
         Case::new("largest binding: a product", move || product(u64::MAX, 1, product_len / 2, product_len / 2)),
+        // A row and its factor have transforms of twice this length for at least five primes, which pass one binding.
+        Case::new("largest binding: a shift in parts", move || shift(WIDE, 1, words / 16, false)),
         only_certified(Case::new(format!("largest binding: det of order {order}"), move || {
             dense_matrices(NARROW, order, 1)
         })),
@@ -117,7 +111,7 @@ fn in_the_largest_binding(capacity: Capacity) -> Vec<Case> {
     cases.into_iter().map(|case| Case { bytes: capacity.binding_bytes, ..case }).collect()
 }
 
-/// These have every shader, and are never skipped.
+/// These have every family of shaders, and are never skipped.
 fn small_cases(probe: &Probe) -> Vec<Case> {
     let order = probe.size(300, 70);
     let len = probe.size(100_000, 3000);

@@ -6,6 +6,7 @@ mod measures;
 mod report;
 mod rows;
 mod table;
+mod variants;
 
 pub use report::{Ending, Finding, Report};
 
@@ -31,12 +32,13 @@ pub struct Stage {
 }
 
 /// In the order in which they run. The checks rarely need their time, but nothing else counts without them.
-pub const STAGES: [Stage; 7] = [
+pub const STAGES: [Stage; 8] = [
     Stage { name: "adapter", weight: 20, run: describe },
     Stage { name: CHECKS, weight: 150, run: checks::run },
     Stage { name: "measures", weight: 10, run: measures::run },
     Stage { name: "gpu-rows", weight: 30, run: rows::on_gpu },
     Stage { name: "kernels", weight: 15, run: kernels::run },
+    Stage { name: "variants", weight: 10, run: variants::run },
     Stage { name: "auto-rows", weight: 15, run: rows::under_auto },
     Stage { name: "cpu-rows", weight: 30, run: rows::on_cpu },
 ];

@@ -23,6 +23,7 @@ pub enum Finding {
         run: Run,
     },
     Kernel(Kernel),
+    Variant(Variant),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,6 +93,15 @@ pub struct Kernel {
     pub longest_seconds: f64,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Variant {
+    pub work: String,
+    pub name: String,
+    /// Absent if it failed.
+    pub seconds: Option<f64>,
+    pub fastest: bool,
+}
+
 #[derive(Serialize)]
 pub struct Row {
     pub id: String,
@@ -139,6 +149,7 @@ pub struct Report {
     pub measures: Vec<Measure>,
     pub rows: Vec<Row>,
     pub kernels: Vec<Kernel>,
+    pub variants: Vec<Variant>,
     pub stages: Vec<StageReport>,
     /// What the stage under way is doing.
     #[serde(skip)]
@@ -169,6 +180,7 @@ impl Report {
             Finding::Measure(measure) => self.measures.push(measure),
             Finding::Run { row, job, hash, run } => self.add_run(row, job, hash, run),
             Finding::Kernel(kernel) => self.kernels.push(kernel),
+            Finding::Variant(variant) => self.variants.push(variant),
         }
     }
 

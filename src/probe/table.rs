@@ -29,6 +29,7 @@ impl Report {
         self.write_measures(out)?;
         self.rows.iter().try_for_each(|row| write_row(out, row))?;
         self.write_kernels(out)?;
+        self.write_variants(out)?;
         writeln!(out)?;
         self.write_stages(out)?;
         self.checks.failures.iter().try_for_each(|failure| writeln!(out, "FAILED: {failure}"))?;
@@ -59,6 +60,17 @@ impl Report {
                 let total = time(kernel.seconds);
                 let longest = time(kernel.longest_seconds);
                 writeln!(out, "  {:<30} {:>10} {total:>10} {longest:>10}", kernel.shader, kernel.dispatches)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_variants(&self, out: &mut impl Write) -> io::Result<()> {
+        for work in self.variants.chunk_by(|a, b| a.work == b.work) {
+            writeln!(out, "\nvariants of {}", work[0].work)?;
+            for variant in work {
+                let time = variant.seconds.map_or("FAILED".into(), time);
+                writeln!(out, "  {:<30} {time:>10}{}", variant.name, if variant.fastest { "  fastest" } else { "" })?;
             }
         }
         Ok(())

@@ -116,6 +116,8 @@ impl Scheduler {
             return round.pool.install(|| cpu.compute(&group, evidence, round.threads(), cancellation));
         };
         let members: Vec<usize> = (0..sample.len()).collect();
+        // Most groups are the first of their size, and must not be promised the time of a repeated one.
+        self.gpus[gpu].forget_tables();
         let ticket = self.gpus[gpu].submit(sample, &members, evidence, work, None)?;
         loop {
             if let Some(completed) = self.poll_gpu(gpu, ticket, self.gpus.has_other_available(gpu)) {

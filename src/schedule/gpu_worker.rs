@@ -228,6 +228,13 @@ impl GpuWorker {
         Err(cause)
     }
 
+    /// It takes effect after the work that is queued.
+    pub fn forget_tables(&self) {
+        if let State::Open { thread, .. } = &self.state {
+            let _ = thread.orders.send(Box::new(|processor| processor.forget_tables()));
+        }
+    }
+
     /// Queues the `members` of `requests`, which have so much `work`. `expected_seconds` is from a curve.
     pub fn submit(
         &mut self,

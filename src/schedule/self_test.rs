@@ -10,7 +10,7 @@ fn requests() -> Vec<Request> {
     use examples::{board, dense_start, game, octal, sparse_start, triangular_system};
     vec![
         game(octal(&[0, 3, 7]), Vec::new(), 40),
-        game(octal(&[0, 0, 0, 7]), dense_start(2100), 2140),
+        game(octal(&[0, 4, 0, 7]), dense_start(2100), 2140),
         game(octal(&[0, 1, 6]), sparse_start(2100), 2140),
         board(20),
         triangular_system(998_244_353, 5, 20),

@@ -5,7 +5,7 @@
 use super::{adapter, naive, open_gpu, random_residues};
 use crate::arith::{Modulus, Residues, factorize};
 use crate::cpu::{Cpu, Level};
-use crate::gpu::{Capacity, Gpu, Tuning};
+use crate::gpu::{Capacity, Choice, Gpu, Tuning};
 use crate::kernel::examples::{self, game, octal};
 use crate::kernel::{
     Convolve, Grid, Grundy, Lu, MatrixProduct, Move, Processor, Request, Response, Rules, Shift, Solve,
@@ -70,10 +70,8 @@ fn assert_answers(name: &str, backend: &mut dyn Processor, requests: &[Request],
 /// It has no 64-bit integers, small bindings and chunks, and short dispatches, so that small inputs meet every seam.
 fn weak_gpu(binding_bytes: usize, submission_time: Duration) -> Gpu {
     let tuning = Tuning {
-        capacity: Capacity::new(binding_bytes as u64, 16 * binding_bytes as u64),
-        submission_time,
         chunk_bytes: (binding_bytes / 64 + 4).next_multiple_of(4),
-        search_passes: 768,
+        ..Tuning::new(Capacity::new(binding_bytes as u64, 16 * binding_bytes as u64), submission_time)
     };
     Gpu::open_weakened(&adapter(), tuning).unwrap()
 }
@@ -108,7 +106,7 @@ fn determinants_of_random_matrices() {
         }
     }
     requests.extend([3, 65521, P].map(|m| det(m, 161, 1, |_, _| random.u64(..))));
-    assert_all_backends(&requests, 48 << 10);
+    assert_all_backends(&requests, 56 << 10);
 }
 
 #[test]
@@ -125,7 +123,7 @@ fn determinants_with_awkward_pivots() {
             requests.push(det(m, order, 1, |_, j| random.u64(..1 << 32) * if j % 37 == 1 { prime } else { 1 }));
         }
     }
-    assert_all_backends(&requests, 48 << 10);
+    assert_all_backends(&requests, 56 << 10);
 }
 
 #[test]
@@ -137,7 +135,7 @@ fn determinants_of_stacks() {
             requests.push(det(m, order, count, |_, _| random.u64(..)));
         }
     }
-    assert_all_backends(&requests, 48 << 10);
+    assert_all_backends(&requests, 56 << 10);
 }
 
 /// Every matrix is a product through `rank` columns, and each column for which `is_dependent` is then a multiple of an
@@ -213,6 +211,40 @@ fn matrix_products_of_any_shape() {
     assert_all_backends(&requests, 100 << 10);
 }
 
+#[test]
+fn every_variant_is_right() {
+    let of_choice = |choice| match choice {
+        Choice::ProductTo30Bits => vec![2, P, (1 << 30) - 35, 1 << 30],
+        Choice::ProductTo31Bits => vec![(1 << 30) + 3, (1 << 31) - 1, 1 << 31],
+        Choice::WideProduct => vec![2_147_483_659, 1 << 63, u64::MAX - 58],
+        Choice::Transform => vec![13, P, 1_000_000_007, u64::MAX - 58],
+    };
+    let requests_for = |choice, m: u64| {
+        if choice == Choice::Transform {
+            return vec![
+                examples::product(m, 3, 7, 5),
+                examples::product(m, 2, 9000, 300),
+                examples::shift(m, 1, 13, true),
+            ];
+        }
+        let modulus = Modulus::new(m);
+        let [a, b] = [3, 2].map(|side| Residues::from_fn(modulus, side * 1024, |_| m - 1));
+        let largest_sums = MatrixProduct { modulus, rows: 3, depth: 1024, cols: 2, a, b };
+        vec![largest_sums.into(), examples::matrix_product(m, 131, 40, 67), examples::dense_matrices(m, 100, 2)]
+    };
+    let mut gpus = if has_gpu() { vec![open_gpu(), weak_gpu(4 << 20, Duration::from_millis(50))] } else { Vec::new() };
+    for choice in Choice::ALL {
+        let requests: Vec<Request> = of_choice(choice).into_iter().flat_map(|m| requests_for(choice, m)).collect();
+        let expected: Vec<Response> = requests.par_iter().map(naive::respond).collect();
+        for gpu in &mut gpus {
+            for (index, name) in gpu.variants.names(choice).into_iter().enumerate() {
+                gpu.variants.set(choice, Some(index));
+                assert_answers(name, gpu, &requests, &expected);
+            }
+        }
+    }
+}
+
 /// L U, where the entries off the diagonals are all the largest that an accumulator can meet. Its determinant is 1.
 #[test]
 fn determinants_with_the_largest_sums() {
@@ -254,6 +286,31 @@ fn a_determinant_stays_on_the_device() {
     let counters = open_gpu().run(&[&det(P, 1024, 1, |_, _| random.u64(..))], false).unwrap().gpu.unwrap();
     assert!(counters.dispatches <= 512 && counters.readbacks == 1 && counters.bytes_down < 64, "{counters:?}");
     assert!((4 << 20..(4 << 20) + 1024).contains(&counters.bytes_up), "{counters:?}");
+}
+
+#[test]
+fn a_stack_of_order_64_is_one_dispatch_on_the_device() {
+    let mut gpu = open_gpu();
+    for request in [P, (1 << 61) - 1].map(|m| examples::dense_matrices(m, 64, 200)) {
+        let [_, warm] = [(); 2].map(|()| gpu.run(&[&request], true).unwrap());
+        certificate::check(&request, &warm.responses[0], &mut Rng::with_seed(16)).unwrap();
+        assert_eq!(warm.gpu.unwrap().dispatches, 1);
+    }
+}
+
+/// Several blocks and strips, with pivots near and far in one group. Without evidence, the factors are not even stored.
+#[test]
+fn only_the_stuck_requests_are_factored_again_on_the_device() {
+    let requests =
+        [examples::dense_matrices(3, 300, 1), examples::permuted(P, 300), examples::dense_matrices(P, 300, 2)];
+    let group: Vec<&Request> = requests.iter().collect();
+    let expected: Vec<Response> = requests.par_iter().map(naive::respond).collect();
+    for mut gpu in [open_gpu(), weak_gpu(200 << 10, Duration::from_millis(50))] {
+        assert_answers("GPU", &mut gpu, &requests, &expected);
+        let completed = gpu.run(&group, false).unwrap();
+        assert!(completed.responses.iter().zip(&expected).all(|(found, expected)| found.agrees_with(expected)));
+        assert_eq!(completed.gpu.unwrap().bytes_up / (300 * 300 * 4), 4 + 1);
+    }
 }
 
 #[test]
@@ -359,15 +416,45 @@ fn shifts_and_their_transposes() {
     assert_all_backends(&requests, 1 << 20);
 }
 
+/// No transform of these fits in the weak device's bindings.
+#[test]
+fn products_and_shifts_larger_than_a_binding() {
+    let mut random = Rng::with_seed(17);
+    let mut requests = Vec::new();
+    for m in [P, 1_000_000_007, u64::MAX - 58] {
+        requests.extend(
+            [[2, 9000, 2500], [1, 1, 9000], [1, 9000, 1]].map(|[rows, a, b]| convolve(m, rows, a, b, &mut random)),
+        );
+        requests.push(examples::part_of_product(m, 2, 5000, 4000, 3999..7001));
+        requests.extend([false, true].map(|transposed| shift(m, 2, 4500, transposed, &mut random)));
+    }
+    assert_all_backends(&requests, 64 << 10);
+}
+
+/// Each differs from an earlier one in one thing that the kept tables depend on.
+#[test]
+fn a_shift_takes_only_its_own_tables_from_the_device() {
+    let mut gpu = open_gpu();
+    let mut random = Rng::with_seed(18);
+    let cases = [(P, 100, 5, true), (P, 100, 6, true), (P, 100, 6, false), (P, 101, 6, false), (65537, 101, 6, false)];
+    for (m, len, by, transposed) in [cases, cases].concat() {
+        let modulus = Modulus::new(m);
+        let request = Shift { modulus, values: random_residues(modulus, len, &mut random), len, by, transposed }.into();
+        let expected = naive::respond(&request);
+        assert_answers("GPU", &mut gpu, &[request], &[expected]);
+    }
+}
+
 #[test]
 fn a_shift_makes_one_trip_to_the_device() {
     let mut random = Rng::with_seed(10);
     let request = shift(P, 1, 1 << 20, true, &mut random);
-    let completed = open_gpu().run(&[&request], false).unwrap();
+    let mut gpu = open_gpu();
+    let [_, completed] = [(); 2].map(|()| gpu.run(&[&request], false).unwrap());
     certificate::check(&request, &completed.responses[0], &mut random).unwrap();
     let counters = completed.gpu.unwrap();
     assert!(
-        counters.dispatches <= 24 && counters.readbacks == 1 && counters.bytes_down <= (4 << 20) + 16,
+        counters.dispatches <= 8 && counters.readbacks == 1 && counters.bytes_down <= (4 << 20) + 16,
         "{counters:?}"
     );
 }
@@ -405,6 +492,48 @@ fn long_grundy_tables() {
     for request in games.map(resumed) {
         assert_all_backends(&[request], 1 << 20);
     }
+}
+
+/// Made-up starts of different lengths, with values within one window of the far splits, within two, and beyond the sets.
+#[test]
+fn dense_games_share_their_sets_between_takes() {
+    let mut random = Rng::with_seed(19);
+    let mut requests = Vec::new();
+    let takes: [&[u32]; 6] = [&[0], &[1, 2, 3, 4], &[0, 256], &[5, 262], &[700, 731], &[2, 9000]];
+    for (takes, unequal) in takes.into_iter().flat_map(|takes| [(takes, false), (takes, true)]) {
+        for (bound, known) in [(64, 500), (512, 5000), (6000, 700)] {
+            let start: Vec<u32> =
+                (0..known + random.usize(..300)).map(|heap| random.u32(..bound.min(heap as u32 + 1))).collect();
+            let len = start.len() + random.usize(1..400);
+            let rules = Rules { leave_one: vec![3], leave_two: takes.into(), unequal, ..Rules::default() };
+            requests.push(game(rules, start, len));
+        }
+    }
+    // Splits alone give the values up to each bound, so the answer depends on every word of a set.
+    for bound in [4090, 4100, 8200] {
+        let start: Vec<u32> = (0..2 * bound).map(|heap: u32| heap.saturating_sub(bound)).collect();
+        requests.push(game(octal(&[4, 4]), start, 2 * bound as usize + 9));
+    }
+    assert_all_backends(&requests, 4 << 20);
+}
+
+#[test]
+fn a_table_stays_on_the_device_between_rounds() {
+    let rules = || octal(&[0, 0, 0, 7]);
+    let whole = naive::grundy(&Grundy { rules: rules().into(), known: Default::default(), len: 3000 });
+    let mut gpu = open_gpu();
+    let mut bytes_up = |known: Vec<u32>, len| {
+        let request = game(rules(), known, len);
+        let completed = gpu.run(&[&request], false).unwrap();
+        assert!(completed.responses[0].agrees_with(&naive::respond(&request)));
+        completed.gpu.unwrap().bytes_up
+    };
+    for (known, len) in [(0, 1000), (1000, 2000), (2000, 3000)] {
+        assert!(bytes_up(whole[..known].into(), len) < 200);
+    }
+    let mut altered = whole[..2000].to_vec();
+    altered[1999] ^= 1;
+    assert!(bytes_up(altered, 2100) > 8000);
 }
 
 /// The prefix is made up, so that the mask is soon a bad one and rare heaps outrun their room.
@@ -452,11 +581,14 @@ fn grundy_values_outgrow_8_and_16_bits() {
 fn every_shader_can_be_cut_between_any_workgroups_on_the_device() {
     let requests = [
         examples::dense_matrices(P, 4, 600),
+        examples::dense_matrices(P, 40, 3),
         examples::dense_matrices(P, 100, 3),
+        examples::permuted(P, 100),
         examples::dense_matrices(P, 300, 1),
         examples::triangular_system(P, 40, 300),
         examples::subset_sums(P, 13),
         examples::matrix_product(P, 30, 5, 31),
+        examples::product(1_000_000_007, 2, 3000, 50),
         examples::shift(P, 600, 4, false),
         examples::shift(P, 1, 3000, true),
         examples::shift(P, 1, 3000, true),

@@ -2,16 +2,18 @@
 
 use super::*;
 
-/// Of the shaders that do users' work.
+/// The files of the shaders that do users' work.
 fn shader_names() -> Vec<String> {
     let mut names = Vec::new();
-    for family in ["det", "grundy", "linear", "ntt"] {
+    for family in ["det", "grundy", "linear", "ntt", "product", "shift"] {
         for file in Path::new(ROOT).join("shaders").join(family).read_dir().unwrap() {
-            names.push(format!("{family}/{}", file.unwrap().path().file_stem().unwrap().display()));
+            let path = file.unwrap().path();
+            if std::fs::read_to_string(&path).unwrap().contains("fn run(") {
+                names.push(format!("{family}/{}", path.file_stem().unwrap().display()));
+            }
         }
     }
-    names.retain(|name| !name.ends_with("/shared"));
-    assert!(names.len() >= 19, "{names:?}");
+    assert!(names.len() >= 20, "{names:?}");
     names
 }
 
@@ -30,16 +32,19 @@ fn checks_and_measures_every_shader() {
         "{table}"
     );
     assert!(report["checks"]["passed"].as_u64().unwrap() > 60 && report["checks"]["failed"] == 0, "{table}");
-    assert_eq!(list("stages").iter().map(|stage| &stage["ending"]).collect::<Vec<_>>(), ["finished"; 7], "{table}");
+    assert_eq!(list("stages").iter().map(|stage| &stage["ending"]).collect::<Vec<_>>(), ["finished"; 8], "{table}");
     assert!(!is_software() || !table.contains("skipped"), "{table}");
 
     assert!(
         list("measures").len() == 12 && list("measures").iter().all(|measure| measure["value"].as_f64().unwrap() > 0.0)
     );
     for name in shader_names() {
-        let is_timed = |kernel: &Value| kernel["shader"] == name && kernel["seconds"].as_f64().unwrap() > 0.0;
+        let is_of_file = |kernel: &Value| kernel["shader"].as_str().unwrap().split(',').next() == Some(&name);
+        let is_timed = |kernel: &Value| is_of_file(kernel) && kernel["seconds"].as_f64().unwrap() > 0.0;
         assert!(list("kernels").iter().any(is_timed), "{name}: {table}");
     }
+    assert!(list("variants").len() >= 8 && list("variants").iter().all(|variant| variant["seconds"].is_f64()));
+    assert_eq!(list("variants").iter().filter(|variant| variant["fastest"] == true).count(), 4, "{table}");
     for row in &list("rows")[..3] {
         let runs = row["runs"].as_array().unwrap();
         let find = |backend: &str, verify: &str, warm: bool| {

@@ -50,7 +50,13 @@ impl Pipelines {
     pub fn compile(&mut self, device: &wgpu::Device, program: Program, buffers: usize) -> Result<()> {
         let name = program.shader.name;
         let source = wgpu::ShaderSource::Wgsl(program.full_source(self.traits.has_u64).into());
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(name), source });
+        // These two guards cost up to a fifth of an inner loop's instructions. Indices are still checked.
+        let checks =
+            wgpu::ShaderRuntimeChecks { force_loop_bounding: false, int_div_checks: false, ..Default::default() };
+        let descriptor = wgpu::ShaderModuleDescriptor { label: Some(name), source };
+        // SAFETY: the source is one of our own. Each of its loops counts up to a bound, or ends with the bits of a word
+        // or the options of a heap. It divides only unsigned numbers, by constants and by sizes that no host leaves 0.
+        let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
         let messages = pollster::block_on(module.get_compilation_info()).messages;
         if let Some(fault) = messages.iter().find(|entry| entry.message_type == wgpu::CompilationMessageType::Error) {
             return Err(Error::device(format!("shader {name} does not compile: {}", fault.message)));

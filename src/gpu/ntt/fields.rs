@@ -5,13 +5,12 @@ use crate::gpu::program::shader_struct;
 use crate::kernel::TransformPrimes;
 
 shader_struct! {
-    struct PrimeConstants is Field in STORE {
+    struct PrimeConstants is Field in JOIN {
         prime: u32,
         inverse: u32,
         one: u32,
         radix: u32,
         scale: u32,
-        quarter_turn: [u32; 2],
         garner: [u32; 5],
     }
 }
@@ -26,8 +25,8 @@ fn roots_of_order(prime: Modulus, generator: u64, log_order: u32) -> [u64; 2] {
     [root, prime.pow(root, (1 << log_order) - 1)]
 }
 
-/// The `fields` binding.
-pub fn constants(sets: &[TransformPrimes], log_len: u32) -> Vec<u32> {
+/// The `fields` binding, for transforms of so many `stages`.
+pub fn constants(sets: &[TransformPrimes], stages: u32) -> Vec<u32> {
     let field = |primes: &TransformPrimes, index: usize| {
         let prime = Modulus::new(primes.as_slice()[index].into());
         let one = montgomery(prime, 1);
@@ -40,8 +39,7 @@ pub fn constants(sets: &[TransformPrimes], log_len: u32) -> Vec<u32> {
             inverse: inverse_mod_word(prime.get()) as u32,
             one,
             radix: montgomery(prime, one.into()),
-            scale: montgomery(prime, prime.mul(prime.pow(prime.get().div_ceil(2), log_len.into()), one.into())),
-            quarter_turn: roots_of_order(prime, root_of_unity(prime), 2).map(|root| montgomery(prime, root)),
+            scale: montgomery(prime, prime.mul(prime.pow(prime.get().div_ceil(2), stages.into()), one.into())),
             garner,
         }
     };
@@ -49,25 +47,16 @@ pub fn constants(sets: &[TransformPrimes], log_len: u32) -> Vec<u32> {
     bytemuck::cast_slice(&fields.collect::<Vec<_>>()).to_vec()
 }
 
-/// The `roots` binding. A node's root is the product, over its set bits k, of a root of order 2^(k + 2).
-pub fn roots(sets: &[TransformPrimes], log_len: u32) -> Vec<u32> {
-    let low_bits = log_len / 2;
+/// The `steps` of `ntt/roots.wgsl`. Those that so many `stages` do not use are 0.
+pub fn root_steps(sets: &[TransformPrimes], log_len: u32, stages: u32) -> Vec<u32> {
     let mut words = Vec::new();
     for &prime in sets.iter().flat_map(TransformPrimes::as_slice) {
         let prime = Modulus::new(prime.into());
         let generator = root_of_unity(prime);
+        let roots: Vec<[u64; 2]> = (2..=stages).map(|log_order| roots_of_order(prime, generator, log_order)).collect();
         for direction in 0..2 {
-            for bits in [0..low_bits, low_bits..log_len - 1] {
-                let start = words.len();
-                words.push(montgomery(prime, 1));
-                for bit in bits {
-                    let step = roots_of_order(prime, generator, bit + 2)[direction];
-                    for index in start..words.len() {
-                        words.push(prime.mul(words[index].into(), step) as u32);
-                    }
-                }
-                words.resize(start + (1 << low_bits), 0);
-            }
+            words.extend(roots.iter().map(|root| montgomery(prime, root[direction])));
+            words.extend((stages..log_len).map(|_| 0));
         }
     }
     words

@@ -1,354 +1,205 @@
 //! Products and shifts on the device: factorials, scaling, transforms and CRT.
+//!
+//! A shift's factorials and the transform of its fixed factor stay on the device for later calls. A product whose
+//! transforms would not fit in a binding is a sum of shorter ones.
 
 mod fields;
+mod operands;
+mod shift;
+mod transforms;
 
 use super::driver::Storage;
-use super::kernels::{GpuKernel, Span, batches};
-use super::program::{Arithmetic, Shader, shader_struct};
-use super::ring::DeviceRing;
-use super::{Capacity, LANES, Load, OVERLAPPED_BYTES, Recording};
-use crate::arith::{Modulus, Residues};
+use super::kernels::{GpuKernel, Spent, batches};
+use super::variants::Choice;
+use super::{Capacity, Gpu, LANES, Load, OVERLAPPED_BYTES, Recording, TableKey};
+use crate::arith::Residues;
 use crate::error::Result;
-use crate::kernel::{Convolve, Shift, TransformPrimes};
-use bytemuck::Zeroable;
+use crate::kernel::{Convolve, Shift};
+use operands::{Factor, Operands, Piece};
+use shift::{Factorials, Table};
+use std::ops::Range;
+use transforms::{Descriptor, End, IS_ADDED, IS_REVERSED, IS_SCALED, LEAST_LEN, Transforms};
 
-/// As in `ntt/leaves.wgsl`, `ntt/stages.wgsl` and `ntt/shared.wgsl`.
-const MAX_PLANES: usize = 16;
-const TILE_BITS: u32 = 10;
-const CHUNK: usize = 64;
-/// A strided pass has at most this many stages, so that it moves runs of 16 neighbouring words.
-const STRIDED_STAGES: u32 = 6;
+/// A product is cut into at most so many parts of each operand. The work grows with their square.
+const MAX_CUTS: usize = 64;
 
-/// The shaders' constants of the same names.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Convolve,
-    Shift,
-    TransposedShift,
+/// A bound on the bytes that a row or a fixed factor takes in any one binding, for all requests of this shape.
+fn slot_bytes(operands: &Operands) -> usize {
+    // With few stages, a transform has up to 4 times the positions that it uses.
+    let padded = (operands.row_len + operands.factor_len - 1).next_power_of_two();
+    let padded = padded.max((4 * padded).clamp(LEAST_LEN, LEAST_LEN * LEAST_LEN));
+    (padded * operands.coefficient_bytes()).max(size_of::<Descriptor>())
 }
 
-shader_struct! {
-    struct Descriptor is Request in STORE {
-        ring: DeviceRing,
-        by: u64,
-        place_values: [u64; 6],
-        start: u32,
-        end: u32,
-        rows_at: u32,
-        row_len: u32,
-        fixed_at: u32,
-        fixed_len: u32,
-        out_at: u32,
-        out_len: u32,
-        first_field: u32,
-        first_wanted: u32,
-    }
+/// For a product that does not fit: the most degrees of its result, or of its factor, in one piece.
+///
+/// A piece's transforms are then at most half a binding, which leaves room for a shift's chunks of factorials.
+fn cut_len(operands: &Operands, binding_bytes: usize) -> usize {
+    (binding_bytes / 2 / operands.coefficient_bytes()).checked_ilog2().map_or(0, |bits| (1 << bits) / 3)
 }
 
-shader_struct! {
-    struct Params is Params in STORE {
-        kind: u32,
-        rows: u32,
-        primes: u32,
-        planes: u32,
-        log_len: u32,
-        longest: u32,
-        low_bit: u32,
-        stages: u32,
-        inverse: u32,
-    }
-}
-
-/// Either kind of request, as rows times a fixed factor.
-struct Operands<'a> {
-    kind: Kind,
-    modulus: Modulus,
-    primes: TransformPrimes,
-    rows: &'a Residues,
-    row_len: usize,
-    /// Empty for a shift, whose fixed factor is made on the device.
-    fixed: &'a [u8],
-    fixed_len: usize,
-    /// The lowest degree of the product that is returned.
-    first_wanted: usize,
-    out_len: usize,
-    by: u64,
-}
-
-impl<'a> From<&'a Convolve> for Operands<'a> {
-    fn from(request: &'a Convolve) -> Self {
-        Self {
-            kind: Kind::Convolve,
-            modulus: request.modulus,
-            primes: request.primes(),
-            rows: &request.a,
-            row_len: request.a_len,
-            fixed: request.b.bytes(),
-            fixed_len: request.b.len(),
-            first_wanted: request.wanted.start,
-            out_len: request.wanted.len(),
-            by: 0,
-        }
-    }
-}
-
-impl<'a> From<&'a Shift> for Operands<'a> {
-    fn from(request: &'a Shift) -> Self {
-        Self {
-            kind: if request.transposed { Kind::TransposedShift } else { Kind::Shift },
-            modulus: request.modulus,
-            primes: request.primes(),
-            rows: &request.values,
-            row_len: request.len,
-            fixed: &[],
-            fixed_len: request.len,
-            first_wanted: 0,
-            out_len: request.len,
-            by: request.by,
-        }
-    }
-}
-
-impl Operands<'_> {
-    fn product_len(&self) -> usize {
-        self.row_len + self.fixed_len - 1
-    }
-
-    /// Words of `data` for a shift's tables.
-    fn table_len(&self) -> usize {
-        if self.kind == Kind::Convolve { 0 } else { 3 * self.row_len + 2 * self.row_len.div_ceil(CHUNK) }
-    }
-
-    /// A bound on the bytes that a row or a fixed factor takes in any one binding, for all requests of this shape.
-    fn slot_bytes(&self) -> usize {
-        let padded = self.product_len().next_power_of_two().max(4);
-        let in_data = (2 * padded).max(self.table_len()) * self.modulus.word_bytes();
-        (4 * padded * self.primes.count()).max(in_data).max(size_of::<Descriptor>())
-    }
-
-    fn fits(&self, binding_bytes: usize) -> bool {
-        2 * self.slot_bytes() <= binding_bytes
-    }
+fn fits(operands: &Operands, capacity: Capacity) -> bool {
+    let cut_len = cut_len(operands, capacity.binding_bytes);
+    let can_be_cut =
+        cut_len >= LEAST_LEN * LEAST_LEN && operands.row_len.max(operands.factor_len) <= MAX_CUTS * cut_len;
+    2 * slot_bytes(operands) <= capacity.binding_bytes || can_be_cut
 }
 
 impl GpuKernel for Convolve {
     fn fits(&self, capacity: Capacity) -> bool {
-        Operands::from(self).fits(capacity.binding_bytes)
+        fits(&self.into(), capacity)
     }
 
-    fn record<'out>(
-        recording: &mut Recording<'_, 'out>,
-        requests: &[&Self],
-        outputs: &'out mut [Residues],
-    ) -> Result<()> {
-        let products: Vec<Operands> = requests.iter().map(|&request| request.into()).collect();
-        run(recording, &products, outputs)
+    fn choice(&self) -> Option<Choice> {
+        Some(Choice::Transform)
+    }
+
+    fn run(gpu: &mut Gpu, requests: &[&Self], outputs: &mut [Residues]) -> Result<Spent> {
+        run(gpu, &requests.iter().map(|&request| request.into()).collect::<Vec<_>>(), outputs)
     }
 }
 
 impl GpuKernel for Shift {
     fn fits(&self, capacity: Capacity) -> bool {
-        Operands::from(self).fits(capacity.binding_bytes)
+        fits(&self.into(), capacity)
     }
 
-    fn record<'out>(
-        recording: &mut Recording<'_, 'out>,
-        requests: &[&Self],
-        outputs: &'out mut [Residues],
-    ) -> Result<()> {
-        let products: Vec<Operands> = requests.iter().map(|&request| request.into()).collect();
-        run(recording, &products, outputs)
+    fn choice(&self) -> Option<Choice> {
+        (self.len > Shift::PASCAL_LEN).then_some(Choice::Transform)
+    }
+
+    fn run(gpu: &mut Gpu, requests: &[&Self], outputs: &mut [Residues]) -> Result<Spent> {
+        run(gpu, &requests.iter().map(|&request| request.into()).collect::<Vec<_>>(), outputs)
     }
 }
 
-fn run<'out>(recording: &mut Recording<'_, 'out>, products: &[Operands], outputs: &'out mut [Residues]) -> Result<()> {
+fn run(gpu: &mut Gpu, requests: &[Operands], outputs: &mut [Residues]) -> Result<Spent> {
     let mut found: Vec<&mut [u8]> = outputs.iter_mut().map(Residues::bytes_mut).collect();
-    let first = &products[0];
-    let word = products[0].modulus.word_bytes();
-    let counts = products.iter().map(|product| product.rows.len() / product.row_len);
-    // Each batch transforms its fixed factors anew, so it takes a good many rows even if they are long.
-    let overlapped = (OVERLAPPED_BYTES / (first.product_len() * word)).max(16);
-    for spans in batches(counts, (recording.binding_bytes() / first.slot_bytes()).min(overlapped), 1) {
-        let batch = ProductBatch::allocate(recording, products, &spans)?;
-        // Factorials need no input, so the device makes them while the host stages that.
-        batch.make_factorials(recording)?;
-        let inputs = spans.iter().flat_map(|span| {
-            let product = &products[span.request];
-            [&product.rows.bytes()[span.scaled(product.row_len * word)], product.fixed]
-        });
-        recording.write_all(batch.data, inputs)?;
-        batch.multiply(recording)?;
-        let outputs = spans.iter().map(|span| {
-            let bytes = span.items.len() * products[span.request].out_len * word;
-            found[span.request].split_off_mut(..bytes).expect("a response has room for every row")
-        });
-        recording.read_all(batch.data, batch.first_output * word, outputs)?;
-        recording.end_batch();
+    let first = &requests[0];
+    let word = first.modulus.word_bytes();
+    let slots = gpu.capacity().binding_bytes / slot_bytes(first);
+    if slots < 2 {
+        return gpu
+            .guarded(|recording| requests.iter().zip(found).try_for_each(|(one, out)| run_cut(recording, one, out)));
+    }
+    // Each batch transforms a given factor anew, so it takes a good many rows even if they are long.
+    let overlapped = (OVERLAPPED_BYTES / ((first.row_len + first.factor_len) * word)).max(16);
+    gpu.guarded(|recording| {
+        for spans in batches(requests.iter().map(Operands::row_count), slots.min(overlapped), 1) {
+            let pieces: Vec<Piece> =
+                spans.iter().map(|span| Piece::whole(&requests[span.request], span.items.clone())).collect();
+            let output_bytes = |piece: &Piece| piece.rows.len() * piece.wanted.len() * word;
+            let output = recording.allocate(pieces.iter().map(output_bytes).sum())?;
+            if matches!(first.factor, Factor::OfShift { .. }) && first.row_len <= Shift::PASCAL_LEN {
+                shift::by_pascals_rule(recording, &pieces, output)?;
+            } else {
+                multiply(recording, &pieces, output, Extent::Whole)?;
+            }
+            let outputs = spans.iter().zip(&pieces).map(|(span, piece)| {
+                found[span.request].split_off_mut(..output_bytes(piece)).expect("a response has room for every row")
+            });
+            recording.read_all(output, 0, outputs)?;
+            recording.end_batch();
+        }
+        Ok(())
+    })
+}
+
+/// Fills each result a part at a time, from its front.
+fn run_cut<'out>(recording: &mut Recording<'_, 'out>, operands: &Operands, mut found: &'out mut [u8]) -> Result<()> {
+    let step = cut_len(operands, recording.binding_bytes());
+    let wanted = &operands.wanted;
+    let mut parts: Vec<Range<usize>> =
+        wanted.clone().step_by(step).map(|first| first..wanted.end.min(first + step)).collect();
+    if operands.is_reversed() {
+        parts.reverse();
+    }
+    for row in 0..operands.row_count() {
+        for part in &parts {
+            let bytes = part.len() * operands.modulus.word_bytes();
+            let output = recording.zeroed(bytes)?;
+            for piece in Piece::terms(operands, row, part.clone(), step) {
+                recording.scope(|recording| multiply(recording, &[piece], output, Extent::Term))?;
+            }
+            recording.read_all(output, 0, found.split_off_mut(..bytes))?;
+            recording.end_batch();
+        }
     }
     Ok(())
 }
 
-struct ProductBatch {
-    kind: Kind,
-    arithmetic: Arithmetic,
-    requests: usize,
-    params: Params,
-    descriptors: Storage,
-    /// The inputs, then the shifts' tables, then the outputs.
-    data: Storage,
-    first_output: usize,
-    work: Storage,
-    fields: Storage,
-    roots: Storage,
+/// How much of their products some pieces are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    Whole,
+    /// It is added to the output, and its tables are not worth keeping.
+    Term,
 }
 
-impl ProductBatch {
-    fn allocate(recording: &mut Recording, products: &[Operands], spans: &[Span]) -> Result<Self> {
-        let members = || spans.iter().map(|span| (&products[span.request], span.items.len()));
-        let first = &products[0];
-        let word = products[0].modulus.word_bytes();
-        let primes = first.primes.count();
-        let longest_product = members().map(|(product, _)| product.product_len()).fold(1, usize::max);
-        let log_len = longest_product.div_ceil(MAX_PLANES).next_power_of_two().ilog2().max(2);
-        let planes = longest_product.div_ceil(1 << log_len);
+impl Extent {
+    /// A table that the device makes, and whether that is still to be done.
+    fn table(self, recording: &mut Recording, key: TableKey, bytes: usize) -> Result<(Storage, bool)> {
+        match self {
+            Self::Whole => recording.kept(key, bytes),
+            Self::Term => Ok((recording.allocate(bytes)?, true)),
+        }
+    }
+}
 
-        let mut sets: Vec<TransformPrimes> = members().map(|(product, _)| product.primes).collect();
-        sets.sort_unstable();
-        sets.dedup();
-        let input_len: usize =
-            members().map(|(product, rows)| rows * product.row_len + product.fixed.len() / word).sum();
-        let first_output = input_len + spans.len() * first.table_len();
-        // Where the next request has its first row, and its places in `data`.
-        let mut row = 0;
-        let mut input_at = 0;
-        let mut table_at = input_len;
-        let mut out_at = first_output;
-        // Gives a cursor's place, and moves it on.
-        let advance = |cursor: &mut usize, by: usize| std::mem::replace(cursor, *cursor + by) as u32;
-        let describe = |(product, rows): (&Operands, usize)| {
-            let mut place_values = [0; 6];
-            for (out, place_value) in place_values.iter_mut().zip(product.primes.place_values(product.modulus)) {
-                *out = place_value;
+fn multiply(recording: &mut Recording, pieces: &[Piece], output: Storage, extent: Extent) -> Result<()> {
+    let transforms = Transforms::new(recording, pieces)?;
+    let no_scales = recording.allocate(0)?;
+    let plain = |values: Storage| End { values, scales: no_scales, options: 0 };
+    let mut input = plain(recording.allocate(pieces.iter().map(|piece| piece.input().len()).sum())?);
+    let mut output = End { options: if extent == Extent::Term { IS_ADDED } else { 0 }, ..plain(output) };
+
+    let first = &pieces[0];
+    let fixed_bytes = transforms.work_bytes(pieces.len());
+    let transform_factors = |recording: &mut Recording, factors: Storage, fixed: Storage| {
+        let rows = transforms.rows(recording, pieces, true, fixed)?;
+        transforms.forward(recording, &rows, plain(factors))
+    };
+    let fixed = if let Factor::OfShift { transposed, .. } = first.operands.factor {
+        let mut factorials = Factorials::new(pieces);
+        let key = [&transforms.key()[..], &factorials.key(Table::Factor, &first.of_factor)].concat();
+        let (fixed, is_new) = extent.table(recording, TableKey("fixed", key), fixed_bytes)?;
+        if is_new {
+            let factors = recording.allocate(factorials.table_bytes(&first.of_factor))?;
+            factorials.fill(recording, Table::Factor, &first.of_factor, factors)?;
+            transform_factors(recording, factors, fixed)?;
+        }
+        let [before, after] =
+            if transposed { [Table::Inverses, Table::Factorials] } else { [Table::Factorials, Table::Inverses] };
+        let input_places = first.operands.input_places(&first.of_row);
+        let output_places = first.operands.output_places(&first.wanted);
+        for (end, table, places) in [(&mut input, before, input_places), (&mut output, after, output_places)] {
+            let key = TableKey("scales", factorials.key(table, &places));
+            let (scales, is_new) = extent.table(recording, key, factorials.table_bytes(&places))?;
+            if is_new {
+                factorials.fill(recording, table, &places, scales)?;
             }
-            Descriptor {
-                ring: DeviceRing::new(product.modulus),
-                by: product.by,
-                place_values,
-                start: advance(&mut row, rows),
-                end: row as u32,
-                rows_at: advance(&mut input_at, rows * product.row_len),
-                row_len: product.row_len as u32,
-                fixed_at: match product.kind {
-                    Kind::Convolve => advance(&mut input_at, product.fixed_len),
-                    Kind::Shift | Kind::TransposedShift => advance(&mut table_at, product.table_len()),
-                },
-                fixed_len: product.fixed_len as u32,
-                out_at: advance(&mut out_at, rows * product.out_len),
-                out_len: product.out_len as u32,
-                first_field: (sets.partition_point(|set| *set < product.primes) * primes) as u32,
-                first_wanted: product.first_wanted as u32,
-            }
-        };
-        let descriptors = recording.upload(&members().map(describe).collect::<Vec<_>>())?;
-        let key =
-            |table: u32| [table, log_len].iter().chain(sets.iter().flat_map(|set| set.as_slice())).copied().collect();
-        Ok(Self {
-            kind: first.kind,
-            arithmetic: Arithmetic::of(first.modulus),
-            requests: spans.len(),
-            params: Params {
-                kind: first.kind as u32,
-                rows: row as u32,
-                primes: primes as u32,
-                planes: planes as u32,
-                log_len,
-                longest: members().map(|(product, _)| product.out_len).fold(1, usize::max) as u32,
-                ..Params::zeroed()
-            },
-            descriptors,
-            data: recording.allocate(out_at * word)?,
-            first_output,
-            work: recording.allocate(4 * (((spans.len() + row) * primes * planes) << log_len))?,
-            // Garner's constants also depend on how the primes are grouped.
-            fields: recording.table(key(primes as u32), || fields::constants(&sets, log_len))?,
-            roots: recording.table(key(0), || fields::roots(&sets, log_len))?,
-        })
-    }
-
-    fn uses_pascals_rule(&self) -> bool {
-        self.kind != Kind::Convolve && self.params.longest as usize <= Shift::PASCAL_LEN
-    }
-
-    fn dispatch(&self, recording: &mut Recording, shader: Shader, load: Load, params: Params) -> Result<()> {
-        let buffers = [self.descriptors, self.data, self.work, self.fields, self.roots];
-        recording.dispatch(shader.with(self.arithmetic), load, bytemuck::cast_slice(&[params]), &buffers)
-    }
-
-    fn make_factorials(&self, recording: &mut Recording) -> Result<()> {
-        if self.kind == Kind::Convolve || self.uses_pascals_rule() {
-            return Ok(());
+            end.scales = scales;
+            end.options |= if transposed { IS_SCALED } else { IS_SCALED | IS_REVERSED };
         }
-        let chunks = (self.params.longest as usize).div_ceil(CHUNK);
-        let scan = Load::even(self.requests, 3 * chunks.div_ceil(LANES) + chunks.min(LANES) + u64::BITS as usize);
-        self.dispatch(recording, Shader::CHUNK_PRODUCTS, spread(self.requests * chunks, CHUNK), self.params)?;
-        self.dispatch(recording, Shader::CHUNK_SCAN, scan, self.params)?;
-        self.dispatch(recording, Shader::FACTORIALS, spread(self.requests * chunks, 4 * CHUNK), self.params)?;
-        recording.submit()
-    }
+        fixed
+    } else {
+        let factors = recording.allocate(pieces.iter().map(|piece| piece.given_factor().len()).sum())?;
+        recording.write_all(factors, pieces.iter().map(Piece::given_factor))?;
+        let fixed = recording.allocate(fixed_bytes)?;
+        transform_factors(recording, factors, fixed)?;
+        fixed
+    };
+    // The device works on the fixed factors while the host stages the rows.
+    recording.submit()?;
 
-    fn multiply(&self, recording: &mut Recording) -> Result<()> {
-        let params = self.params;
-        let rows = params.rows as usize;
-        let primes = params.primes as usize;
-        let planes = params.planes as usize;
-        let longest = params.longest as usize;
-        if self.uses_pascals_rule() {
-            return self.dispatch(recording, Shader::PASCAL, spread(rows, longest * (longest + 1) / 2), params);
-        }
-        let slot_len = planes << params.log_len;
-        let transform = |recording: &mut Recording, slots: usize, Pass { low_bit, stages }: Pass, is_inverse: bool| {
-            let load = spread(slots * primes * slot_len / 4, 8 + 4 * stages as usize);
-            self.dispatch(
-                recording,
-                Shader::STAGES,
-                load,
-                Params { low_bit, stages, inverse: is_inverse.into(), ..params },
-            )
-        };
-        let passes = passes(params.log_len);
-        self.dispatch(recording, Shader::LOAD, spread((self.requests + rows) * slot_len, 4 + 2 * primes), params)?;
-        for &pass in passes.iter().rev() {
-            transform(recording, self.requests + rows, pass, false)?;
-        }
-        let leaves = spread((rows * primes * MAX_PLANES) << params.log_len, 8 + planes);
-        self.dispatch(recording, Shader::LEAVES, leaves, params)?;
-        for &pass in &passes {
-            transform(recording, rows, pass, true)?;
-        }
-        self.dispatch(recording, Shader::STORE, spread(rows * longest, 6 + primes * (primes + 1) / 2), params)
-    }
+    recording.write_all(input.values, pieces.iter().map(Piece::input))?;
+    let work = recording.allocate(transforms.work_bytes(pieces.iter().map(|piece| piece.rows.len()).sum()))?;
+    let rows = transforms.rows(recording, pieces, false, work)?;
+    transforms.forward(recording, &rows, input)?;
+    transforms.multiply(recording, &rows, fixed, output)
 }
 
 /// The load of so many invocations with the same `passes`.
 fn spread(invocations: usize, passes: usize) -> Load<'static> {
     Load::even(invocations.div_ceil(LANES), passes)
-}
-
-/// The stages of a transform that one dispatch does: one for each of some neighbouring bits of the position.
-#[derive(Clone, Copy)]
-struct Pass {
-    low_bit: u32,
-    stages: u32,
-}
-
-/// From the leaves up. Each has at least two stages.
-fn passes(log_len: u32) -> Vec<Pass> {
-    let mut done = if log_len <= TILE_BITS { log_len } else { TILE_BITS.min(log_len - 2) };
-    let mut passes = vec![Pass { low_bit: 0, stages: done }];
-    for remaining in (1..=(log_len - done).div_ceil(STRIDED_STAGES)).rev() {
-        let stages = (log_len - done) / remaining;
-        passes.push(Pass { low_bit: done, stages });
-        done += stages;
-    }
-    passes
 }

@@ -8,13 +8,15 @@ mod tests;
 mod transfers;
 
 use super::Gpu;
-use super::device::Tuning;
+use super::device::{TableKey, Tuning};
 use super::driver::{CHUNKS, Command, Dispatch, STATUS_BYTES, Storage};
+use super::grundy::Resident;
 use super::memory::Allocation;
 use super::pace::{Load, Tally};
 use super::program::Program;
+use super::variants::Variants;
 use crate::error::Result;
-use crate::kernel::GpuCounters;
+use crate::kernel::{GpuCounters, Processor};
 use std::collections::VecDeque;
 use std::time::Duration;
 use transfers::{DownloadChunk, UploadChunk};
@@ -69,6 +71,10 @@ impl<'gpu> Recording<'gpu, '_> {
         self.gpu.tuning
     }
 
+    pub fn variants(&self) -> &Variants {
+        &self.gpu.variants
+    }
+
     pub fn binding_bytes(&self) -> usize {
         self.gpu.tuning.capacity.binding_bytes
     }
@@ -88,6 +94,7 @@ impl<'gpu> Recording<'gpu, '_> {
         }
         if !self.gpu.pool.has_room(bytes) {
             self.wait_for_all()?;
+            self.gpu.pool.recycle(self.gpu.resident.trim(0));
         }
         self.gpu.pool.create(&mut *self.gpu.driver, bytes)
     }
@@ -99,16 +106,43 @@ impl<'gpu> Recording<'gpu, '_> {
     }
 
     /// A constant table, built and uploaded only if the device does not hold the one for `key`.
-    pub fn table(&mut self, key: Vec<u32>, build: impl FnOnce() -> Vec<u32>) -> Result<Storage> {
+    pub fn table(&mut self, key: TableKey, build: impl FnOnce() -> Vec<u32>) -> Result<Storage> {
         if let Some(table) = self.gpu.tables.get(&key) {
-            return Ok(Storage { buffer: table.buffer, bytes: table.size });
+            return Ok(table.whole());
         }
         let words = build();
-        let table = self.take_buffer(size_of_val(words.as_slice()))?;
-        let storage = Storage { buffer: table.buffer, bytes: table.size };
+        let (storage, _) = self.kept(key, size_of_val(words.as_slice()))?;
         self.write_all(storage, [bytemuck::cast_slice(&words)])?;
-        self.gpu.tables.insert(key, table);
         Ok(storage)
+    }
+
+    /// The place of a constant table, and whether it is new. A new one must be filled in this batch.
+    pub fn kept(&mut self, key: TableKey, bytes: usize) -> Result<(Storage, bool)> {
+        if let Some(table) = self.gpu.tables.get(&key) {
+            return Ok((table.whole(), false));
+        }
+        let table = self.take_buffer(bytes)?;
+        self.gpu.tables.insert(key, table);
+        Ok((table.whole(), true))
+    }
+
+    /// Takes a buffer of this batch out of the pool's hands, until the caller recycles it.
+    pub fn keep(&mut self, storage: Storage) -> Allocation {
+        let index = self.borrowed.iter().position(|allocation| allocation.buffer == storage.buffer);
+        self.borrowed.remove(index.expect("the storage is of this batch"))
+    }
+
+    /// While the caller holds them, no other buffer can take their place.
+    pub fn take_resident(&mut self) -> Resident {
+        std::mem::take(&mut self.gpu.resident)
+    }
+
+    /// What `work` allocates lives only until it returns.
+    pub fn scope(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let outer = self.borrowed.len();
+        work(self)?;
+        self.gpu.pool.recycle(self.borrowed.drain(outer..));
+        Ok(())
     }
 
     /// Ends the life of every [`Storage`], so that the next batch can have its buffer. Nothing is waited for.
@@ -116,7 +150,7 @@ impl<'gpu> Recording<'gpu, '_> {
         self.gpu.pool.recycle(self.borrowed.drain(..));
         let table_bytes: usize = self.gpu.tables.values().map(|table| table.size).sum();
         if self.gpu.tables.len() > MAX_TABLES || table_bytes > self.binding_bytes() / 2 {
-            self.gpu.pool.recycle(self.gpu.tables.drain().map(|(_, table)| table));
+            self.gpu.forget_tables();
         }
     }
 
@@ -128,7 +162,7 @@ impl<'gpu> Recording<'gpu, '_> {
     /// Runs a kernel, in as many dispatches as its time needs. See [`Dispatch`] for `params` and `buffers`.
     pub fn dispatch(&mut self, program: Program, load: Load, params: &[u32], buffers: &[Storage]) -> Result<()> {
         let of_groups = |groups| Dispatch { program, groups, params: params.into(), buffers: buffers.into() };
-        if self.gpu.compiled.insert(program.key()) {
+        if load.groups > 0 && self.gpu.compiled.insert(program.key()) {
             self.compile(of_groups(0..0))?;
         }
         let mut first = 0;

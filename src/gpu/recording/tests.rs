@@ -89,7 +89,7 @@ fn a_card_that_slows_down_gets_shorter_submissions() {
 fn transfers_overlap_the_kernels() {
     let (_, one_matrix) = run_cold(Card::H100, &[untouched_matrices(NARROW, 16384, 1)]);
     assert!(one_matrix.overlapped_bytes_down > (1 << 30) / 100 * 95, "{one_matrix:?}");
-    let (_, stack) = run_cold(Card::H100, &[untouched_matrices(NARROW, 64, 1 << 16)]);
+    let (_, stack) = run_cold(Card::RTX_3060, &[untouched_matrices(NARROW, 64, 1 << 16)]);
     assert!(stack.overlapped_bytes_up + stack.overlapped_bytes_down > 1 << 30, "{stack:?}");
 }
 

@@ -144,6 +144,7 @@ fn assert_near_the_better_side(workloads: &[Workload]) {
         let mut seasoned = Machine::new(card, threads);
         workloads.iter().filter_map(move |(name, requests)| {
             let alone = |backend: &mut dyn kernel::Processor| {
+                backend.forget_tables();
                 backend.run(&requests().iter().collect::<Vec<_>>(), false).unwrap().elapsed.as_secs_f64()
             };
             let on_cpu = alone(&mut SimulatedCpu::new(threads));
@@ -188,13 +189,13 @@ fn on_gpu(machine: &mut Machine, runs: usize) -> Vec<bool> {
 fn a_card_that_has_become_slow_loses_the_next_group() {
     let mut machine = Machine::new(Card::H100, 4);
     assert_eq!(on_gpu(&mut machine, 2), [true, true]);
-    machine.cards[0].set_slowness(30.0);
+    machine.cards[0].set_slowness(200.0);
     assert_eq!(on_gpu(&mut machine, 4), [true, false, false, false]);
 }
 
 #[test]
 fn a_card_that_was_busy_when_it_was_measured_wins_its_work_back() {
-    for slowness in [7.0, 1000.0] {
+    for slowness in [50.0, 5000.0] {
         let mut machine = Machine::new(Card::H100, 4);
         machine.cards[0].set_slowness(slowness);
         assert_eq!(on_gpu(&mut machine, 1), [false]);
@@ -206,7 +207,7 @@ fn a_card_that_was_busy_when_it_was_measured_wins_its_work_back() {
 
 #[test]
 fn trials_of_a_slow_card_cost_little() {
-    let mut machine = Machine::new(Card::WEAK_RADEON, 4);
+    let mut machine = Machine::new(Card::WEAK_RADEON, 16);
     let runs: Vec<[f64; 2]> = (0..1000).map(|_| machine.run(vec![untouched_matrices(NARROW, 2048, 1)])).collect();
     let [on_cpu, on_gpu] = [0, 1].map(|side| runs.iter().map(|run| run[side]).sum::<f64>());
     assert!(0.0 < on_gpu && on_gpu < 0.05 * on_cpu, "{on_cpu} and {on_gpu}");

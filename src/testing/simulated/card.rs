@@ -25,7 +25,7 @@ pub struct Card {
     memory_rate: f64,
     link_rate: f64,
     pub budget_bytes: u64,
-    /// Every pivot search goes through the whole column.
+    /// No panel's first rows hold its pivots.
     pub pivots_are_last: bool,
 }
 
@@ -110,7 +110,7 @@ impl Card {
     }
 
     fn seconds(self, dispatch: &Dispatch) -> f64 {
-        let demand = shaders::demand(dispatch, self.pivots_are_last);
+        let demand = shaders::demand(dispatch);
         let computing = 256.0 * demand.instructions / (self.units * self.lanes_per_unit * self.hertz);
         let waiting = (demand.serial_cycles / (self.units * GROUPS_PER_UNIT)).max(demand.longest_cycles) / self.hertz;
         DISPATCH_SECONDS + waiting.max(computing + demand.bytes / self.memory_rate)
@@ -210,8 +210,12 @@ impl Driver for SimulatedCard {
         Ok(())
     }
 
-    fn drain(&mut self, _: usize, pieces: Vec<&mut [u8]>) -> Result<()> {
+    /// Only the small pieces are written, among which are the flags of an elimination that is stuck.
+    fn drain(&mut self, _: usize, mut pieces: Vec<&mut [u8]>) -> Result<()> {
         let state = &mut *self.state();
+        if state.card.pivots_are_last {
+            pieces.iter_mut().filter(|piece| piece.len() < 1 << 16).for_each(|piece| piece.fill(1));
+        }
         state.log.overlapped_bytes_down += state.copy(pieces.iter().map(|piece| piece.len()).sum());
         Ok(())
     }

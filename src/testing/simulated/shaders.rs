@@ -1,7 +1,7 @@
 //! What a dispatch asks of a card, from its shader and its `Params`.
 //!
-//! The counts of `det/update`, `ntt/stages` and the marks are those of the shaders compiled for sm_90. The others are
-//! estimates, of which only the pivot search matters: a third of a millisecond for a panel at 2 GHz.
+//! The instructions of the products, the transforms and the far splits are those of the shaders compiled for sm_90.
+//! The others, and all latencies, are estimates.
 
 use crate::gpu::Arithmetic;
 use crate::gpu::driver::Dispatch;
@@ -29,55 +29,82 @@ impl Demand {
     }
 }
 
-/// With `pivots_are_last`, every pivot search takes all the turns that it is given.
-pub fn demand(dispatch: &Dispatch, pivots_are_last: bool) -> Demand {
+/// Of one lane of `product/tiles`: its sums, and its instructions for a term of one and for finishing one.
+fn product_costs(variant: &str) -> [f64; 3] {
+    match variant {
+        "lazy 30, 8 rows" => [32.0, 1.55, 46.0],
+        "lazy 30, 4 rows" => [16.0, 1.8, 52.0],
+        "lazy 30, 2 rows" => [8.0, 2.2, 65.0],
+        "lazy 31, 8 rows" => [32.0, 2.6, 46.0],
+        "lazy 31, 2 rows" => [8.0, 3.2, 65.0],
+        "bytes, 4 rows" => [16.0, 7.7, 120.0],
+        "bytes, 2 rows" => [8.0, 8.5, 135.0],
+        "limbs" => [8.0, 10.5, 350.0],
+        "wide bytes" => [8.0, 28.0, 440.0],
+        other => panic!("{other} has no model"),
+    }
+}
+
+pub fn demand(dispatch: &Dispatch) -> Demand {
     let param = |index: usize| f64::from(dispatch.params[index]);
     let is_wide = dispatch.program.arithmetic == Arithmetic::Wide;
     let word = if is_wide { 8.0 } else { 4.0 };
     let ring_cost = if is_wide { 7.2 } else { 1.0 };
+    let inversion_cycles = word * 8.0 * 100.0 * ring_cost;
+    let name = dispatch.program.shader.name;
+    let (file, variant) = name.split_once(", ").unwrap_or((name, ""));
     let mut demand = Demand::default();
-    let (instructions, bytes, cycles) = match dispatch.program.shader.name {
+    let (instructions, bytes, cycles) = match file {
         "det/small" => {
             let n = param(2);
             let products = n.powi(3) / 3.0 + 45.0 * n;
             (25.0 * ring_cost * products, 512.0 * n * n * word, 100.0 * ring_cost * products + LOAD_CYCLES * n * n)
         }
-        "det/pivots" => {
-            let rows = param(2) - param(3);
-            let [turns_done, turns, turn_rows] = [6, 7, 8].map(param);
-            let turns = if pivots_are_last { turns } else { (rows.min(32.0) + 1.0 - turns_done).clamp(0.0, turns) };
-            let rows_cleared = if pivots_are_last { turn_rows } else { rows.min(64.0) };
-            let cycles = LOAD_CYCLES + turns * (16_000.0 * ring_cost + 60.0 * rows_cleared);
-            (cycles / 30.0, 0.0, cycles)
+        "det/whole" | "det/panel" => {
+            let steps = if file == "det/whole" { param(2) } else { 2.0 * (param(2) - param(3)).min(32.0) };
+            let products = steps * (1.0 + steps * steps / 768.0);
+            let cycles = steps * 300.0 + 100.0 * ring_cost * products + inversion_cycles + 4.0 * LOAD_CYCLES;
+            (60.0 * steps + 30.0 * ring_cost * (products + 25.0), 2.0 * steps * steps * word, cycles)
         }
-        "det/multipliers" | "det/upper" => {
-            let products = if param(2) - param(3) > 32.0 { 528.0 } else { 32.0 };
-            (10.0 * ring_cost * products, 512.0 * 32.0 * word, 80.0 * products + 30.0 * ring_cost * products)
+        "det/column" => {
+            let rows = (param(2) - param(3)).min(256.0) / 8.0;
+            (40.0 * ring_cost * (rows + 4.0 * word), 512.0 * rows * word, inversion_cycles + rows * LOAD_CYCLES)
         }
-        "det/update" => (512.0 * 7.1 * 1.25 * ring_cost, 8192.0 * word, 6000.0 * ring_cost),
-        "linear/product" => {
-            let terms = param(4) - param(3);
-            (12.0 * ring_cost * terms, 256.0 * terms * word, LOAD_CYCLES * terms)
+        "det/exchange" => (400.0, 0.0, 32.0 * 50.0),
+        "det/store" => (400.0, 16_384.0 * word, 8.0 * LOAD_CYCLES),
+        "product/tiles" => {
+            let [sums, per_term, per_sum] = product_costs(variant);
+            let instructions = sums * (param(2) * per_term + per_sum);
+            (instructions, 512.0 * sums * word, 2.0 * instructions + (2.0 + param(2) / 16.0) * LOAD_CYCLES)
         }
-        "ntt/stages" => (2.0 * 112.0 * param(7), 8192.0, 1000.0 * param(7)),
-        "ntt/load" | "ntt/store" => (60.0 * (ring_cost + param(2)), 512.0 * (word + 2.0 * param(2)), 4.0 * LOAD_CYCLES),
-        "ntt/leaves" => (400.0, 3072.0, 4.0 * LOAD_CYCLES),
-        "ntt/chunk_products" => (64.0 * 20.0 * ring_cost, 0.0, 64.0 * 100.0),
-        "ntt/chunk_scan" => (5000.0, 0.0, LOAD_CYCLES * (3.0 * param(5) / 16384.0 + 100.0)),
-        "ntt/factorials" => (300.0 * 20.0 * ring_cost, 65536.0 * word, 128.0 * LOAD_CYCLES),
+        "ntt/pass" => {
+            let at_ends = if variant == "forward" || variant == "inverse" { 0.0 } else { 700.0 * ring_cost };
+            (400.0 + 66.0 * param(8) + at_ends, 32_768.0, 4000.0)
+        }
+        "ntt/join" => (60.0 * (ring_cost + param(2)), 512.0 * (word + 2.0 * param(2)), 4.0 * LOAD_CYCLES),
+        "ntt/roots" => (12.0 * param(4), 4096.0, 4.0 * LOAD_CYCLES),
+        "ntt/leaves" => (490.0, 12_288.0, 4.0 * LOAD_CYCLES),
+        "shift/chunk_products" => (64.0 * 20.0 * ring_cost, 0.0, 64.0 * 100.0),
+        "shift/chunk_scan" => (5000.0, 0.0, LOAD_CYCLES * (3.0 * param(0) / 16384.0 + 100.0)),
+        "shift/tables" => (120.0 * 20.0 * ring_cost, 32_768.0 * word, 64.0 * LOAD_CYCLES),
+        // The games are dense, keep their sets, and have values within one window.
         "grundy/heaps" => {
-            // The games are dense, and in the order of a sweep: a digit of the index has a split if it is 4 or more.
-            let heaps = param(1) - param(0);
-            for game in dispatch.groups.clone() {
-                let takes = f64::from((game & 0o4444).count_ones());
-                let marks = heaps * takes * (param(0) + param(1)) / 4.0;
-                let passes = marks / 256.0 + heaps * (4.0 + takes);
-                demand.add(1.0, 37.0 * passes, 8.0 * marks, LOAD_CYCLES * passes);
+            let heaps = param(2) - param(1);
+            (200.0 * heaps, 1024.0 * heaps, 4.0 * LOAD_CYCLES * heaps)
+        }
+        "grundy/far_splits" => {
+            let [block, chunk_parts, chunks, windows] = [0, 3, 4, 5].map(|index| dispatch.params[index]);
+            for task in dispatch.groups.clone().map(|group| group / 8) {
+                let parts = (block / 2).saturating_sub(256 + task % chunks * chunk_parts).min(chunk_parts);
+                let parts = if (task / chunks).is_multiple_of(windows) { f64::from(parts) } else { 0.0 };
+                let instructions = 200.0 + 10.7 * parts / 8.0;
+                demand.add(1.0, instructions, 8.0 * parts, 2.0 * instructions + LOAD_CYCLES * (2.0 + parts / 1024.0));
             }
             return demand;
         }
+        "grundy/restore" => (200.0, 65_536.0, 32.0 * LOAD_CYCLES),
         // Only the self-test has these.
-        "grundy/survey" | "grundy/grid" | "linear/solve_panel" => (1000.0, 0.0, 10.0 * LOAD_CYCLES),
+        "grundy/grid" | "linear/solve_panel" => (1000.0, 0.0, 10.0 * LOAD_CYCLES),
         other => panic!("{other} has no model"),
     };
     demand.add(dispatch.groups.len() as f64, instructions, bytes, cycles);

@@ -12,7 +12,7 @@ fn run(request: u32, lane: u32) {
 
     var total = from_word(1u);
     for (var chunk = first; chunk < end; chunk++) {
-        total = ring_mul(total, data[chunks + chunk]);
+        total = ring_mul(total, values[chunks + chunk]);
     }
     totals[lane] = total;
     workgroupBarrier();
@@ -26,12 +26,12 @@ fn run(request: u32, lane: u32) {
     }
     var inverse = ring_inverse(ring_mul(before, total));
     for (var chunk = end; chunk > first; chunk--) {
-        data[chunks + chunk_count() + chunk - 1u] = inverse;
-        inverse = ring_mul(inverse, data[chunks + chunk - 1u]);
+        values[chunks + chunk_count() + chunk - 1u] = inverse;
+        inverse = ring_mul(inverse, values[chunks + chunk - 1u]);
     }
     for (var chunk = first; chunk < end; chunk++) {
-        let product = data[chunks + chunk];
-        data[chunks + chunk] = before;
+        let product = values[chunks + chunk];
+        values[chunks + chunk] = before;
         before = ring_mul(before, product);
     }
 }

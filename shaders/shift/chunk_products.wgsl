@@ -8,8 +8,8 @@ fn run(group: u32, lane: u32) {
     }
     ring = requests[request].ring;
     var product = from_word(1u);
-    for (var i = max(chunk * CHUNK, 1u); i < min((chunk + 1u) * CHUNK, params.longest); i++) {
+    for (var i = max(chunk * CHUNK, 1u); i < min((chunk + 1u) * CHUNK, params.len); i++) {
         product = ring_mul(product, from_word(i));
     }
-    data[chunks_at(request) + chunk] = product;
+    values[chunks_at(request) + chunk] = product;
 }

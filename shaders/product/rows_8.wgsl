@@ -1,0 +1,1 @@
+const LANE_ROWS = 8u;

@@ -1,0 +1,97 @@
+//! Checks and times a kernel's variants on the device, and settles on the fastest that is right.
+
+use super::Gpu;
+use super::variants::Choice;
+use crate::arith::{Modulus, Residues};
+use crate::error::{Error, Result};
+use crate::kernel::{MatrixProduct, Request, certificate, examples};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// What became of one variant.
+pub struct Trial {
+    pub variant: &'static str,
+    /// The time of its dispatches alone, or how it failed.
+    pub outcome: Result<Duration>,
+}
+
+/// The largest prime that each choice is for, or for transforms one that needs no other.
+fn prime_of(choice: Choice) -> u64 {
+    match choice {
+        Choice::ProductTo30Bits => (1 << 30) - 35,
+        Choice::ProductTo31Bits => (1 << 31) - 1,
+        Choice::WideProduct => u64::MAX - 58,
+        Choice::Transform => 998_244_353,
+    }
+}
+
+/// Work that meets the variant's other shaders and its largest sums.
+fn edge_case(choice: Choice) -> Request {
+    let prime = prime_of(choice);
+    if choice == Choice::Transform {
+        return examples::product(prime, 3, 700, 333);
+    }
+    let modulus = Modulus::new(prime);
+    let [rows, depth, cols] = [3, 1024, 5];
+    let largest = |len| Residues::from_fn(modulus, len, |_| prime - 1);
+    MatrixProduct { modulus, rows, depth, cols, a: largest(rows * depth), b: largest(depth * cols) }.into()
+}
+
+/// `side` is that of a product. A transform gets as many coefficients as that has entries.
+fn typical_case(choice: Choice, side: usize) -> Request {
+    match choice {
+        Choice::Transform => examples::product(prime_of(choice), 1, side * side / 2, side * side / 2),
+        _ => examples::matrix_product(prime_of(choice), side, side.min(256), side),
+    }
+}
+
+impl Gpu {
+    /// Tries each variant of a choice, and from then on uses the fastest that passed. It fails if none did.
+    pub fn settle(&mut self, choice: Choice) -> Result<()> {
+        let trials = self.try_variants(choice);
+        if self.variants.chosen(choice).is_some() {
+            self.variants.save();
+            return Ok(());
+        }
+        let failure = trials.into_iter().find_map(|trial| trial.outcome.err());
+        Err(failure.expect("no variant passed"))
+    }
+
+    /// Chooses the fastest that passed, if one did, without saving that.
+    pub fn try_variants(&mut self, choice: Choice) -> Vec<Trial> {
+        let edge = edge_case(choice);
+        let mut side = self.tuning.trial_side;
+        let mut typical = typical_case(choice, side);
+        while !self.capacity().accepts(&typical) && side > 2 {
+            side /= 2;
+            typical = typical_case(choice, side);
+        }
+        let own_profile = self.profile.replace(BTreeMap::new());
+        let mut trials = Vec::new();
+        for (index, variant) in self.variants.names(choice).into_iter().enumerate() {
+            self.variants.set(choice, Some(index));
+            trials.push(Trial { variant, outcome: self.time_if_right(&edge, &typical) });
+        }
+        self.profile = own_profile;
+        let times = trials.iter().enumerate().filter_map(|(index, trial)| Some((*trial.outcome.as_ref().ok()?, index)));
+        self.variants.set(choice, times.min().map(|(_, index)| index));
+        trials
+    }
+
+    /// The first run of the `typical` case is cut for a card of unknown speed, and its clock may still be rising.
+    fn time_if_right(&mut self, edge: &Request, typical: &Request) -> Result<Duration> {
+        self.run_checked(edge)?;
+        let times: Result<Vec<Duration>> = (0..3).map(|_| self.run_checked(typical)).collect();
+        Ok(times?.into_iter().min().expect("there are three"))
+    }
+
+    /// The CPU checks the response by its certificate.
+    fn run_checked(&mut self, request: &Request) -> Result<Duration> {
+        let completed = self.run_group(&[request], false)?;
+        certificate::check(request, &completed.responses[0], &mut fastrand::Rng::new())?;
+        completed.gpu.map(|counters| counters.in_kernels).ok_or_else(|| Error::device("the device kept no time"))
+    }
+}
+
+#[cfg(all(test, feature = "gpu"))]
+mod tests;
