@@ -27,7 +27,7 @@ mod write;
 mod written;
 
 #[cfg(feature = "svg")]
-pub use chart::{Curve, Panel, draw_curves};
+pub use chart::{Panel, Point, draw_curves};
 pub use files::{FileLog, GraphCode, GraphStream, claim_for_good, is_pipe};
 pub use given_file::FileToRead;
 pub use json::{Object, scalar_text, string};

@@ -11,7 +11,7 @@ use crate::disk::{check_writable, refuse_input, write_atomically};
 use crate::engine::{Meta, Setup, cpu_name, host};
 use crate::error::{Error, Result};
 use crate::expr::Number;
-use crate::gpu::Gpu;
+use crate::gpu::{Adapter, Gpu};
 use crate::kernel::UNITS;
 use crate::ops::Value;
 use crate::{Backend, Engine, Options};
@@ -22,6 +22,9 @@ use std::time::Instant;
 
 const QUICK_SUITE: &str = include_str!("../../../datasets/bench/quick.jsonl");
 const STANDARD_SUITE: &str = include_str!("../../../datasets/bench/standard.jsonl");
+/// The standard suite goes on with these on a card that has [`CARD_SUITE_BYTES`], if the host has twice that.
+const CARD_SUITE: &str = include_str!("../../../datasets/bench/card.jsonl");
+const CARD_SUITE_BYTES: u64 = 3 << 30;
 const MAX_ROWS_OF_A_JOB: u64 = 10_000;
 /// A software adapter that has taken this long sits out the larger sizes of the standard suite's series.
 const SOFTWARE_SECONDS: f64 = 0.5;
@@ -56,6 +59,8 @@ struct Bench {
     has_timestamps: bool,
     warmup: u32,
     repeat: u32,
+    /// For rows that take the CPU minutes.
+    runs_cpu_once: bool,
 }
 
 /// One row's job.
@@ -79,12 +84,17 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         None => Lines::new(suite.as_bytes(), Path::new("the suite"), false),
     };
     let folder = lines.folder();
-    let lines = lines.read_all()?;
+    let mut lines = lines.read_all()?;
     let mut options = options(matches);
     if lines.is_empty() {
         return Err(Error::invalid("there are no jobs to time"));
     }
     let adapter = rival_adapter(&mut options)?;
+    let common_lines = lines.len();
+    let is_standard = jobs_path.is_none() && !matches.get_flag("quick");
+    if is_standard && adapter.as_ref().is_some_and(|adapter| holds_card_suite(adapter, &options)) {
+        lines.extend(Lines::new(CARD_SUITE.as_bytes(), Path::new("the suite"), false).read_all()?);
+    }
     let total = lines.len() as u64;
     let progress = Progress::new(move || Some(total));
     let engine = |backend, profiled| {
@@ -103,6 +113,7 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         has_timestamps: adapter.as_ref().is_some_and(|adapter| adapter.has_timestamps()),
         warmup: count("warmup"),
         repeat: count("repeat"),
+        runs_cpu_once: false,
     };
     let started = Instant::now();
     let open = |adapter| Gpu::open(adapter, host(bench.cpu.pool().current_num_threads()));
@@ -111,7 +122,8 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
 
     let mut rows = Vec::new();
     let mut status = Status::Success;
-    for line in &lines {
+    for (index, line) in lines.iter().enumerate() {
+        bench.runs_cpu_once = index >= common_lines;
         let timed = Job::labelled(line, &folder).and_then(|(id, job)| {
             let at_line = |error: Error| error.at(format_args!("line {}", line.number.unwrap_or(1)));
             bench.add_rows(&id, &job, may_sit_out, &mut rows).map_err(at_line)
@@ -141,6 +153,14 @@ pub fn main(matches: &ArgMatches) -> Result<Status> {
         write_atomically(path, |out| out.write_all(report.chart()?.as_bytes()))?;
     }
     Ok(if report.has_disagreement() { Status::CheckFailed } else { status })
+}
+
+fn holds_card_suite(adapter: &Adapter, options: &Options) -> bool {
+    let host_bytes = host(1).memory_bytes;
+    let card_bytes = adapter.capacity(host_bytes).memory_bytes as u64;
+    !adapter.is_software()
+        && card_bytes >= CARD_SUITE_BYTES
+        && options.memory.unwrap_or(host_bytes) >= 2 * CARD_SUITE_BYTES
 }
 
 fn cells(id: &str, job: &Job) -> Result<Vec<Cell>> {
@@ -180,7 +200,7 @@ impl Bench {
     fn row(&mut self, job: &Job, cell: &Cell, uses_gpu: bool) -> Result<Row> {
         let instance = Instance::new(job);
         let runs = [self.warmup, self.repeat];
-        let on_cpu = Runs::new(&mut self.cpu, instance, &cell.values, runs)?;
+        let on_cpu = Runs::new(&mut self.cpu, instance, &cell.values, if self.runs_cpu_once { [0, 1] } else { runs })?;
         let amount = UNITS.into_iter().zip(on_cpu.first.amounts).find(|&(_, amount)| amount > 0.0);
         let mut row = Row {
             id: cell.size.as_ref().map_or(cell.series.clone(), |(name, size)| format!("{} {name}={size}", cell.series)),

@@ -1,7 +1,7 @@
 //! A benchmark's figures as JSON, as a table and as a chart.
 
 use crate::error::Result;
-use crate::formats::{Curve, Panel, draw_curves};
+use crate::formats::{Panel, Point, draw_curves};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -174,8 +174,8 @@ impl Report {
     pub fn chart(&self) -> Result<String> {
         let is_software = self.adapter.as_ref().is_some_and(|adapter| adapter.software);
         let gpu_label = if is_software { "software GPU" } else { "GPU" };
-        let panels: Vec<Panel> = by_series(&self.rows).map(|series| panel(series, gpu_label)).collect();
-        draw_curves(&self.heading(), &panels)
+        let panels: Vec<Panel> = by_series(&self.rows).map(panel).collect();
+        draw_curves(&self.heading(), ["CPU", gpu_label], &panels)
     }
 }
 
@@ -200,15 +200,18 @@ fn write_series(out: &mut impl Write, series: &[Row], id_width: usize) -> io::Re
 }
 
 /// A job with no size stands at size 1.
-fn panel(series: &[Row], gpu_label: &'static str) -> Panel {
-    let curve = |name, seconds: fn(&Row) -> Option<f64>| {
-        let mut points: Vec<_> =
-            series.iter().filter_map(|row| Some((row.size.unwrap_or(1.0), seconds(row)?))).collect();
-        points.sort_by(|(size, _), (other_size, _)| size.total_cmp(other_size));
-        Curve { name, points }
+fn panel(series: &[Row]) -> Panel {
+    let curve = |times: fn(&Row) -> Option<&Times>| {
+        let point = |row: &Row| {
+            let Times { median_seconds, min_seconds, max_seconds, .. } = *times(row)?;
+            Some(Point { size: row.size.unwrap_or(1.0), median: median_seconds, range: min_seconds..max_seconds })
+        };
+        let mut points: Vec<Point> = series.iter().filter_map(point).collect();
+        points.sort_by(|a, b| a.size.total_cmp(&b.size));
+        points
     };
-    let cpu = curve("CPU", |row| Some(row.cpu.median_seconds));
-    let gpu = curve(gpu_label, |row| Some(row.gpu.as_ref()?.times.median_seconds));
+    let cpu = curve(|row| Some(&row.cpu));
+    let gpu = curve(|row| Some(&row.gpu.as_ref()?.times));
     let mut size_label = series[0].size_name.clone().unwrap_or_default();
     if let Some(crossover) = crossover(series) {
         size_label += &format!(" ({})", crossover.describe(series));
