@@ -9,11 +9,15 @@ use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
 /// `value` reduced to the range from 0 to the modulus.
+#[inline]
+#[allow(clippy::useless_conversion, reason = "a word has 32 bits on some targets")]
 pub fn residue(value: &IBig, modulus: Modulus) -> u64 {
     let (sign, words) = value.as_sign_words();
+    // Most values have one word, which needs no division of two.
+    let Some((&top, lower)) = words.split_last() else { return 0 };
     let shift_in = |rest, &word| modulus.reduce_double(u128::from(rest) << dashu_int::Word::BITS | u128::from(word));
-    let magnitude = words.iter().rev().fold(0, shift_in);
-    if sign == Sign::Negative { modulus.neg(magnitude) } else { magnitude }
+    let magnitude = lower.iter().rev().fold(modulus.reduce(top.into()), shift_in);
+    std::hint::select_unpredictable(sign == Sign::Negative, modulus.neg(magnitude), magnitude)
 }
 
 pub fn cannot_invert(denominator: impl std::fmt::Display, modulus: Modulus) -> Error {
@@ -111,5 +115,23 @@ impl Crt {
         let above = IBig::from(self.weighted_sum(&residue_at) % &self.product);
         let below = &above - &self.product;
         if (&below).unsigned_abs() < (&above).unsigned_abs() { below } else { above }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use dashu_base::RemEuclid;
+
+    #[test]
+    fn a_residue_is_the_remainder_of_long_division() {
+        let around = |power: IBig| [&power - IBig::ONE, &power + IBig::ONE, power];
+        let near_powers = [0_usize, 30, 63, 64, 128, 200].map(|bits| around(IBig::ONE << bits));
+        for m in [1, 2, 998_244_353, 1 << 32, (1 << 63) + 29, u64::MAX] {
+            for value in near_powers.as_flattened().iter().flat_map(|value| [value.clone(), -value]) {
+                let expected = (&value).rem_euclid(IBig::from(m));
+                assert_eq!(UBig::from(residue(&value, Modulus::new(m))), expected, "{value} mod {m}");
+            }
+        }
     }
 }
