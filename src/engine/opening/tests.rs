@@ -11,10 +11,10 @@ const SWIFTSHADER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/swiftshad
 /// Set in that process.
 const HAS_SWIFTSHADER: &str = "MODMILL_TEST_HAS_SWIFTSHADER";
 
-/// Each has enough like requests for three workers.
+/// Each divides evenly among three workers. The small determinants do so as three stacks of 256.
 const JOBS: [&str; 4] = [
     r#"{"op":"det","mod":998244353,"for":"s=1..12","matrix":{"random":{"shape":[60,60],"seed":"$s"}}}"#,
-    r#"{"op":"det","mod":998244353,"for":"s=1..1000","matrix":{"random":{"shape":[12,12],"seed":"$s"}}}"#,
+    r#"{"op":"det","mod":998244353,"for":"s=1..768","matrix":{"random":{"shape":[12,12],"seed":"$s"}}}"#,
     r#"{"op":"binomial","mod":998244353,"form":"at-most","for":"s=1..12",
         "values":{"random":{"shape":[2000],"seed":"$s"}}}"#,
     r#"{"op":"sg-sweep","games":["0.1??","0.3??","0.4??","0.7??"],"len":100}"#,
