@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 const MAX_LINE_BYTES: usize = 1 << 30;
 const WINDOW_LINES: usize = 4096;
 const WINDOW_BYTES: usize = 16 << 20;
+/// No longer line is read ahead, and no memory limit refuses a line of this length.
+const SHORT_LINE_BYTES: usize = 1 << 16;
 
 #[derive(Clone)]
 pub struct Line {
@@ -43,6 +45,8 @@ pub struct Lines {
     jobs_read: u64,
     /// The line that was read last.
     line: Vec<u8>,
+    /// It has only been looked at, perhaps not to its end, and is still the next.
+    is_line_pending: bool,
 }
 
 impl Lines {
@@ -71,12 +75,16 @@ impl Lines {
             lines_read: 0,
             jobs_read: 0,
             line: Vec::new(),
+            is_line_pending: false,
         }
     }
 
     /// Refuses lines that are too long for this much memory.
     pub fn within(self, memory: MemoryLimit) -> Self {
-        Self { max_line_bytes: (memory.bytes() / 4).clamp(1 << 16, MAX_LINE_BYTES as u64) as usize, ..self }
+        Self {
+            max_line_bytes: (memory.bytes() / 4).clamp(SHORT_LINE_BYTES as u64, MAX_LINE_BYTES as u64) as usize,
+            ..self
+        }
     }
 
     /// What the paths in its jobs are relative to.
@@ -90,20 +98,52 @@ impl Lines {
     }
 
     /// The next lines that hold jobs at `wanted` places; none at the end. It waits for input only while it has no job.
-    pub fn next_window(&mut self, mut wanted: impl FnMut(u64) -> bool) -> Result<Vec<Line>> {
+    pub fn next_window(&mut self, wanted: impl FnMut(u64) -> bool) -> Result<Vec<Line>> {
+        self.complete_window(Vec::new(), wanted)
+    }
+
+    /// The start of the next window, which takes so little memory that it can be held while other jobs run.
+    /// It is empty for a stream, which may have to be waited for.
+    pub fn read_ahead(&mut self, mut wanted: impl FnMut(u64) -> bool) -> Result<Vec<Line>> {
         let mut window = Vec::new();
         let mut bytes = 0;
-        while window.len() < WINDOW_LINES && bytes < WINDOW_BYTES.min(self.max_line_bytes / 4) {
+        while self.is_file() && window.len() < WINDOW_LINES && bytes < self.window_bytes() / 4 {
+            self.read_line(SHORT_LINE_BYTES)?;
+            self.is_line_pending = true;
+            if !(1..=SHORT_LINE_BYTES).contains(&self.line.len()) {
+                break;
+            }
+            bytes += self.add_line(&mut window, &mut wanted)?.unwrap_or(0);
+        }
+        Ok(window)
+    }
+
+    /// The next window, from the start of it that was [read ahead](Self::read_ahead).
+    pub fn complete_window(&mut self, mut window: Vec<Line>, mut wanted: impl FnMut(u64) -> bool) -> Result<Vec<Line>> {
+        let mut bytes: usize = window.iter().map(|line| line.text.as_ref().map_or(0, String::len)).sum();
+        while window.len() < WINDOW_LINES && bytes < self.window_bytes() {
             if self.interactive && !window.is_empty() && !self.reader.buffer().contains(&b'\n') {
                 break;
             }
-            let Some(holds_job) = self.advance()? else { break };
-            if holds_job && wanted(self.jobs_read - 1) {
-                bytes += self.line.len();
-                window.push(Line { number: Some(self.lines_read), place: self.jobs_read - 1, text: self.decode() });
-            }
+            let Some(added) = self.add_line(&mut window, &mut wanted)? else { break };
+            bytes += added;
         }
         Ok(window)
+    }
+
+    fn window_bytes(&self) -> usize {
+        WINDOW_BYTES.min(self.max_line_bytes / 4)
+    }
+
+    /// Reads a line, and keeps it if it holds a wanted job. Gives the bytes that it kept; `None` at the end.
+    fn add_line(&mut self, window: &mut Vec<Line>, wanted: impl FnOnce(u64) -> bool) -> Result<Option<usize>> {
+        let Some(holds_job) = self.advance()? else { return Ok(None) };
+        if !holds_job || !wanted(self.jobs_read - 1) {
+            return Ok(Some(0));
+        }
+        let bytes = self.line.len();
+        window.push(Line { number: Some(self.lines_read), place: self.jobs_read - 1, text: self.decode() });
+        Ok(Some(bytes))
     }
 
     /// All remaining lines that hold jobs.
@@ -150,24 +190,35 @@ impl Lines {
         Ok(Survey { jobs: self.jobs_read, hash: hash.digest(), may_write_files })
     }
 
-    /// Reads a line, and says whether it holds a job.
-    fn advance(&mut self) -> Result<Option<bool>> {
-        self.line.clear();
+    /// Reads the next line to its end, or until it has more than `most_bytes`. It is empty at the end of the input.
+    fn read_line(&mut self, most_bytes: usize) -> Result<()> {
+        if !std::mem::take(&mut self.is_line_pending) {
+            self.line.clear();
+        } else if self.line.ends_with(b"\n") {
+            return Ok(());
+        }
+        let room = most_bytes + 1 - self.line.len();
         let io_error = |cause| Error::io(&self.path, cause);
         // Nearly every line lies whole in the buffer, where a vector search finds its end.
         let buffered = self.reader.fill_buf().map_err(io_error)?;
-        if let Some(end) = memchr::memchr(b'\n', buffered).filter(|&end| end < self.max_line_bytes) {
+        if let Some(end) = memchr::memchr(b'\n', buffered).filter(|&end| end < room) {
             self.line.extend_from_slice(&buffered[..=end]);
             self.reader.consume(end + 1);
-        } else if buffered.is_empty() {
+        } else if !buffered.is_empty() {
+            self.reader.by_ref().take(room as u64).read_until(b'\n', &mut self.line).map_err(io_error)?;
+        }
+        Ok(())
+    }
+
+    /// Reads a line, and says whether it holds a job.
+    fn advance(&mut self) -> Result<Option<bool>> {
+        self.read_line(self.max_line_bytes)?;
+        if self.line.is_empty() {
             return Ok(None);
-        } else {
-            let mut limited = self.reader.by_ref().take(self.max_line_bytes as u64 + 1);
-            limited.read_until(b'\n', &mut self.line).map_err(io_error)?;
         }
         let is_cut = self.line.len() > self.max_line_bytes && !self.line.ends_with(b"\n");
         if is_cut {
-            self.reader.skip_until(b'\n').map_err(io_error)?;
+            self.reader.skip_until(b'\n').map_err(|cause| Error::io(&self.path, cause))?;
         } else {
             // Jobs are often saved as a JSON array, with a comma after each and the brackets on lines of their own.
             let text = self.line.trim_ascii_end();
@@ -199,5 +250,40 @@ impl Lines {
                 cause.utf8_error().valid_up_to() + 1
             ))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each job's line number, and its length unless it was refused.
+    fn outline(window: &[Line]) -> impl Iterator<Item = (usize, Option<usize>)> {
+        window.iter().map(|line| (line.number.unwrap(), line.text.as_ref().ok().map(String::len)))
+    }
+
+    #[test]
+    fn reading_ahead_loses_no_line_and_holds_no_long_one() {
+        let short = SHORT_LINE_BYTES;
+        let lens = [5, 0, short - 1, 7, short, short + 1, 9, 5 * short, 3, 3 * short, 11, short];
+        // The last line has no line break.
+        let text = lens.map(|len| "x".repeat(len)).join("\n");
+        for longest in [short, 4 * short, 64 * short] {
+            let memory = MemoryLimit::new(4 * longest as u64);
+            let mut lines = Lines::new(std::io::Cursor::new(text.clone()), Path::new("jobs"), false).within(memory);
+            let mut found = Vec::new();
+            loop {
+                let start = lines.read_ahead(|_| true).unwrap();
+                assert!(outline(&start).all(|(_, len)| len.unwrap() <= short));
+                let window = lines.complete_window(start, |_| true).unwrap();
+                if window.is_empty() {
+                    break;
+                }
+                found.extend(outline(&window));
+            }
+            let jobs = (1..).zip(lens).filter(|&(_, len)| len > 0);
+            let expected: Vec<_> = jobs.map(|(number, len)| (number, (len <= longest).then_some(len))).collect();
+            assert_eq!(found, expected, "lines of up to {longest} bytes");
+        }
     }
 }

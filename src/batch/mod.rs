@@ -29,4 +29,5 @@ pub use instance::Instance;
 pub use job::{Draft, Job, TABLE_FIELDS};
 pub use lines::{Line, Lines};
 pub use result::{Answer, JobResult};
+pub use run::LightResults;
 pub use shard::{Shard, Stamp};

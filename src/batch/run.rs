@@ -26,6 +26,40 @@ enum Chunk<'a> {
     Parsed(Vec<Label>, Vec<Result<Job<'a>>>),
 }
 
+/// Lines after the first pass, which parses them all and runs the light ones.
+pub struct FirstPass<'a> {
+    chunks: Vec<Chunk<'a>>,
+}
+
+/// The results of lines that were all light. They are joined only when taken, so that another thread can do that.
+#[derive(Default)]
+pub struct LightResults(Vec<Vec<JobResult>>);
+
+impl FirstPass<'_> {
+    /// Takes the results if there is nothing left to run.
+    pub fn take_if_complete(&mut self) -> LightResults {
+        if self.chunks.iter().any(|chunk| matches!(chunk, Chunk::Parsed(..))) {
+            return LightResults::default();
+        }
+        let results = |chunk| match chunk {
+            Chunk::Done(results) => Some(results),
+            Chunk::Parsed(..) => None,
+        };
+        LightResults(self.chunks.drain(..).filter_map(results).collect())
+    }
+}
+
+impl LightResults {
+    /// Passes them on, if there are any.
+    pub fn hand_to(self, finish: impl FnOnce(Vec<JobResult>) -> Result<()>) -> Result<()> {
+        let mut joined = Vec::with_capacity(self.0.len() * CHUNK_LINES);
+        for mut results in self.0 {
+            joined.append(&mut results);
+        }
+        if joined.is_empty() { Ok(()) } else { finish(joined) }
+    }
+}
+
 impl Engine {
     /// Runs one job, written as a line of a job file. Paths in it are relative to the working directory.
     ///
@@ -81,15 +115,39 @@ impl Engine {
         folder: &Path,
         handover: &mut Handover,
         checkpoints: Option<&Arc<Checkpoints>>,
+        finish: impl FnMut(Vec<JobResult>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (pass, ()) = self.first_pass(lines, folder, || ());
+        self.run_remaining(pass, handover, checkpoints, finish)
+    }
+
+    /// The first half of [`Self::run_lines`]. The same threads also do the work `beside`.
+    pub(crate) fn first_pass<'a, T: Send>(
+        &mut self,
+        lines: &'a [Line],
+        folder: &'a Path,
+        beside: impl FnOnce() -> T + Send,
+    ) -> (FirstPass<'a>, T) {
+        self.with_light_runner(|runner| {
+            let chunks = lines.par_chunks(CHUNK_LINES).map(|lines| Chunk::new(lines, folder, runner));
+            // The work beside goes first, so that a single thread too has done it before it parses a long line.
+            let (output, chunks) = rayon::join(beside, || chunks.collect());
+            (FirstPass { chunks }, output)
+        })
+    }
+
+    /// The second half of [`Self::run_lines`].
+    pub(crate) fn run_remaining<E>(
+        &mut self,
+        pass: FirstPass,
+        handover: &mut Handover,
+        checkpoints: Option<&Arc<Checkpoints>>,
         mut finish: impl FnMut(Vec<JobResult>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let chunks: Vec<Chunk> = self.with_light_runner(|runner| {
-            lines.par_chunks(CHUNK_LINES).map(|lines| Chunk::new(lines, folder, runner)).collect()
-        });
         let mut labels = Vec::new();
         let mut jobs = Vec::new();
         let mut waiting = VecDeque::new();
-        for chunk in chunks {
+        for chunk in pass.chunks {
             match chunk {
                 Chunk::Done(results) => waiting.push_back((jobs.len(), results)),
                 Chunk::Parsed(more_labels, more_jobs) => {

@@ -3,15 +3,12 @@
 use super::console::Status;
 use super::progress::Progress;
 use crate::batch::bulk::{Audit, CurrentJobs, StoredLines};
-use crate::batch::{Checkpoints, Handover, JobResult, LASTING, Lines, Shard, Stamp};
+use crate::batch::{Checkpoints, Handover, JobResult, LASTING, LightResults, Lines, Shard, Stamp};
 use crate::engine::Engine;
 use crate::error::Result;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-
-/// After a window of fewer jobs, reading the next at once would gain nothing.
-const LEAST_READ_BESIDE: usize = 1024;
 
 pub struct JobFile {
     path: PathBuf,
@@ -75,29 +72,23 @@ impl JobFile {
         let mut lines = self.lines(engine)?;
         let shard = self.stamp.as_ref().map(Stamp::shard);
         let is_wanted = |place| shard.is_none_or(|shard| shard.has(place)) && wanted(place);
-        let pool = engine.pool();
-        let may_read_ahead = lines.is_file() && pool.current_num_threads() > 1;
         let mut window = lines.next_window(is_wanted)?;
+        let mut unwritten = LightResults::default();
         while !window.is_empty() {
-            let mut unfinished = window.len();
-            let mut next_window = None;
-            engine.run_lines(&window, &self.folder, &mut self.handover, checkpoints, |results| {
-                unfinished -= results.len();
-                if unfinished > 0 || !may_read_ahead || window.len() < LEAST_READ_BESIDE {
-                    return finish(results);
-                }
-                // Reading and writing each take one thread, so they are done side by side.
-                let mut written = Ok(());
-                pool.in_place_scope(|scope| {
-                    scope.spawn(|_| written = finish(results));
-                    next_window = Some(lines.next_window(is_wanted));
-                });
-                written
-            })?;
+            // Writing and reading take a thread each, so they are done beside the work on the window between them.
+            let write_and_read = || rayon::join(|| unwritten.hand_to(&mut finish), || lines.read_ahead(is_wanted));
+            let (mut pass, (written, read_ahead)) = engine.first_pass(&window, &self.folder, write_and_read);
+            written?;
+            // Whoever feeds a stream may be waiting for these results.
+            unwritten = if lines.is_file() { pass.take_if_complete() } else { LightResults::default() };
+            engine.run_remaining(pass, &mut self.handover, checkpoints, &mut finish)?;
             window.clear();
-            window = next_window.unwrap_or_else(|| lines.next_window(is_wanted))?;
+            window = match read_ahead.and_then(|start| lines.complete_window(start, is_wanted)) {
+                Ok(next) => next,
+                Err(cause) => return unwritten.hand_to(finish).and(Err(cause)),
+            };
         }
-        Ok(())
+        unwritten.hand_to(finish)
     }
 
     /// Counts the jobs that are to be run, once it is known how many are `kept`.
