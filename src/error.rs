@@ -47,8 +47,16 @@ pub struct Error {
     /// The places, outermost first, and then the cause.
     message: String,
     cause_start: usize,
-    /// More memory might help, as it would not with a stated limit.
-    lacks_memory: bool,
+    remedy: Option<Remedy>,
+}
+
+/// What might let the work succeed if it were done again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Remedy {
+    /// It would not help with a stated limit.
+    MoreMemory,
+    /// A denominator that has no inverse may cancel.
+    ExactNumbers,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -70,15 +78,35 @@ impl Error {
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), cause_start: 0, lacks_memory: false }
+        Self { kind, message: message.to_string(), cause_start: 0, remedy: None }
     }
 
     pub(crate) fn out_of_memory(message: impl fmt::Display) -> Self {
-        Self { lacks_memory: true, ..Self::limit(message) }
+        Self { remedy: Some(Remedy::MoreMemory), ..Self::limit(message) }
     }
 
     pub(crate) fn lacks_memory(&self) -> bool {
-        self.lacks_memory
+        self.remedy == Some(Remedy::MoreMemory)
+    }
+
+    pub(crate) fn no_inverse(message: impl fmt::Display) -> Self {
+        Self { remedy: Some(Remedy::ExactNumbers), ..Self::undefined(message) }
+    }
+
+    pub(crate) fn lacks_inverse(&self) -> bool {
+        self.remedy == Some(Remedy::ExactNumbers)
+    }
+
+    /// For exact work that a job with a modulus has fallen back on: tells why that met a limit.
+    pub(crate) fn after_no_inverse(self) -> Self {
+        match self.kind {
+            ErrorKind::Limit => self.at("a denominator has no inverse, so the exact answer is needed"),
+            _ => self,
+        }
+    }
+
+    pub(crate) fn undefined(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Undefined, message)
     }
 
     pub(crate) fn invalid(message: impl fmt::Display) -> Self {

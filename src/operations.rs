@@ -6,13 +6,16 @@
 //!
 //! | Topic | Operations |
 //! |---|---|
-//! | Determinants, and what they count | [`Det`], [`DetStack`], [`SpanningTrees`], [`LgvGrid`], [`LgvDag`] |
+//! | Determinants, and what they count | [`Det`], [`DetStack`], [`SpanningTrees`], [`SpanningTreeSums`], [`EulerCircuits`], [`LgvGrid`], [`LgvDag`] |
+//! | Linear algebra | [`Rank`], [`Solve`], [`Inverse`], [`Matmul`], [`MatrixPower`], [`Charpoly`], [`PolyDet`], [`Hankel`] |
 //! | Sequences | [`Convolve`], [`TaylorShift`], [`Binomial`], [`Eval`] |
 //! | Expectations | [`MinMax`], [`Collect`], [`Cover`], [`Pgf`], [`Conditional`], [`Geometric`], [`OrderStatistic`], [`PatternRace`], [`Markov`] |
 //! | Groups | [`Orbits`], [`Polya`], [`CycleIndex`] |
 //! | Impartial games | [`SgTable`], [`SgSweep`], [`SgGrid`], [`SgGraph`], [`GameSum`], [`Nim`], [`Hackenbush`] |
 
-pub use crate::ops::counting::{LgvDag, LgvGrid, Root, SpanningTrees, TreeKind};
+pub use crate::ops::counting::{
+    EulerCircuits, LgvDag, LgvGrid, Root, SpanningTreeSums, SpanningTrees, Tally, TreeKind, Zeros,
+};
 pub use crate::ops::det::{Det, DetStack};
 pub use crate::ops::eval::Eval;
 pub use crate::ops::expectation::{
@@ -25,4 +28,7 @@ pub use crate::ops::games::{
 };
 pub use crate::ops::given::{Edges, Expression, HeapGame, Moves, Rule, Texts};
 pub use crate::ops::groups::{CycleClass, CycleIndex, GroupOrbits, Orbits, Polya};
-pub use crate::ops::sequences::{Binomial, BinomialForm, Convolve, Direction, TaylorShift};
+pub use crate::ops::hankel::Hankel;
+pub use crate::ops::linear::{Inverse, Matmul, MatrixPower, Rank, Solutions, Solve};
+pub use crate::ops::polynomial::{Charpoly, PolyDet};
+pub use crate::ops::sequences::{Binomial, BinomialForm, Convolve, Direction, Offset, TaylorShift};

@@ -1,11 +1,11 @@
-//! Between big integers and their residues.
+//! The residue of one number, and residues joined across the prime powers of a modulus.
 
 use super::modulus::Modulus;
 use super::primes::PrimePower;
 use super::residues::Residues;
-use crate::error::{Error, ErrorKind, Result, excerpt};
-use dashu_base::{Sign, UnsignedAbs};
-use dashu_int::{IBig, UBig};
+use crate::error::{Error, Result, excerpt};
+use dashu_base::Sign;
+use dashu_int::IBig;
 use dashu_ratio::RBig;
 
 /// `value` reduced to the range from 0 to the modulus.
@@ -23,13 +23,19 @@ pub fn residue(value: &IBig, modulus: Modulus) -> u64 {
 pub fn cannot_invert(denominator: impl std::fmt::Display, modulus: Modulus) -> Error {
     let denominator = excerpt(&denominator.to_string());
     let modulus = modulus.get();
-    Error::new(ErrorKind::Undefined, format!("cannot invert the denominator {denominator} modulo {modulus}"))
+    Error::no_inverse(format!("cannot invert the denominator {denominator} modulo {modulus}"))
 }
 
 pub fn reduce_fraction(fraction: &RBig, modulus: Modulus) -> Result<u64> {
     let inverse = modulus.inverse(residue(fraction.denominator().as_ibig(), modulus));
     let inverse = inverse.ok_or_else(|| cannot_invert(fraction.denominator(), modulus))?;
     Ok(modulus.mul(residue(fraction.numerator(), modulus), inverse))
+}
+
+/// Whether all their denominators have inverses.
+pub fn have_residues<'a>(fractions: impl IntoIterator<Item = &'a RBig>, modulus: Modulus) -> bool {
+    let denominators = fractions.into_iter().map(|fraction| residue(fraction.denominator().as_ibig(), modulus));
+    modulus.inverse(modulus.product(denominators)).is_some()
 }
 
 /// The residue that is 1 modulo `power`, one of the prime powers of `modulus`, and 0 modulo the others.
@@ -47,81 +53,11 @@ pub fn join_prime_powers(modulus: Modulus, powers: &[PrimePower], parts: &[Resid
     })
 }
 
-/// Rebuilds integers from their residues by pairwise coprime moduli, along a product tree.
-///
-/// With P the product of the moduli, the integer is the sum of (r w mod m) P/m over each modulus m and its residue r,
-/// where the *weight* w is the inverse of P/m modulo m. Each node of the tree forms that sum for its own moduli.
-pub struct Crt {
-    product: UBig,
-    node: Node,
-}
-
-enum Node {
-    /// The modulus at `index` in the list.
-    Leaf {
-        index: usize,
-        modulus: Modulus,
-        weight: u64,
-    },
-    Pair(Box<[Crt; 2]>),
-}
-
-impl Crt {
-    /// Takes at least one modulus.
-    pub fn new(moduli: &[Modulus]) -> Self {
-        let mut tree = Self::products(moduli, 0);
-        tree.set_weights(UBig::ONE);
-        tree
-    }
-
-    /// The tree without its weights, for moduli that begin at `index` in the list.
-    fn products(moduli: &[Modulus], index: usize) -> Self {
-        if let [modulus] = *moduli {
-            return Self { product: modulus.get().into(), node: Node::Leaf { index, modulus, weight: 0 } };
-        }
-        let (left, right) = moduli.split_at(moduli.len() / 2);
-        let right = Self::products(right, index + left.len());
-        let left = Self::products(left, index);
-        Self { product: &left.product * &right.product, node: Node::Pair(Box::new([left, right])) }
-    }
-
-    /// `others` is congruent to the product of the moduli outside this node.
-    fn set_weights(&mut self, others: UBig) {
-        let others = others % &self.product;
-        match &mut self.node {
-            Node::Leaf { modulus, weight, .. } => {
-                *weight = modulus.inverse(residue(&others.into(), *modulus)).expect("the moduli are coprime");
-            }
-            Node::Pair(halves) => {
-                let [left, right] = &mut **halves;
-                left.set_weights(&others * &right.product);
-                right.set_weights(others * &left.product);
-            }
-        }
-    }
-
-    fn weighted_sum(&self, residue_at: &impl Fn(usize) -> u64) -> UBig {
-        match &self.node {
-            Node::Leaf { index, modulus, weight } => modulus.mul(residue_at(*index), *weight).into(),
-            Node::Pair(halves) => {
-                let [left, right] = &**halves;
-                left.weighted_sum(residue_at) * &right.product + right.weighted_sum(residue_at) * &left.product
-            }
-        }
-    }
-
-    /// The integer of least magnitude that is `residue_at(i)` modulo the i-th modulus.
-    pub fn signed(&self, residue_at: impl Fn(usize) -> u64) -> IBig {
-        let above = IBig::from(self.weighted_sum(&residue_at) % &self.product);
-        let below = &above - &self.product;
-        if (&below).unsigned_abs() < (&above).unsigned_abs() { below } else { above }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use dashu_base::RemEuclid;
+    use dashu_int::UBig;
 
     #[test]
     fn a_residue_is_the_remainder_of_long_division() {

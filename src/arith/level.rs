@@ -99,8 +99,8 @@ fn key_of(name: &str) -> String {
 ///
 /// Only inlined code gains: mark the closure, and each function that it calls, `#[inline(always)]`.
 #[inline(always)]
-pub fn auto_vectorized<T>(loops: impl FnOnce() -> Result<T>) -> Result<T> {
-    match Level::chosen()? {
+pub fn auto_vectorized<T>(loops: impl FnOnce() -> T) -> T {
+    match Level::best() {
         #[cfg(target_arch = "x86_64")]
         Level::Avx512(token) => fearless_simd::Simd::vectorize(token, loops),
         #[cfg(target_arch = "x86_64")]

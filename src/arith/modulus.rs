@@ -1,5 +1,7 @@
 //! Scalar arithmetic for any modulus from 1 to 2^64 - 1.
 
+use super::buffer::Word;
+
 /// A modulus with its reciprocal. Operands are residues unless stated otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Modulus {
@@ -110,12 +112,68 @@ impl Modulus {
         factors.into_iter().fold(self.one(), |product, factor| self.mul(product, factor))
     }
 
-    pub fn dot(self, a: &[u64], b: &[u64]) -> u64 {
-        let pairs = a.iter().zip(b);
-        if self.is_narrow() {
-            return self.reduce_double(pairs.map(|(&a, &b)| u128::from(a * b)).sum());
+    /// The inner product of fewer than 2^31 residues. It has one reduction, and a loop that vectorises if they are narrow.
+    #[inline(always)]
+    pub fn dot<W: Word>(self, a: &[W], b: &[W]) -> u64 {
+        if size_of::<W>() <= size_of::<u32>() {
+            let mut lows = 0u64;
+            let mut highs = 0u64;
+            for (&a, &b) in a.iter().zip(b) {
+                let product = a.into() * b.into();
+                lows = lows.wrapping_add(product & u64::from(u32::MAX));
+                highs = highs.wrapping_add(product >> 32);
+            }
+            return self.reduce_double((u128::from(highs) << 32) + u128::from(lows));
         }
-        pairs.fold(0, |sum, (&a, &b)| self.add(sum, self.mul(a, b)))
+        let mut lows = 0u128;
+        let mut highs = 0u128;
+        for (&a, &b) in a.iter().zip(b) {
+            let product = u128::from(a.into()) * u128::from(b.into());
+            lows += u128::from(product as u64);
+            highs += product >> 64;
+        }
+        let high = self.reduce_double(highs + (lows >> 64));
+        self.reduce_double(u128::from(high) << 64 | u128::from(lows as u64))
+    }
+
+    /// Adds `factor` times `source` to `target`, in a loop that vectorises if the words are narrow.
+    #[inline(always)]
+    pub fn add_multiple<W: Word>(self, target: &mut [W], source: &[W], factor: u64) {
+        if size_of::<W>() > size_of::<u32>() {
+            let multiply = self.multiplier(factor);
+            for (x, &y) in target.iter_mut().zip(source) {
+                *x = W::truncate(self.add((*x).into(), multiply(y.into())));
+            }
+            return;
+        }
+        // Shoup's method in 32 bits. The product and the sum are both below twice the modulus, which fits.
+        let m = self.value as u32;
+        let scaled = ((factor << 32) / self.value) as u32;
+        let shrink = |x: u32| x.min(x.wrapping_sub(m));
+        for (x, &y) in target.iter_mut().zip(source) {
+            let quotient = ((y.into() * u64::from(scaled)) >> 32) as u32;
+            let product = (y.into() as u32).wrapping_mul(factor as u32).wrapping_sub(quotient.wrapping_mul(m));
+            *x = W::truncate(shrink(((*x).into() as u32).wrapping_add(shrink(product))).into());
+        }
+    }
+
+    /// The residue of a signed word.
+    #[inline(always)]
+    pub fn reduce_signed(self, x: i64) -> u64 {
+        let magnitude = if x.unsigned_abs() < self.value { x.unsigned_abs() } else { self.reduce(x.unsigned_abs()) };
+        std::hint::select_unpredictable(x < 0, self.neg(magnitude), magnitude)
+    }
+
+    /// The congruent integer of least magnitude.
+    #[inline(always)]
+    pub fn centre(self, residue: u64) -> i64 {
+        let is_high = residue > self.value / 2;
+        std::hint::select_unpredictable(is_high, residue.wrapping_sub(self.value), residue) as i64
+    }
+
+    /// `base` to the powers 0, 1, 2, ..
+    pub fn powers(self, base: u64) -> impl Iterator<Item = u64> {
+        std::iter::successors(Some(self.one()), move |&power| Some(self.mul(power, base)))
     }
 
     pub fn pow(self, mut base: u64, mut exponent: u64) -> u64 {

@@ -3,6 +3,7 @@
 use super::modulus::Modulus;
 use num_prime::nt_funcs::{factorize64, is_prime64};
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 /// A modulus p^e. Modulo it, of any two residues one divides the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,29 +71,59 @@ pub fn root_of_unity(prime: Modulus) -> u64 {
     prime.pow(non_square, order >> order.trailing_zeros())
 }
 
-/// Distinct primes between 2^29 and 2^30 that `accept` allows, with a product above 2^`bits`, and then `spare` more.
+/// Distinct primes between 2^29 and 2^30 that `accept` allows, with a product above 2^`bits`.
 ///
 /// Those that are 1 mod 2^`adicity` come first, in descending order. `None` when the range runs out.
-pub fn primes_for_bits(bits: u64, adicity: u32, spare: usize, accept: impl Fn(u64) -> bool) -> Option<Vec<u64>> {
-    let adicity = adicity.clamp(1, 29);
-    // The numbers c 2^level + 1. Below the first level c is odd, since the even ones have been tried.
-    let candidates = (1..=adicity).rev().flat_map(|level| {
-        let cofactors = (1u64 << (29 - level)..1 << (30 - level)).rev();
-        cofactors.filter(move |cofactor| level == adicity || cofactor % 2 == 1).map(move |c| (c << level) + 1)
-    });
-    let mut supply = candidates.filter(|&candidate| is_prime64(candidate) && accept(candidate));
+pub fn primes_for_bits(bits: u64, adicity: u32, accept: impl Fn(Modulus) -> bool) -> Option<Vec<Modulus>> {
+    thread_local! {
+        /// Finding the primes costs more than a small job does with them.
+        static SUPPLIES: RefCell<BTreeMap<u32, Supply>> = RefCell::default();
+    }
     let mut primes = Vec::new();
     // A lower bound on the product's logarithm, in sixteenths of a bit.
     let mut covered = 0;
+    let mut index = 0;
     while covered <= bits * 16 {
-        let prime = supply.next()?;
-        covered += log_in_sixteenths(prime);
-        primes.push(prime);
-    }
-    for _ in 0..spare {
-        primes.push(supply.next()?);
+        let prime = SUPPLIES
+            .with_borrow_mut(|supplies| supplies.entry(adicity).or_insert_with(|| Supply::new(adicity)).at(index))?;
+        index += 1;
+        let modulus = Modulus::new(prime);
+        if accept(modulus) {
+            covered += log_in_sixteenths(prime);
+            primes.push(modulus);
+        }
     }
     Some(primes)
+}
+
+/// The primes of [`primes_for_bits`] in their order, found as they are needed.
+struct Supply {
+    found: Vec<u32>,
+    rest: Box<dyn Iterator<Item = u32>>,
+}
+
+impl Supply {
+    fn new(adicity: u32) -> Self {
+        let adicity = adicity.clamp(1, 29);
+        // The numbers c 2^level + 1. Below the first level c is odd, since the even ones have been tried.
+        let candidates = (1..=adicity).rev().flat_map(move |level| {
+            let cofactors = (1u32 << (29 - level)..1 << (30 - level)).rev();
+            cofactors.filter(move |cofactor| level == adicity || cofactor % 2 == 1).map(move |c| (c << level) + 1)
+        });
+        Self { found: Vec::new(), rest: Box::new(candidates.filter(|&candidate| is_prime64(candidate.into()))) }
+    }
+
+    fn at(&mut self, index: usize) -> Option<u64> {
+        while self.found.len() <= index {
+            self.found.push(self.rest.next()?);
+        }
+        Some(self.found[index].into())
+    }
+}
+
+/// The primes below `end`, in descending order.
+pub fn primes_below(end: u64) -> impl Iterator<Item = PrimePower> {
+    (2..end).rev().filter(|&candidate| is_prime64(candidate)).map(PrimePower::of_prime)
 }
 
 /// At most 16 log2(`prime`), for a prime of 30 bits. The sixteenth power of its top 8 bits fits in 128.
@@ -118,7 +149,8 @@ mod tests {
     #[test]
     fn chosen_primes_are_distinct_and_cover_the_bound() {
         for (bits, adicity) in [(0, 0), (29, 1), (30, 1), (5000, 1), (5000, 23)] {
-            let mut primes = primes_for_bits(bits, adicity, 0, |_| true).unwrap();
+            let mut primes: Vec<u64> =
+                primes_for_bits(bits, adicity, |_| true).unwrap().into_iter().map(Modulus::get).collect();
             assert!(primes.iter().map(|&prime| UBig::from(prime)).product::<UBig>().bit_len() as u64 > bits);
             primes.sort_unstable();
             assert!(primes.windows(2).all(|pair| pair[0] < pair[1]));

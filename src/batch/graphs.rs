@@ -4,6 +4,7 @@ use super::packed::PackedList;
 use super::pick::Pick;
 use crate::error::{Error, Result};
 use crate::formats::{GraphCode, GraphStream};
+use crate::ops::given::Edges;
 use crate::ops::{Argument, Arguments, Context, Definition, Value};
 use std::ops::Range;
 
@@ -69,8 +70,7 @@ impl EachGraph {
                 return Ok(answers.into_value());
             }
             let group_context = self.context_of(group, stream.len);
-            let pending: Vec<_> = group.iter().map(|graph| self.answer(&group_context, graph)).collect();
-            match context.all(pending).await {
+            match self.answer_group(&group_context, group).await {
                 Ok(values) => {
                     waiting.drain(..values.len());
                     answers.extend(values, context.memory())?;
@@ -122,6 +122,18 @@ impl EachGraph {
         }
         context.next_round_does(start..end, total);
         context.for_steps(start..end, total)
+    }
+
+    async fn answer_group(&self, context: &Context, group: &[Waiting]) -> Result<Vec<Value>> {
+        if let Some(many_graphs) = self.definition.many_graphs {
+            let _edges = context.reserve(group.iter().map(Waiting::bytes).sum(), "the graphs")?;
+            let graphs: Vec<Edges> = group.iter().map(|graph| graph.code.edges()).collect();
+            if let Some(values) = many_graphs(context, &self.arguments, &graphs) {
+                return values.await?.into_iter().map(|value| self.pick.select(value)).collect();
+            }
+        }
+        let pending: Vec<_> = group.iter().map(|graph| self.answer(context, graph)).collect();
+        context.all(pending).await
     }
 
     async fn answer(&self, context: &Context, graph: &Waiting) -> Result<Value> {

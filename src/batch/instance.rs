@@ -5,7 +5,7 @@ use super::job::Job;
 use super::pick::Pick;
 use super::shared::SharedFields;
 use crate::arith::Modulus;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::expr::Number;
 use crate::formats::{GivenField, GraphStream, Loaded, Opened, Record, Setting, Source};
 use crate::memory::MemoryLimit;
@@ -87,7 +87,14 @@ impl<'a> Instance<'a> {
     {
         let is_given = |name: &str| self.fields().any(|other| other.field.name == name);
         let digits_are_strings = given.field.strings_with.is_some_and(is_given);
-        Setting { values, modulus, folder: self.job.folder, log: self.job.file_log(), digits_are_strings }
+        Setting {
+            values,
+            modulus,
+            reduces: true,
+            folder: self.job.folder,
+            log: self.job.file_log(),
+            digits_are_strings,
+        }
     }
 
     /// A rough estimate of the memory of the cell with these values.
@@ -103,21 +110,51 @@ impl<'a> Instance<'a> {
         let mut cell =
             LoadedCell { definition: self.job.definition, arguments: Arguments::default(), graphs: None, pick };
         let mut held = 0;
+        let mut is_reducible = true;
         for (position, given) in self.fields().enumerate() {
             let setting = self.setting(given, values, modulus);
             let opened = match self.same_file_before(position, given, setting, &cell.arguments) {
                 Some(argument) => Ok(Opened::One(argument.clone())),
                 None => self.open_field(given, setting, memory.beside(held)),
             };
+            if opened.as_ref().is_err_and(Error::lacks_inverse) {
+                is_reducible = false;
+                continue;
+            }
             match opened.map_err(|error| error.at(given.field.name))? {
                 Opened::One(argument) => {
+                    let is_in_ring = matches!(given.field.kind, Kind::Entries { .. } | Kind::Fraction);
+                    is_reducible &= !is_in_ring || modulus.is_none_or(|modulus| argument.has_residues(modulus));
                     held += argument.bytes() as u64;
                     cell.arguments.insert(given.field.name, argument);
                 }
                 Opened::Graphs(stream) => cell.graphs = Some((given.field.name, stream.into())),
             }
         }
+        if !is_reducible {
+            self.reload_exactly(&mut cell.arguments, values, memory.beside(held))?;
+        }
         Ok(cell)
+    }
+
+    /// A denominator that has no inverse may cancel against any entry, so the arrays that were reduced as they were read
+    /// are read again.
+    fn reload_exactly(&self, arguments: &mut Arguments, values: &[Number], mut memory: MemoryLimit) -> Result<()> {
+        let modulus = self.modulus(values)?;
+        let originals = self.shared.map_or(&self.job.fields, |shared| &shared.originals).iter().chain(self.filled);
+        for given in originals.filter(|given| matches!(given.field.kind, Kind::Entries { .. })) {
+            let name = given.field.name;
+            if arguments.get(name).is_some_and(|argument| !argument.is_reduced()) {
+                continue;
+            }
+            arguments.remove(name);
+            let setting = Setting { reduces: false, ..self.setting(given, values, modulus) };
+            let loaded = given.load(setting, memory).map_err(|error| error.after_no_inverse().at(name))?;
+            let Loaded::One(argument) = loaded else { unreachable!("only edges can be graphs") };
+            memory = memory.beside(argument.bytes() as u64);
+            arguments.insert(name, argument);
+        }
+        Ok(())
     }
 
     fn open_field(&self, given: &GivenField, setting: Setting, memory: MemoryLimit) -> Result<Opened> {

@@ -203,6 +203,7 @@ impl<'a> Job<'a> {
         let setting = Setting {
             values: &[],
             modulus: None,
+            reduces: false,
             folder: self.folder,
             log: self.file_log(),
             digits_are_strings: false,

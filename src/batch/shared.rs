@@ -14,6 +14,8 @@ const MOST_CACHED_BYTES: u64 = 256 << 20;
 /// A job's fields, of which those that are the same in every cell have been loaded.
 pub struct SharedFields<'a> {
     pub fields: Vec<GivenField<'a>>,
+    /// The same before any was loaded.
+    pub originals: Vec<GivenField<'a>>,
     /// The engine's limit, with what the loaded ones take.
     pub memory: MemoryLimit,
     /// The modulus by which files and constants may be reduced: none, unless it is the same in every cell.
@@ -51,7 +53,8 @@ impl<'a> SharedFields<'a> {
             }
         }
         let room = if fields.iter().any(is_varying_file) { MOST_CACHED_BYTES.min(memory.free_bytes() / 8) } else { 0 };
-        Self { fields, memory: memory.beside(room), modulus, files: FileCache::new(room as usize) }
+        let files = FileCache::new(room as usize);
+        Self { fields, originals: given_fields, memory: memory.beside(room), modulus, files }
     }
 
     /// A field's value in one cell. A file that an earlier cell has read may come from the cache.
@@ -87,7 +90,7 @@ fn load_for_all_cells(given: &GivenField, setting: Setting, memory: MemoryLimit)
     }
     match given.load(setting, memory) {
         Ok(loaded) => Ok(Some(loaded).filter(|loaded| loaded.bytes() as u64 <= memory.free_bytes() / 4)),
-        Err(error) if error.lacks_memory() => Ok(None),
+        Err(error) if error.lacks_memory() || error.lacks_inverse() => Ok(None),
         Err(error) => Err(error),
     }
 }

@@ -115,7 +115,7 @@ fn of_kind(kind: Kind) -> Value {
         Kind::Entries { min_rank, max_rank } => array(min_rank..=max_rank),
         Kind::Fractions { rank } => array(rank..=rank),
         Kind::Naturals => array(1..=1),
-        Kind::Rows | Kind::Edges | Kind::FractionRows => array(2..=2),
+        Kind::Rows | Kind::Weights | Kind::Edges | Kind::FractionRows => array(2..=2),
         Kind::CountOrFractions => array(0..=1),
         Kind::TextsOrRows => array(1..=2),
     }

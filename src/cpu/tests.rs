@@ -4,8 +4,8 @@ use super::{Cpu, Cutoffs, Level};
 use crate::arith::Word;
 use crate::cancel::Cancellation;
 use crate::error::ErrorKind;
-use crate::kernel::examples::{self, dense_matrices, game, matrices, matrix_product, octal, shift};
-use crate::kernel::{Lu, Processor, Request, Response, certificate};
+use crate::kernel::examples::{self, dense_matrices, echelon, game, hessenberg, matrix_product, octal, shift};
+use crate::kernel::{Processor, Request, Response, certificate};
 use crate::testing::{alone, naive};
 use std::time::{Duration, Instant};
 
@@ -25,22 +25,13 @@ fn respond(cpu: &Cpu, threads: usize, request: &Request, evidence: bool) -> Resp
     })
 }
 
-/// The rank of a matrix with these sizes, in which every fifth column is 0.
-fn rank(prime: u64, rows: usize, cols: usize) -> Request {
-    let Request::Lu(column) = matrices(prime, 1, rows * cols, |_, _, word| word) else { unreachable!() };
-    let mut request = Lu { rows, cols, reveals_rank: true, ..column };
-    for index in (0..rows * cols).filter(|index| index % cols % 5 == 2) {
-        request.entries.set(index, 0);
-    }
-    request.into()
-}
-
 #[test]
 fn every_method_is_right_at_small_sizes() {
     let mut requests = Vec::new();
     for m in [2, 65521, P, (1 << 31) - 1, WIDE] {
         requests.extend([1, 2, 9, 16, 17, 70].map(|order| dense_matrices(m, order, 1)));
-        requests.extend([dense_matrices(m, 3, 40), dense_matrices(m, 12, 17), rank(m, 75, 110)]);
+        requests.extend([dense_matrices(m, 3, 40), dense_matrices(m, 12, 17), echelon(m, 75, 110)]);
+        requests.extend([1, 2, 3, 20].map(|order| hessenberg(m, order, |_, _, word| word)));
         requests.extend([examples::triangular_system(m, 67, 100), examples::subset_sums(m, 6)]);
         requests.extend([1, 2, 3, 17, 32].map(|len| shift(m, 3, len, len % 2 == 1)));
     }
@@ -104,7 +95,8 @@ fn large_requests() -> Vec<Request> {
         requests.extend([
             matrix_product(m, 141, 130, 150),
             dense_matrices(m, 261, 1),
-            rank(m, 150, 290),
+            echelon(m, 150, 290),
+            hessenberg(m, 530, |_, _, word| word),
             examples::triangular_system(m, 130, 301),
             examples::part_of_product(m, 3, 9000, 5001, 4001..11_000),
             shift(m, 2, 17_001, false),

@@ -8,14 +8,14 @@ use super::adic::{Adic, Precision, Reduced};
 use super::number::{Number, Operator, division_by_zero};
 use super::parser::Names;
 use super::tree::{self, Expr};
-use crate::arith::{MAX_EXACT_BITS, Modulus, cannot_invert, factorize, idempotent, reduce_fraction, residue};
+use crate::arith::{MAX_EXACT_BITS, Modulus, cannot_invert, factorize, idempotent, reduce_fraction};
 use crate::error::{Error, ErrorKind, Result};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Tables are kept for so many moduli.
 const KEPT_MODULI: usize = 8;
-/// Entries up to this size are computed exactly to see that they are integers.
-const CHECKED_BITS: u64 = 256;
+/// Entries up to this size are computed exactly if they divide.
+const SHORT_BITS: u64 = 256;
 /// Modulo 1 nothing of a value matters, but it must have one. Working modulo this prime finds a division by zero.
 const PRIME_FOR_MODULUS_ONE: u64 = 65521;
 
@@ -112,11 +112,11 @@ impl Evaluator<'_> {
         Ok(total)
     }
 
-    /// The residue of a value that has to be an integer. That is checked only if the value is short.
-    pub fn integer_residue(&self, values: &[Number]) -> Result<u64> {
+    /// The same for one of many entries. A short quotient is found sooner exactly than digit by digit.
+    pub fn entry_residue(&self, values: &[Number]) -> Result<u64> {
         let may_be_fraction = self.formula.may_divide || !values.iter().all(Number::is_integer);
-        if may_be_fraction && let Ok(value) = self.formula.expr.within(values, CHECKED_BITS) {
-            return Ok(residue(&value.into_integer()?, self.tables.modulus));
+        if may_be_fraction && let Ok(value) = self.formula.expr.within(values, SHORT_BITS) {
+            return reduce_fraction(&value.into_fraction(), self.tables.modulus);
         }
         self.residue(values)
     }

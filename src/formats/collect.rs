@@ -1,8 +1,10 @@
 //! Gathers an array's numbers in the form that its operation wants, so that no other copy is ever held.
 
-use super::number::{check_saved_digits, leading_word, parse_fraction, parse_integer, parse_short};
+use super::number::{
+    check_saved_decimal, check_saved_digits, leading_word, parse_fraction, parse_integer, parse_short,
+};
 use super::text::utf8;
-use crate::arith::{Modulus, Residues, prefer_huge_pages, residue};
+use crate::arith::{Modulus, Residues, prefer_huge_pages, reduce_fraction, residue};
 use crate::error::Result;
 use crate::expr::Number;
 use crate::ops::Storage;
@@ -23,8 +25,13 @@ pub trait Collector {
         None
     }
 
-    fn parse(text: &str) -> Result<Number> {
-        parse_integer(text).map(Number::from)
+    fn parse(&self, text: &str) -> Result<Number> {
+        parse_fraction(text).map(Number::from)
+    }
+
+    /// May refuse a saved decimal that is so long that it was probably rounded.
+    fn check_decimal(&self, _token: &[u8]) -> Result<()> {
+        Ok(())
     }
 
     /// May refuse a token that is too long to be parsed within the memory.
@@ -35,7 +42,7 @@ pub trait Collector {
     #[inline]
     fn push(&mut self, token: &[u8]) -> Result<()> {
         let Some((negative, magnitude)) = parse_short(token) else {
-            return self.push_number(Self::parse(utf8(token)?)?);
+            return self.push_number(self.parse(utf8(token)?)?);
         };
         self.push_word(negative, magnitude);
         Ok(())
@@ -43,9 +50,14 @@ pub trait Collector {
 
     /// For a token that a program may have written from a float.
     fn push_saved(&mut self, token: &[u8]) -> Result<()> {
+        self.check_saved(token)?;
+        self.push(token)
+    }
+
+    fn check_saved(&self, token: &[u8]) -> Result<()> {
         self.admit_token(token)?;
         check_saved_digits(token)?;
-        self.push(token)
+        self.check_decimal(token)
     }
 
     /// The inner loop of reading: takes a short integer from the start of `text`, if a byte that `ends` it follows.
@@ -85,100 +97,167 @@ impl Collector for Vec<RBig> {
     fn finish(self) -> Storage {
         Storage::Fractions(self)
     }
-
-    fn parse(text: &str) -> Result<Number> {
-        parse_fraction(text).map(Number::from)
-    }
 }
 
-/// Collects integers as narrowly as it can: reduced if there is a modulus, and else in words until one does not fit.
-pub enum Integers {
+/// Collects numbers as narrowly as it can: reduced if there is a modulus, and else in the first type that holds all.
+pub struct Numbers {
+    list: List,
+    takes_fractions: bool,
+}
+
+enum List {
     Narrow(Modulus, Vec<u32>),
     Wide(Modulus, Vec<u64>),
+    Bytes(Vec<i8>),
     Signed(Vec<i64>),
     Long(Vec<IBig>),
+    Fractions(Vec<RBig>),
 }
 
-/// Evaluates an expression on the vector of an [`Integers`], whatever its type.
+/// Evaluates an expression on the vector of a [`List`], whatever its type.
 macro_rules! with_vector {
-    ($integers:expr, $vector:ident => $body:expr) => {
-        match $integers {
-            Integers::Narrow(_, $vector) => $body,
-            Integers::Wide(_, $vector) => $body,
-            Integers::Signed($vector) => $body,
-            Integers::Long($vector) => $body,
+    ($list:expr, $vector:ident => $body:expr) => {
+        match $list {
+            List::Narrow(_, $vector) => $body,
+            List::Wide(_, $vector) => $body,
+            List::Bytes($vector) => $body,
+            List::Signed($vector) => $body,
+            List::Long($vector) => $body,
+            List::Fractions($vector) => $body,
         }
     };
 }
 
-impl Integers {
-    pub fn new(modulus: Option<Modulus>) -> Self {
-        /// Small arrays are then allocated once.
-        const ROOM: usize = 16;
-        match modulus {
-            Some(modulus) if modulus.is_narrow() => Self::Narrow(modulus, Vec::with_capacity(ROOM)),
-            Some(modulus) => Self::Wide(modulus, Vec::with_capacity(ROOM)),
-            None => Self::Signed(Vec::new()),
-        }
+impl Numbers {
+    pub fn integers() -> Self {
+        Self { list: List::Bytes(Vec::new()), takes_fractions: false }
     }
 
+    /// With a modulus, a fraction that has no residue is an error that [lacks an inverse](crate::Error::lacks_inverse).
+    pub fn rationals(modulus: Option<Modulus>) -> Self {
+        /// Small arrays are then allocated once.
+        const ROOM: usize = 16;
+        let list = match modulus {
+            Some(modulus) if modulus.is_narrow() => List::Narrow(modulus, Vec::with_capacity(ROOM)),
+            Some(modulus) => List::Wide(modulus, Vec::with_capacity(ROOM)),
+            None => List::Bytes(Vec::new()),
+        };
+        Self { list, takes_fractions: true }
+    }
+}
+
+/// The same numbers in a wider type, with room for as many as were expected.
+fn widened<Narrow, Wide: From<Narrow>>(numbers: &mut Vec<Narrow>) -> Vec<Wide> {
+    let mut wide = Vec::with_capacity(numbers.capacity());
+    prefer_huge_pages(wide.spare_capacity_mut());
+    wide.extend(numbers.drain(..).map(Wide::from));
+    wide
+}
+
+impl List {
     #[inline(never)]
     fn push_integer(&mut self, integer: IBig) {
         match self {
             Self::Narrow(modulus, words) => words.push(residue(&integer, *modulus) as u32),
             Self::Wide(modulus, words) => words.push(residue(&integer, *modulus)),
+            Self::Bytes(bytes) if let Ok(byte) = i8::try_from(&integer) => bytes.push(byte),
+            Self::Signed(words) if let Ok(word) = i64::try_from(&integer) => words.push(word),
             Self::Long(integers) => integers.push(integer),
-            Self::Signed(words) => match i64::try_from(&integer) {
-                Ok(word) => words.push(word),
-                Err(_) => *self = Self::Long(words.iter().copied().map(IBig::from).chain([integer]).collect()),
-            },
+            Self::Fractions(fractions) => Vec::push(fractions, integer.into()),
+            Self::Bytes(_) | Self::Signed(_) => {
+                self.widen();
+                self.push_integer(integer);
+            }
         }
+    }
+
+    fn push_fraction(&mut self, fraction: RBig) -> Result<()> {
+        match self {
+            Self::Narrow(modulus, words) => words.push(reduce_fraction(&fraction, *modulus)? as u32),
+            Self::Wide(modulus, words) => words.push(reduce_fraction(&fraction, *modulus)?),
+            Self::Fractions(fractions) => Vec::push(fractions, fraction),
+            Self::Bytes(_) | Self::Signed(_) | Self::Long(_) => {
+                self.widen();
+                return self.push_fraction(fraction);
+            }
+        }
+        Ok(())
+    }
+
+    fn widen(&mut self) {
+        *self = match self {
+            Self::Bytes(bytes) => Self::Signed(widened(bytes)),
+            Self::Signed(words) => Self::Long(widened(words)),
+            Self::Long(integers) => Self::Fractions(widened(integers)),
+            Self::Narrow(..) | Self::Wide(..) | Self::Fractions(_) => unreachable!("these hold any number"),
+        };
     }
 }
 
-impl Collector for Integers {
+impl Collector for Numbers {
     #[inline(always)]
     fn push_word(&mut self, negative: bool, magnitude: u64) {
         let reduced = |modulus: &Modulus| {
             let residue = if magnitude < modulus.get() { magnitude } else { modulus.reduce(magnitude) };
             if negative { modulus.neg(residue) } else { residue }
         };
-        match self {
-            Self::Narrow(modulus, words) => words.push(reduced(modulus) as u32),
-            Self::Wide(modulus, words) => words.push(reduced(modulus)),
-            Self::Signed(words) if let Ok(word) = i64::try_from(magnitude) => {
+        match &mut self.list {
+            List::Narrow(modulus, words) => words.push(reduced(modulus) as u32),
+            List::Wide(modulus, words) => words.push(reduced(modulus)),
+            List::Bytes(bytes) if let Ok(byte) = i8::try_from(magnitude) => {
+                bytes.push(if negative { -byte } else { byte })
+            }
+            List::Signed(words) if let Ok(word) = i64::try_from(magnitude) => {
                 words.push(if negative { -word } else { word })
             }
-            Self::Signed(_) | Self::Long(_) => self.push_integer(signed(negative, magnitude)),
+            list => list.push_integer(signed(negative, magnitude)),
         }
     }
 
     fn push_number(&mut self, number: Number) -> Result<()> {
-        self.push_integer(number.into_integer()?);
+        match number {
+            Number::Small(small) => self.push_word(small < 0, small.unsigned_abs()),
+            _ if self.takes_fractions && !number.is_integer() => self.list.push_fraction(number.into_fraction())?,
+            _ => self.list.push_integer(number.into_integer()?),
+        }
         Ok(())
     }
 
     fn discard(&mut self, count: usize) {
-        with_vector!(self, vector => drop(vector.drain(..count)));
+        with_vector!(&mut self.list, vector => drop(vector.drain(..count)));
     }
 
     fn reserve(&mut self, count: usize) {
-        with_vector!(self, vector => {
+        with_vector!(&mut self.list, vector => {
             vector.reserve_exact(count);
             prefer_huge_pages(vector.spare_capacity_mut());
         });
     }
 
     fn finish(self) -> Storage {
-        match self {
-            Self::Narrow(modulus, words) => Storage::Residues(modulus, Residues::Narrow(words.into())),
-            Self::Wide(modulus, words) => Storage::Residues(modulus, Residues::Wide(words.into())),
-            Self::Signed(words) => Storage::Signed(words),
-            Self::Long(integers) => Storage::Integers(integers),
+        match self.list {
+            List::Narrow(modulus, words) => Storage::Residues(modulus, Residues::Narrow(words.into())),
+            List::Wide(modulus, words) => Storage::Residues(modulus, Residues::Wide(words.into())),
+            List::Bytes(bytes) => Storage::Bytes(bytes),
+            List::Signed(words) => Storage::Signed(words),
+            List::Long(integers) => Storage::Integers(integers),
+            List::Fractions(fractions) => Storage::Fractions(fractions),
         }
     }
 
     fn modulus(&self) -> Option<Modulus> {
-        if let Self::Narrow(modulus, _) | Self::Wide(modulus, _) = self { Some(*modulus) } else { None }
+        if let List::Narrow(modulus, _) | List::Wide(modulus, _) = self.list { Some(modulus) } else { None }
+    }
+
+    fn parse(&self, text: &str) -> Result<Number> {
+        if self.takes_fractions {
+            parse_fraction(text).map(Number::from)
+        } else {
+            parse_integer(text).map(Number::from)
+        }
+    }
+
+    fn check_decimal(&self, token: &[u8]) -> Result<()> {
+        if self.takes_fractions { check_saved_decimal(token) } else { Ok(()) }
     }
 }

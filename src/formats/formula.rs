@@ -73,7 +73,7 @@ impl FormulaArray {
         let reducing = numbers.modulus().map(|modulus| self.formula.modulo(modulus));
         let mut bytes = target.footprint(outline.cells() as f64);
         let mut push = |values: &[Number]| match &reducing {
-            Some(evaluator) => evaluator.integer_residue(values).map(|residue| numbers.push_word(false, residue)),
+            Some(evaluator) => evaluator.entry_residue(values).map(|residue| numbers.push_word(false, residue)),
             None => {
                 let number = self.formula.expr.exact(values)?;
                 bytes += (number.bits() / 64 * 16) as f64;

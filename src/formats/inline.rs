@@ -99,7 +99,7 @@ impl<'a> EntrySink<'a> for EntryTexts<'a, '_> {
 
 /// Reads an array of up to `max_rank` axes. Its rows may differ in length if the kind allows that.
 pub fn read<'a>(json: &'a str, kind: Kind, max_rank: usize, entries: &mut impl EntrySink<'a>) -> Result<Extent> {
-    if matches!(kind, Kind::Rows | Kind::Edges | Kind::FractionRows | Kind::TextsOrRows) {
+    if matches!(kind, Kind::Rows | Kind::Weights | Kind::Edges | Kind::FractionRows | Kind::TextsOrRows) {
         read_rows(json, entries).map(Extent::Ragged)
     } else {
         read_rectangle(json, max_rank, entries).map(Extent::Shape)

@@ -27,13 +27,21 @@ const PIPE_WEIGHT: f64 = 1e15;
 pub struct Setting<'a> {
     /// Of the job's names.
     pub values: &'a [Number],
-    /// Entries in the job's ring are reduced by it as they are read. Random ones lie below it unless they have bounds.
+    /// The job's. Random entries lie below it unless they have bounds.
     pub modulus: Option<Modulus>,
+    /// Entries in the job's ring are reduced as they are read.
+    pub reduces: bool,
     /// Paths are relative to it.
     pub folder: &'a Path,
     pub log: Option<&'a FileLog>,
     /// Lines of digits in a file are strings, if the field may be either.
     pub digits_are_strings: bool,
+}
+
+impl Setting<'_> {
+    pub(super) fn reducing_modulus(self) -> Option<Modulus> {
+        self.modulus.filter(|_| self.reduces)
+    }
 }
 
 /// A field's value, for one cell.
@@ -132,7 +140,7 @@ impl GivenField<'_> {
     pub fn load(&self, setting: Setting, memory: MemoryLimit) -> Result<Loaded> {
         let kind = self.field.kind;
         let values = setting.values;
-        let array = |origin: Origin| as_argument(kind, origin.read(self.field, setting.modulus, memory)?);
+        let array = |origin: Origin| as_argument(kind, origin.read(self.field, setting.reducing_modulus(), memory)?);
         Ok(Loaded::One(match &self.source {
             Source::Loaded(loaded) => return Ok((**loaded).clone()),
             Source::Invalid(error) => return Err((**error).clone()),

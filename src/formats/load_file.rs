@@ -36,12 +36,14 @@ impl FileToRead {
     }
 
     fn contents(&self, field: &Field, setting: Setting, memory: MemoryLimit) -> Result<Contents> {
+        // A pipe could not be read again if its exact numbers turned out to be needed.
+        let setting = Setting { reduces: setting.reduces && !files::is_pipe(&self.path), ..setting };
         let file = InputFile::open(&self.path, setting.log)?;
         let name = file.name.clone();
         let refuse_options = |kind| self.options.refuse_for(kind).map_err(|error| error.in_file(&name));
         if file.is_npy() && !matches!(field.kind, Kind::Texts | Kind::Moves) {
             refuse_options("a .npy file")?;
-            let array = Origin::NpyFile(file).read(field, setting.modulus, memory)?;
+            let array = Origin::NpyFile(file).read(field, setting.reducing_modulus(), memory)?;
             return as_argument(field.kind, array).map(Contents::Read);
         }
         let mut text = file.into_text();
@@ -74,8 +76,8 @@ impl FileToRead {
     ) -> Result<Argument> {
         let header = self.options.header.or(self.starts_with_data(text, field, setting).then_some(false));
         let options = TableOptions { header, ..self.options.clone() };
-        let saved = SavedText::new(text, name, &options, Target::of(field, setting.modulus))?;
-        let array = Origin::TextFile(&saved).read(field, setting.modulus, memory)?;
+        let saved = SavedText::new(text, name, &options, Target::of(field, setting.reducing_modulus()))?;
+        let array = Origin::TextFile(&saved).read(field, setting.reducing_modulus(), memory)?;
         if field.kind == Kind::Edges {
             return Ok(Argument::Edges(Edges { rows: array, form: saved.edge_form() }));
         }

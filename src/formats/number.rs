@@ -1,6 +1,6 @@
 //! Numbers in files: a fast reader of short integers, and the guard against floats that have lost digits.
 
-use crate::error::Result;
+use crate::error::{Error, Result, excerpt};
 use crate::expr::spelling::lost_digits;
 pub use crate::expr::spelling::{parse_fraction, parse_integer, parse_modulus, parse_short, parse_size};
 
@@ -57,6 +57,27 @@ pub fn check_saved_digits(token: &[u8]) -> Result<()> {
     let Ok(float) = unsigned.parse::<f64>() else { return Ok(()) };
     let is_inexact = float >= 2f64.powi(f64::MANTISSA_DIGITS as i32);
     if is_inexact || looks_rounded(unsigned) { Err(lost_digits(&text)) } else { Ok(()) }
+}
+
+/// Refuses what a program makes of a fraction such as 1/3. Read exactly, it would give a slightly different answer.
+pub fn check_saved_decimal(token: &[u8]) -> Result<()> {
+    const MOST_DIGITS: usize = 12;
+    if token.len() <= MOST_DIGITS || token.contains(&b'/') || !token.iter().any(|byte| b".eE".contains(byte)) {
+        return Ok(());
+    }
+    let text = String::from_utf8_lossy(token);
+    if significant_digits(&text) <= MOST_DIGITS || parse_fraction(&text)?.is_int() {
+        return Ok(());
+    }
+    let cause = format!("has more than {MOST_DIGITS} significant digits, and was probably rounded");
+    Err(Error::invalid(format!("`{}` {cause}; write it as a fraction, as in 1/3", excerpt(&text))))
+}
+
+/// Of a decimal, from its first digit other than 0 to its last.
+pub fn significant_digits(decimal: &str) -> usize {
+    let mantissa = decimal.split(['e', 'E']).next().unwrap_or_default();
+    let digits: String = mantissa.chars().filter(char::is_ascii_digit).collect();
+    digits.trim_matches('0').len()
 }
 
 /// Whether the digits stop before the units, in the way that formats of fixed precision write.

@@ -1,6 +1,6 @@
 //! Reads an array from wherever its numbers are, straight into the form that its field wants.
 
-use super::collect::{Collector, Integers};
+use super::collect::{Collector, Numbers};
 use super::files::{self, InputFile, SavedText};
 use super::formula::FormulaArray;
 use super::inline;
@@ -32,11 +32,12 @@ impl Origin<'_> {
     pub fn read(self, field: &Field, modulus: Option<Modulus>, memory: MemoryLimit) -> Result<Array> {
         let target = Target::of(field, modulus);
         match field.kind {
-            Kind::Entries { .. } => self.collect(Integers::new(modulus), field.kind, target, memory),
+            Kind::Entries { .. } => self.collect(Numbers::rationals(modulus), field.kind, target, memory),
+            Kind::Edges | Kind::Weights => self.collect(Numbers::rationals(None), field.kind, target, memory),
             Kind::Fractions { .. } | Kind::CountOrFractions | Kind::FractionRows => {
                 self.collect(Vec::<RBig>::new(), field.kind, target, memory)
             }
-            _ => self.collect(Integers::new(None), field.kind, target, memory),
+            _ => self.collect(Numbers::integers(), field.kind, target, memory),
         }
     }
 

@@ -98,7 +98,15 @@ impl Random {
         if let Some(modulus) = modulus {
             return Storage::Residues(modulus, self.residues(modulus));
         }
-        Storage::Integers((0..self.shape.iter().product()).map(|index| &self.min + self.offset(index)).collect())
+        let offsets = (0..self.shape.iter().product()).map(|index| self.offset(index));
+        let max = &self.min + self.span.map_or(u64::MAX, |span| span.get() - 1);
+        match (i64::try_from(&self.min), i64::try_from(max)) {
+            (Ok(min @ -128..), Ok(..=127)) => {
+                Storage::Bytes(offsets.map(|offset| (min + offset as i64) as i8).collect())
+            }
+            (Ok(min), Ok(_)) => Storage::Signed(offsets.map(|offset| min.wrapping_add_unsigned(offset)).collect()),
+            _ => Storage::Integers(offsets.map(|offset| &self.min + offset).collect()),
+        }
     }
 
     fn residues(&self, modulus: Modulus) -> Residues {

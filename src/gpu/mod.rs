@@ -1,6 +1,6 @@
 //! The GPU backend: WGSL kernels through wgpu.
 //!
-//! Each kernel's host (`product`, `det`, `linear`, `ntt`, `grundy`, `grid`) writes uploads, dispatches and downloads into
+//! Each kernel's host (`product`, `det`, `steps`, `linear`, `ntt`, `grundy`, `grid`) writes uploads, dispatches and downloads into
 //! a `Recording`. That cuts them into submissions by the device's `pace`, and a `driver` carries those out.
 
 // Without a driver, much that the hosts record is never read.
@@ -24,6 +24,7 @@ mod product;
 mod program;
 mod recording;
 mod ring;
+mod steps;
 mod trials;
 mod variants;
 

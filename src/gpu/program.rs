@@ -34,12 +34,17 @@ macro_rules! shaders {
 }
 
 shaders! {
-    SMALL for BOTH = "det/small" after "det/shared";
-    WHOLE for BOTH = "det/whole" after "det/shared", "det/workgroup";
-    PANEL for BOTH = "det/panel" after "det/shared", "det/workgroup";
-    COLUMN for BOTH = "det/column" after "det/shared";
-    EXCHANGE for BOTH = "det/exchange" after "det/shared";
-    STORE_BLOCK for BOTH = "det/store" after "det/shared";
+    SMALL for BOTH = "det/small" after "common/pivots", "det/shared";
+    WHOLE for BOTH = "det/whole" after "common/pivots", "det/shared", "det/workgroup";
+    PANEL for BOTH = "det/panel" after "common/pivots", "det/shared", "det/workgroup";
+    COLUMN for BOTH = "det/column" after "common/pivots", "det/shared";
+    EXCHANGE for BOTH = "det/exchange" after "common/pivots", "det/shared";
+    STORE_BLOCK for BOTH = "det/store" after "common/pivots", "det/shared";
+
+    STEP_PIVOT for BOTH = "steps/pivot" after "common/pivots", "steps/shared";
+    STEP_ROWS for BOTH = "steps/rows" after "common/pivots", "steps/shared";
+    STEP_COLUMN for BOTH = "steps/column" after "common/pivots", "steps/shared";
+    STEP_POLYNOMIAL for BOTH = "steps/polynomial" after "common/pivots", "steps/shared";
 
     LAZY_30_8 for NARROW = "product/tiles" as "lazy 30, 8 rows"
         after "common/plain_request", "product/rows_8", "product/unpacked", "product/bits_30", "product/lazy";

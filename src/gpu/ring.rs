@@ -1,7 +1,7 @@
 //! A modulus as the shaders see it.
 
 use super::program::shader_struct;
-use crate::arith::{Modulus, factorize};
+use crate::arith::{Modulus, PrimePower, factorize, inverse_mod_word};
 
 shader_struct! {
     pub struct DeviceRing is Ring in SUBSETS {
@@ -36,5 +36,30 @@ shader_struct! {
 impl RingDescriptor {
     pub fn list(moduli: impl Iterator<Item = Modulus>) -> Vec<Self> {
         moduli.zip(1..).map(|(modulus, end)| Self { ring: DeviceRing::new(modulus), end, padding: 0 }).collect()
+    }
+}
+
+shader_struct! {
+    /// Describes a request whose pivots are chosen modulo a prime power.
+    pub struct PivotDescriptor is Request in PANEL {
+        ring: DeviceRing,
+        prime_inverse: u64,
+        largest_quotient: u64,
+        end: u32,
+        padding: u32,
+    }
+}
+
+impl PivotDescriptor {
+    /// `end` is one past its last matrix.
+    pub fn new(ring: PrimePower, end: usize) -> Self {
+        let largest = if ring.modulus.is_narrow() { u32::MAX.into() } else { u64::MAX };
+        Self {
+            ring: DeviceRing::new(ring.modulus),
+            prime_inverse: inverse_mod_word(ring.prime | 1),
+            largest_quotient: largest / ring.prime,
+            end: end as u32,
+            padding: 0,
+        }
     }
 }

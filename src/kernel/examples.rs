@@ -1,7 +1,9 @@
 //! Seeded requests for checking and timing a device, built from a few numbers.
 
-use super::{Convolve, Grid, Grundy, Lu, MatrixProduct, Move, Request, Rules, Shift, Solve, SubsetTransform};
-use crate::arith::{Modulus, Residues, SplitMix64, factorize};
+use super::{
+    Convolve, Grid, Grundy, Hessenberg, Lu, MatrixProduct, Move, Request, Rules, Shift, Solve, SubsetTransform,
+};
+use crate::arith::{Modulus, PrimePower, Residues, SplitMix64, factorize};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -54,6 +56,20 @@ pub fn matrix_product(m: u64, rows: usize, depth: usize, cols: usize) -> Request
 pub fn shift(m: u64, rows: usize, len: usize, transposed: bool) -> Request {
     let modulus = Modulus::new(m);
     Shift { modulus, values: arbitrary_residues(modulus, rows * len, 3), len, by: m - 1, transposed }.into()
+}
+
+/// The echelon form of a matrix modulo a prime, in which every fifth column is 0.
+pub fn echelon(prime: u64, rows: usize, cols: usize) -> Request {
+    let ring = PrimePower::of_prime(prime);
+    let at = |index: usize| if index % cols % 5 == 2 { 0 } else { ring.modulus.reduce(SplitMix64(prime).at(index)) };
+    let entries = Residues::from_fn(ring.modulus, rows * cols, at);
+    Lu { ring, rows, cols, entries, keep_factors: false, reveals_rank: true }.into()
+}
+
+/// The characteristic polynomial of a matrix like one of [`matrices`].
+pub fn hessenberg(m: u64, order: usize, entry: impl Fn(usize, usize, u64) -> u64 + Sync) -> Request {
+    let Request::Lu(Lu { ring, entries, .. }) = matrices(m, order, 1, entry) else { unreachable!() };
+    Hessenberg { ring, order, entries }.into()
 }
 
 pub fn triangular_system(m: u64, order: usize, cols: usize) -> Request {

@@ -3,7 +3,7 @@
 use super::family::{sample_residues, width};
 use super::stacking::{Parameters, concatenate, elements};
 use super::{Certificate, Kernel, Latency, Sampling, Shrinking, Stacking, Unit, certificate, padded_cols};
-use crate::arith::{Buffer, PrimePower, Residues};
+use crate::arith::{Buffer, Modulus, PrimePower, Residues};
 use std::ops::Range;
 
 /// A lone matrix up to this order gains nothing from a second thread.
@@ -59,6 +59,13 @@ pub struct Factors {
     ///
     /// These are as many as the rank, and are the columns of A that do not depend on the columns left of them.
     pub pivot_cols: Vec<Vec<u32>>,
+}
+
+/// The determinant, from the diagonal of U and the exchanges.
+pub fn signed_product(modulus: Modulus, diagonal: impl Iterator<Item = u64>, swaps: &[u32]) -> u64 {
+    let product = modulus.product(diagonal);
+    let exchanges = swaps.iter().enumerate().filter(|&(step, &row)| step != row as usize).count();
+    if exchanges % 2 == 1 { modulus.neg(product) } else { product }
 }
 
 /// The multiply-adds of eliminating one matrix of full rank.

@@ -65,6 +65,7 @@ impl IntoValue for Array {
                 };
                 Value::List(extent.into_row_lens().into_iter().map(next_row).collect())
             }
+            Storage::Signed(words) if rank == 1 => Value::Integers(words),
             Storage::Integers(integers) => arranged(integers.into_iter().map(Value::Exact), rank, extent),
             Storage::Fractions(fractions) => arranged(fractions.into_iter().map(Value::fraction), rank, extent),
             words => arranged((0..words.len()).map(|index| words.get(index).into_value()), rank, extent),

@@ -1,7 +1,8 @@
 //! Field values on their way from a front end, which knows operations only by their definitions, into the structs.
 
-use super::array::Array;
+use super::array::{Array, Storage};
 use super::given::{Edges, Expression, HeapGame, Moves, Texts};
+use crate::arith::{Modulus, have_residues};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
@@ -32,6 +33,19 @@ impl Argument {
             Self::Texts(texts) => texts.bytes(),
             _ => 0,
         }
+    }
+
+    /// Whether the denominators of an array or a fraction all have inverses.
+    pub fn has_residues(&self, modulus: Modulus) -> bool {
+        match self {
+            Self::Array(array) => array.storage.has_residues(modulus),
+            Self::Fraction(fraction) => have_residues([fraction], modulus),
+            _ => true,
+        }
+    }
+
+    pub fn is_reduced(&self) -> bool {
+        matches!(self, Self::Array(array) if matches!(*array.storage, Storage::Residues(..)))
     }
 }
 
@@ -85,10 +99,18 @@ impl Arguments {
         self.0.iter().find(|(given, _)| *given == name).map(|(_, argument)| argument)
     }
 
-    pub fn optional<T: FromArgument>(&mut self, name: &str) -> Option<T> {
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().map(|&(name, _)| name)
+    }
+
+    pub fn remove(&mut self, name: &str) -> Option<Argument> {
         let index = self.0.iter().position(|&(given, _)| given == name)?;
         let (_, argument) = self.0.swap_remove(index);
-        Some(T::from_argument(argument).expect("the field's kind gives this type"))
+        Some(argument)
+    }
+
+    pub fn optional<T: FromArgument>(&mut self, name: &str) -> Option<T> {
+        Some(T::from_argument(self.remove(name)?).expect("the field's kind gives this type"))
     }
 
     pub fn required<T: FromArgument>(&mut self, name: &str) -> T {

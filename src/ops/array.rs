@@ -3,7 +3,7 @@
 use super::entries::Entries;
 use super::footprint::{digits_of, parts};
 use super::scalar::Scalar;
-use crate::arith::{Modulus, Residues};
+use crate::arith::{Modulus, Residues, have_residues};
 use crate::error::{Error, Result};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
@@ -42,6 +42,7 @@ pub enum Extent {
 #[derive(Clone, Debug)]
 pub enum Storage {
     Residues(Modulus, Residues),
+    Bytes(Vec<i8>),
     Signed(Vec<i64>),
     Unsigned(Vec<u64>),
     Integers(Vec<IBig>),
@@ -95,6 +96,7 @@ impl Array {
         match &*self.storage {
             Storage::Residues(_, residues) => Some(residues.iter().collect()),
             Storage::Unsigned(words) => Some(words.clone()),
+            Storage::Bytes(bytes) => bytes.iter().map(|&byte| byte.try_into().ok()).collect(),
             Storage::Signed(words) => words.iter().map(|&word| word.try_into().ok()).collect(),
             Storage::Integers(_) | Storage::Fractions(_) => self.iter().map(|entry| entry.to_word()).collect(),
         }
@@ -209,6 +211,7 @@ impl Storage {
     pub fn len(&self) -> usize {
         match self {
             Self::Residues(_, residues) => residues.len(),
+            Self::Bytes(bytes) => bytes.len(),
             Self::Signed(words) => words.len(),
             Self::Unsigned(words) => words.len(),
             Self::Integers(integers) => integers.len(),
@@ -219,6 +222,7 @@ impl Storage {
     pub fn bytes(&self) -> usize {
         let entry_bytes = match self {
             Self::Residues(modulus, _) => modulus.word_bytes(),
+            Self::Bytes(_) => size_of::<i8>(),
             Self::Signed(_) | Self::Unsigned(_) => size_of::<u64>(),
             Self::Integers(_) => size_of::<IBig>(),
             Self::Fractions(_) => size_of::<RBig>(),
@@ -229,7 +233,7 @@ impl Storage {
     /// What its long numbers have on the heap.
     pub fn digit_bytes(&self) -> usize {
         match self {
-            Self::Residues(..) | Self::Signed(_) | Self::Unsigned(_) => 0,
+            Self::Residues(..) | Self::Bytes(_) | Self::Signed(_) | Self::Unsigned(_) => 0,
             Self::Integers(integers) => digits_of(integers) as usize,
             Self::Fractions(fractions) => digits_of(fractions.iter().flat_map(parts)) as usize,
         }
@@ -238,10 +242,31 @@ impl Storage {
     pub fn get(&self, index: usize) -> Scalar {
         match self {
             Self::Residues(modulus, residues) => Scalar::residue(*modulus, residues.get(index)),
+            Self::Bytes(bytes) => Scalar::exact(bytes[index]),
             Self::Signed(words) => Scalar::exact(words[index]),
             Self::Unsigned(words) => Scalar::exact(words[index]),
             Self::Integers(integers) => Scalar::exact(integers[index].clone()),
             Self::Fractions(fractions) => Scalar::exact(fractions[index].clone()),
+        }
+    }
+
+    /// Whether all its denominators have inverses.
+    pub fn has_residues(&self, modulus: Modulus) -> bool {
+        !matches!(self, Self::Fractions(fractions) if !have_residues(fractions, modulus))
+    }
+
+    /// The integers that it holds, or the numerators of its fractions. They are taken over if nobody else holds them.
+    pub fn into_numerators(self: Arc<Self>) -> Vec<IBig> {
+        match &*self {
+            Self::Integers(_) => match Arc::unwrap_or_clone(self) {
+                Self::Integers(integers) => integers,
+                _ => unreachable!("it was just matched"),
+            },
+            Self::Residues(_, residues) => residues.iter().map(IBig::from).collect(),
+            Self::Bytes(bytes) => bytes.iter().copied().map(IBig::from).collect(),
+            Self::Signed(words) => words.iter().copied().map(IBig::from).collect(),
+            Self::Unsigned(words) => words.iter().copied().map(IBig::from).collect(),
+            Self::Fractions(fractions) => fractions.iter().map(|fraction| fraction.numerator().clone()).collect(),
         }
     }
 
@@ -252,6 +277,7 @@ impl Storage {
             Self::Residues(modulus, residues) => {
                 Self::Residues(*modulus, Residues::collect(*modulus, sources.map(|at| residues.get(at))))
             }
+            Self::Bytes(bytes) => Self::Bytes(sources.map(|at| bytes[at]).collect()),
             Self::Signed(words) => Self::Signed(sources.map(|at| words[at]).collect()),
             Self::Unsigned(words) => Self::Unsigned(sources.map(|at| words[at]).collect()),
             Self::Integers(integers) => Self::Integers(sources.map(|at| integers[at].clone()).collect()),

@@ -3,6 +3,7 @@
 use super::argument::Arguments;
 use super::context::Context;
 use super::field::Field;
+use super::given::Edges;
 use super::value::Value;
 use crate::error::Result;
 use std::pin::Pin;
@@ -43,7 +44,12 @@ pub struct Definition {
     pub is_quick: bool,
     /// Builds the operation's struct, and starts it.
     pub start: fn(Context, Arguments) -> Result<Running>,
+    /// A faster way to the values for many graphs of a file, given its other fields.
+    pub many_graphs: Option<ManyGraphs>,
 }
+
+/// It gives `None` for graphs or fields that it does not suit.
+pub type ManyGraphs = fn(&Context, &Arguments, &[Edges]) -> Option<Running<Vec<Value>>>;
 
 /// For an answer that is mainly one sequence, which may repeat: the keys of its parts. An `output` gets that sequence.
 #[derive(Clone, Copy)]
@@ -72,6 +78,7 @@ macro_rules! operation {
         run $run:ident($Prepared:ident);
         $(sequence $sequence:expr;)?
         $(is_quick $is_quick:literal;)?
+        $(many_graphs $many_graphs:expr;)?
         fields {
             $(
                 $(required $required:ident: $Required:ident $(=> $PreparedRequired:ty)?,
@@ -157,6 +164,7 @@ macro_rules! operation {
                     ],
                     sequence: $crate::ops::definition::optional!($($sequence)?),
                     is_quick: false $(|| $is_quick)?,
+                    many_graphs: $crate::ops::definition::optional!($($many_graphs)?),
                     start: |mut context, mut arguments| {
                         context.makes_tree = true;
                         let operation = Self {
@@ -179,6 +187,12 @@ macro_rules! operation {
             ) -> $crate::error::Result<$crate::ops::definition::Running<T>> {
                 let modulus = None $(.or(self.$modulus))?;
                 let mut preparation = $crate::ops::input::Preparation::new(modulus, &context)?;
+                if let Some(_modulus) = preparation.modulus {
+                    preparation.reduces = true $($(
+                        && <$crate::ops::definition::prepared!($Required $(, $PreparedRequired)?)
+                            as $crate::ops::input::Input>::has_residues(&self.$required, _modulus)
+                    )?)*;
+                }
                 let prepared = $Prepared {
                     $(
                         $($required: preparation.field(stringify!($required), self.$required)?,)?

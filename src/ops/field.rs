@@ -56,6 +56,8 @@ pub enum Kind {
     Naturals,
     /// Rows of integers, which may differ in length. They are never reduced.
     Rows,
+    /// Rows of integers or fractions that are the weights of a graph's edges. They are never reduced.
+    Weights,
     /// Rows that are the edges of a graph.
     Edges,
     /// The options of each state of a game.

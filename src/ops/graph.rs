@@ -1,11 +1,14 @@
 //! The fields that describe a graph, and its vertices.
 
+use super::cleared::Cleared;
 use super::context::Context;
-use super::entries::Rows;
+use super::entries::Weights;
 use super::given::{EdgeForm, EdgeRows};
+use crate::arith::{Modulus, have_residues, reduce_fraction};
 use crate::error::{Error, Result, excerpt};
 use crate::memory::Reservation;
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
 
 /// The help of a field that several operations have.
 macro_rules! help {
@@ -68,14 +71,59 @@ pub struct Graph {
     pub vertices: Numbering,
     /// An undirected edge is listed once.
     pub edges: Vec<Edge>,
-    pub reservation: Reservation,
+    /// Of each edge's weight, which until [`Self::clear_denominators`] is a numerator. Empty if all are integers.
+    denominators: Vec<UBig>,
+    reservations: Vec<Reservation>,
+}
+
+impl Graph {
+    /// Makes the weights integers: their residues if all have one, and else their numerators over a common denominator.
+    ///
+    /// Returns that denominator, or 1.
+    pub fn clear_denominators(&mut self, context: &Context, modulus: Option<Modulus>) -> Result<UBig> {
+        if self.denominators.is_empty() {
+            return Ok(UBig::ONE);
+        }
+        let _fractions = context.reserve((size_of::<RBig>() * self.edges.len()) as f64, "the weights")?;
+        let weights = self.edges.iter_mut().map(|edge| std::mem::take(&mut edge.weight));
+        let fractions: Vec<RBig> =
+            weights.zip(self.denominators.drain(..)).map(|(top, bottom)| RBig::from_parts(top, bottom)).collect();
+        if let Some(modulus) = modulus.filter(|&modulus| have_residues(&fractions, modulus)) {
+            for (edge, fraction) in self.edges.iter_mut().zip(&fractions) {
+                edge.weight = reduce_fraction(fraction, modulus)?.into();
+            }
+            return Ok(UBig::ONE);
+        }
+        let Cleared { numerators, mut denominators, reservation } =
+            Cleared::of_fractions(context, &fractions, 1, |_| 0)?;
+        for (edge, numerator) in self.edges.iter_mut().zip(numerators) {
+            edge.weight = numerator;
+        }
+        self.reservations.push(reservation);
+        Ok(denominators.remove(0))
+    }
+
+    /// The index of the first edge whose weight is a fraction, or an integer that `is_allowed` refuses.
+    pub fn first_refused(&self, is_allowed: impl Fn(&IBig) -> bool) -> Option<usize> {
+        let is_whole = |at: usize| self.denominators.get(at).is_none_or(UBig::is_one);
+        (0..self.edges.len()).find(|&at| !is_whole(at) || !is_allowed(&self.edges[at].weight))
+    }
+
+    /// Refuses weights other than integers from 0. The graph came from `field`.
+    pub fn check_naturals(&self, field: &str) -> Result<()> {
+        let Some(at) = self.first_refused(|weight| *weight >= IBig::ZERO) else { return Ok(()) };
+        let [from, to] = [self.edges[at].from, self.edges[at].to].map(|end| end as u64 + self.vertices.base);
+        Err(Error::invalid(format!("the weight from {from} to {to} is not an integer from 0")).at(field))
+    }
 }
 
 /// The fields that may describe a graph.
 pub struct GraphFields {
     pub n: Option<u64>,
     pub edges: Option<EdgeRows>,
-    pub adjacency: Option<Rows>,
+    pub adjacency: Option<Weights>,
+    /// A 0 off the diagonal of `adjacency` is an edge.
+    pub has_zero_edges: bool,
     pub base: Option<u64>,
 }
 
@@ -83,6 +131,11 @@ pub struct GraphFields {
 const ITEM_BYTES: f64 = 64.0;
 
 impl GraphFields {
+    /// The name of the field that has the weights.
+    pub fn weight_field(&self) -> &'static str {
+        if self.adjacency.is_some() { "adjacency" } else { "edges" }
+    }
+
     pub fn into_graph(self, directed: bool, context: &Context) -> Result<Graph> {
         match (self.edges, self.adjacency) {
             (Some(mut edges), None) => {
@@ -90,15 +143,18 @@ impl GraphFields {
                 let n = count_vertices(&mut edges, self.n, base, directed)?;
                 let n = n.ok_or_else(|| Error::invalid("field `n` is missing; edges need the number of vertices"))?;
                 context.memory().admit(ITEM_BYTES * n as f64, "n")?;
-                let reservation = context.reserve((size_of::<Edge>() * edges.rows.len()) as f64, "edges")?;
                 let vertices = Numbering { base, count: n as usize };
-                Ok(Graph { vertices, edges: listed_edges(vertices, &edges.rows)?, reservation })
+                let mut graph = Graph::with_room(context, vertices, edges.rows.numerators.len(), &edges.rows, "edges")?;
+                graph.add_listed(&edges.rows)?;
+                Ok(graph)
             }
-            (None, Some(adjacency)) if self.n.is_none_or(|n| n == adjacency.len() as u64) => {
-                let count = adjacency.entries.iter().filter(|weight| !weight.is_zero()).count();
-                let reservation = context.reserve((size_of::<Edge>() * count) as f64, "adjacency")?;
-                let vertices = Numbering::new(self.base, adjacency.len())?;
-                Ok(Graph { vertices, edges: adjacent_pairs(&adjacency, directed)?, reservation })
+            (None, Some(adjacency)) if self.n.is_none_or(|n| n == adjacency.numerators.len() as u64) => {
+                let weights = &adjacency.numerators;
+                let count = weights.entries.iter().filter(|weight| self.has_zero_edges || !weight.is_zero()).count();
+                let vertices = Numbering::new(self.base, weights.len())?;
+                let mut graph = Graph::with_room(context, vertices, count, &adjacency, "adjacency")?;
+                graph.add_adjacent(&adjacency, directed, self.has_zero_edges)?;
+                Ok(graph)
             }
             (_, Some(_)) => Err(Error::invalid("give adjacency in place of n and edges, not beside them")),
             (None, None) => Err(Error::invalid("give n and edges, or adjacency")),
@@ -124,7 +180,7 @@ fn count_vertices(edges: &mut EdgeRows, n: Option<u64>, base: u64, directed: boo
             Err(Error::invalid(format!("n is not the {vertices} vertices of this graph; leave it out")))
         }
         EdgeForm::Whole { vertices, .. } => {
-            for vertex in &mut edges.rows.entries {
+            for vertex in &mut edges.rows.numerators.entries {
                 *vertex += base;
             }
             Ok(Some(vertices))
@@ -132,47 +188,69 @@ fn count_vertices(edges: &mut EdgeRows, n: Option<u64>, base: u64, directed: boo
     }
 }
 
-fn listed_edges(vertices: Numbering, rows: &Rows) -> Result<Vec<Edge>> {
-    let edge = |row: &[IBig]| match row {
-        [from, to, weight @ ..] if weight.len() <= 1 => Ok(Edge {
-            from: vertices.index(from)?,
-            to: vertices.index(to)?,
-            weight: weight.first().cloned().unwrap_or(IBig::ONE),
-        }),
-        _ => Err(Error::invalid(format!("an edge has 2 or 3 numbers, not {}", row.len()))),
-    };
-    let mut edges = Vec::with_capacity(rows.len());
-    for (at, row) in rows.iter().enumerate() {
-        edges.push(edge(row).map_err(|error| error.at(format_args!("edges: at [{at}]")))?);
+impl Graph {
+    fn with_room(context: &Context, vertices: Numbering, count: usize, given: &Weights, field: &str) -> Result<Self> {
+        let fractions = if given.denominators.is_empty() { 0 } else { count };
+        let reservation = context.reserve((size_of::<Edge>() * count + size_of::<UBig>() * fractions) as f64, field)?;
+        let denominators = Vec::with_capacity(fractions);
+        Ok(Self { vertices, edges: Vec::with_capacity(count), denominators, reservations: vec![reservation] })
     }
-    Ok(edges)
-}
 
-fn adjacent_pairs(adjacency: &Rows, directed: bool) -> Result<Vec<Edge>> {
-    let rows: Vec<&[IBig]> = adjacency.iter().collect();
-    let n = rows.len();
-    if let Some(at) = rows.iter().position(|row| row.len() != n) {
-        let cause = format!("it has {n} rows, and row [{at}] has length {}", rows[at].len());
-        return Err(Error::invalid(format!("adjacency is not square: {cause}")));
+    fn add_listed(&mut self, rows: &Weights) -> Result<()> {
+        let mut unread = rows.denominators.as_slice();
+        for (at, row) in rows.numerators.iter().enumerate() {
+            let denominators = unread.split_off(..row.len()).unwrap_or_default();
+            self.add_row(row, denominators).map_err(|error| error.at(format_args!("edges: at [{at}]")))?;
+        }
+        Ok(())
     }
-    let mut edges = Vec::new();
-    for (from, row) in rows.iter().enumerate() {
-        for (to, weight) in row.iter().enumerate().skip(if directed { 0 } else { from }) {
-            if !directed && *weight != rows[to][from] {
-                let cause = format!("[{from}][{to}] differs from [{to}][{from}]");
-                return Err(Error::invalid(format!("adjacency is not symmetric: {cause}")));
-            }
-            if !weight.is_zero() {
-                edges.push(Edge { from, to, weight: weight.clone() });
+
+    fn add_row(&mut self, row: &[IBig], denominators: &[UBig]) -> Result<()> {
+        if !(2..=3).contains(&row.len()) {
+            return Err(Error::invalid(format!("an edge has 2 or 3 numbers, not {}", row.len())));
+        }
+        if let Some(end) = denominators.iter().take(2).position(|denominator| !denominator.is_one()) {
+            let shown = excerpt(&format!("{}/{}", row[end], denominators[end]));
+            return Err(Error::invalid(format!("the vertex `{shown}` is not an integer")));
+        }
+        let from = self.vertices.index(&row[0])?;
+        let to = self.vertices.index(&row[1])?;
+        self.edges.push(Edge { from, to, weight: row.get(2).cloned().unwrap_or(IBig::ONE) });
+        // Without a weight this is a vertex's, which is 1.
+        self.denominators.extend(denominators.last().cloned());
+        Ok(())
+    }
+
+    fn add_adjacent(&mut self, adjacency: &Weights, directed: bool, has_zero_edges: bool) -> Result<()> {
+        let Weights { numerators, denominators } = adjacency;
+        let n = numerators.len();
+        if let Some(at) = numerators.lens.iter().position(|&len| len != n) {
+            let cause = format!("it has {n} rows, and row [{at}] has length {}", numerators.lens[at]);
+            return Err(Error::invalid(format!("adjacency is not square: {cause}")));
+        }
+        let entry = |from: usize, to: usize| (&numerators.entries[from * n + to], denominators.get(from * n + to));
+        for from in 0..n {
+            for to in if directed { 0..n } else { from..n } {
+                if !directed && entry(from, to) != entry(to, from) {
+                    let cause = format!("[{from}][{to}] differs from [{to}][{from}]");
+                    return Err(Error::invalid(format!("adjacency is not symmetric: {cause}")));
+                }
+                let (weight, denominator) = entry(from, to);
+                if !weight.is_zero() || has_zero_edges && from != to {
+                    self.edges.push(Edge { from, to, weight: weight.clone() });
+                    self.denominators.extend(denominator.cloned());
+                }
             }
         }
+        Ok(())
     }
-    Ok(edges)
 }
 
 /// Removes a first row that gives n, the number of edges or both, and returns n.
-fn take_size_line(rows: &mut Rows, n: Option<u64>, base: u64, is_like_contest_input: bool) -> Result<Option<u64>> {
-    let first_row = rows.iter().next().filter(|row| row.len() <= 2);
+fn take_size_line(edges: &mut Weights, n: Option<u64>, base: u64, is_like_contest_input: bool) -> Result<Option<u64>> {
+    let Weights { numerators: rows, denominators } = edges;
+    let are_integers = |count| denominators.iter().take(count).all(UBig::is_one);
+    let first_row = rows.iter().next().filter(|row| row.len() <= 2 && are_integers(row.len()));
     let sizes: Option<Vec<u64>> = first_row.and_then(|row| row.iter().map(|size| size.try_into().ok()).collect());
     let others = rows.len().saturating_sub(1) as u64;
     let n = match sizes.as_deref() {
@@ -196,7 +274,9 @@ fn take_size_line(rows: &mut Rows, n: Option<u64>, base: u64, is_like_contest_in
         }
         _ => return Ok(n),
     };
-    rows.entries.drain(..rows.lens.remove(0));
+    let len = rows.lens.remove(0);
+    rows.entries.drain(..len);
+    denominators.drain(..len.min(denominators.len()));
     Ok(n)
 }
 

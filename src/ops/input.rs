@@ -4,12 +4,12 @@
 
 use super::array::{Array, Extent, Storage, describe_shape};
 use super::context::Context;
-use super::entries::{Entries, Rows};
+use super::entries::{ExactNumbers, Numbers, Rows, Weights};
 use super::field::Kind;
-use crate::arith::{Modulus, Residues, residue};
+use crate::arith::{Modulus, Residues, reduce_fraction, residue};
 use crate::error::{Error, Result, excerpt};
 use crate::memory::Reservation;
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::sync::Arc;
 
@@ -21,11 +21,18 @@ pub trait Input: Sized {
     const KIND: Kind;
 
     fn prepare(given: Self::Given, preparation: &mut Preparation) -> Result<Self>;
+
+    /// False for numbers in the job's ring of which some have no residue.
+    fn has_residues(_given: &Self::Given, _modulus: Modulus) -> bool {
+        true
+    }
 }
 
 /// What the fields of one operation share while they are prepared.
 pub struct Preparation<'a> {
     pub modulus: Option<Modulus>,
+    /// Numbers in the job's ring are reduced. They all stay exact if a denominator of one has no inverse.
+    pub reduces: bool,
     pub context: &'a Context,
     /// Of the arrays. The operation keeps them until it ends.
     pub reservations: Vec<Reservation>,
@@ -36,7 +43,7 @@ impl<'a> Preparation<'a> {
         if modulus == Some(0) {
             return Err(Error::invalid("`0` is not an integer from 1 to 2^64-1").at("mod"));
         }
-        Ok(Self { modulus: modulus.map(Modulus::new), context, reservations: Vec::new() })
+        Ok(Self { modulus: modulus.map(Modulus::new), reduces: true, context, reservations: Vec::new() })
     }
 
     pub fn field<T: Input>(&mut self, name: &str, given: T::Given) -> Result<T> {
@@ -78,7 +85,7 @@ given_as_is! {
 /// A rectangular array in the job's ring, with a number of axes in this range.
 pub struct InRing<const MIN_RANK: usize, const MAX_RANK: usize> {
     pub shape: Vec<usize>,
-    pub entries: Entries,
+    pub numbers: Numbers,
 }
 
 pub type Sequence = InRing<1, 1>;
@@ -93,19 +100,36 @@ impl<const MIN_RANK: usize, const MAX_RANK: usize> Input for InRing<MIN_RANK, MA
             // An empty array still has a result for each of its rows or matrices.
             preparation.context.memory().admit(64.0 * shape[0] as f64, "the array")?;
         }
-        let extent = Extent::Shape(shape);
-        let entries = match preparation.modulus {
+        let numbers = match preparation.modulus.filter(|_| preparation.reduces) {
             Some(modulus) => {
                 preparation.reserve(array.storage.len() * modulus.word_bytes())?;
-                Entries::Reduced(modulus, residues(array.storage, &extent, modulus)?)
+                Numbers::Reduced(modulus, residues(array.storage, modulus)?)
             }
-            None => {
-                preparation.reserve(array.storage.len() * size_of::<IBig>() + array.storage.digit_bytes())?;
-                Entries::Exact(integers(array.storage, &extent)?)
-            }
+            None => Numbers::Exact(ExactNumbers::new(array.storage, preparation.context)?),
         };
-        let (Extent::Shape(shape) | Extent::Ragged(shape)) = extent;
-        Ok(Self { shape, entries })
+        Ok(Self { shape, numbers })
+    }
+
+    fn has_residues(array: &Array, modulus: Modulus) -> bool {
+        array.storage.has_residues(modulus)
+    }
+}
+
+impl InRing<2, 2> {
+    pub fn matrix_shape(&self) -> [usize; 2] {
+        [self.shape[0], self.shape[1]]
+    }
+}
+
+/// Like [`InRing`], for an operation that works in the integers modulo `mod`. A number that has no residue is an error.
+pub struct Reduced<const MIN_RANK: usize, const MAX_RANK: usize>(pub InRing<MIN_RANK, MAX_RANK>);
+
+impl<const MIN_RANK: usize, const MAX_RANK: usize> Input for Reduced<MIN_RANK, MAX_RANK> {
+    type Given = Array;
+    const KIND: Kind = InRing::<MIN_RANK, MAX_RANK>::KIND;
+
+    fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
+        InRing::prepare(array, preparation).map(Self)
     }
 }
 
@@ -151,8 +175,27 @@ impl Input for Rows<IBig> {
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
         let extent = two_axes(array.extent, preparation)?;
         preparation.reserve(array.storage.len() * size_of::<IBig>() + array.storage.digit_bytes())?;
-        let entries = integers(array.storage, &extent)?;
-        Ok(Self { lens: extent.into_row_lens(), entries })
+        if let Storage::Fractions(fractions) = &*array.storage {
+            check_whole(fractions, &extent)?;
+        }
+        Ok(Self { lens: extent.into_row_lens(), entries: array.storage.into_numerators() })
+    }
+}
+
+impl Input for Weights {
+    type Given = Array;
+    const KIND: Kind = Kind::Weights;
+
+    fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
+        let extent = two_axes(array.extent, preparation)?;
+        preparation.reserve(array.storage.len() * size_of::<IBig>() + array.storage.digit_bytes())?;
+        let mut denominators = Vec::new();
+        if let Storage::Fractions(fractions) = &*array.storage {
+            preparation.reserve(fractions.len() * size_of::<UBig>())?;
+            denominators.extend(fractions.iter().map(|fraction| fraction.denominator().clone()));
+        }
+        let numerators = Rows { lens: extent.into_row_lens(), entries: array.storage.into_numerators() };
+        Ok(Self { numerators, denominators })
     }
 }
 
@@ -204,12 +247,8 @@ fn two_axes(extent: Extent, preparation: &mut Preparation) -> Result<Extent> {
     Ok(extent)
 }
 
-fn residues(storage: Arc<Storage>, extent: &Extent, modulus: Modulus) -> Result<Residues> {
+fn residues(storage: Arc<Storage>, modulus: Modulus) -> Result<Residues> {
     let reduce = |word: u64| if word < modulus.get() { word } else { modulus.reduce(word) };
-    let reduce_signed = |word: i64| {
-        let magnitude = reduce(word.unsigned_abs());
-        if word < 0 { modulus.neg(magnitude) } else { magnitude }
-    };
     let len = storage.len();
     Ok(match &*storage {
         Storage::Residues(own, _) if *own == modulus => match Arc::unwrap_or_clone(storage) {
@@ -217,28 +256,16 @@ fn residues(storage: Arc<Storage>, extent: &Extent, modulus: Modulus) -> Result<
             _ => unreachable!("it was just matched"),
         },
         Storage::Residues(_, residues) => residues.reduced(modulus),
-        Storage::Signed(words) => Residues::from_fn(modulus, len, |index| reduce_signed(words[index])),
+        Storage::Bytes(bytes) => Residues::from_fn(modulus, len, |index| modulus.reduce_signed(bytes[index].into())),
+        Storage::Signed(words) => Residues::from_fn(modulus, len, |index| modulus.reduce_signed(words[index])),
         Storage::Unsigned(words) => Residues::from_fn(modulus, len, |index| reduce(words[index])),
         Storage::Integers(integers) => Residues::from_fn(modulus, len, |index| residue(&integers[index], modulus)),
         Storage::Fractions(fractions) => {
-            check_whole(fractions, extent)?;
-            Residues::from_fn(modulus, len, |index| residue(fractions[index].numerator(), modulus))
-        }
-    })
-}
-
-fn integers(storage: Arc<Storage>, extent: &Extent) -> Result<Vec<IBig>> {
-    Ok(match &*storage {
-        Storage::Integers(_) => match Arc::unwrap_or_clone(storage) {
-            Storage::Integers(integers) => integers,
-            _ => unreachable!("it was just matched"),
-        },
-        Storage::Residues(_, residues) => residues.iter().map(IBig::from).collect(),
-        Storage::Signed(words) => words.iter().copied().map(IBig::from).collect(),
-        Storage::Unsigned(words) => words.iter().copied().map(IBig::from).collect(),
-        Storage::Fractions(fractions) => {
-            check_whole(fractions, extent)?;
-            fractions.iter().map(|fraction| fraction.numerator().clone()).collect()
+            let mut residues = Residues::scratch(modulus, len);
+            for (index, fraction) in fractions.iter().enumerate() {
+                residues.set(index, reduce_fraction(fraction, modulus)?);
+            }
+            residues
         }
     })
 }

@@ -3,6 +3,7 @@
 mod answer;
 mod argument;
 mod array;
+mod cleared;
 mod context;
 pub mod counting;
 mod definition;
@@ -17,11 +18,13 @@ pub mod games;
 pub mod given;
 mod graph;
 pub mod groups;
+pub mod hankel;
 mod input;
+pub mod linear;
+pub mod polynomial;
 mod ring;
 mod scalar;
 pub mod sequences;
-mod solve;
 mod value;
 
 pub use argument::{Argument, Arguments};
@@ -39,7 +42,16 @@ use crate::error::{Error, Result};
 /// Every operation, in the order of the help.
 pub const OPERATIONS: &[&Definition] = &[
     &det::DetStack::DEFINITION,
-    &counting::SpanningTrees::DEFINITION,
+    &linear::Rank::DEFINITION,
+    &linear::Solve::DEFINITION,
+    &linear::Inverse::DEFINITION,
+    &linear::Matmul::DEFINITION,
+    &linear::MatrixPower::DEFINITION,
+    &polynomial::Charpoly::DEFINITION,
+    &polynomial::PolyDet::DEFINITION,
+    &hankel::Hankel::DEFINITION,
+    &counting::SpanningTreeSums::DEFINITION,
+    &counting::EulerCircuits::DEFINITION,
     &counting::LgvGrid::DEFINITION,
     &counting::LgvDag::DEFINITION,
     &sequences::Binomial::DEFINITION,

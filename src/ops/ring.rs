@@ -3,12 +3,13 @@
 //! A fraction is a pair of ring elements, and is divided out only when it becomes an answer.
 
 use super::array::{Array, Storage};
+use super::context::Context;
 use super::entries::Entries;
-use super::footprint::{ITEM_BYTES, integer_bytes, stored_bits};
+use super::footprint::{ITEM_BYTES, LIST_BYTES, integer_bytes, stored_bits};
 use super::scalar::Scalar;
-use crate::arith::{Modulus, Residues, cannot_invert, reduce_fraction, residue};
+use crate::arith::{Modulus, Residues, cannot_invert, fraction, fractions_over, reduce_fraction, residue};
 use crate::error::{Error, Result};
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use rayon::prelude::*;
 
@@ -52,6 +53,12 @@ pub trait Ring: Copy + Send + Sync {
     /// and then their sums.
     fn term_bytes(self, bits: f64) -> f64 {
         if self.modulus().is_some() { 0.0 } else { 4.5 * integer_bytes(bits) }
+    }
+
+    /// Refuses an answer of this shape that will not fit, if the parts of its entries have so many bits.
+    fn admit_matrix(self, context: &Context, [rows, cols]: [usize; 2], bits: f64) -> Result<()> {
+        let len = rows as f64 * cols as f64;
+        context.admit_answer(len * self.quotient_bytes(bits), len * self.tree_bytes() + rows as f64 * LIST_BYTES)
     }
 
     fn small(self, integer: impl Into<IBig>) -> Self::Element {
@@ -131,6 +138,34 @@ pub struct Integers {
     pub answer_modulus: Option<Modulus>,
 }
 
+impl Integers {
+    pub fn new(answer_modulus: Option<Modulus>) -> Self {
+        Self { answer_modulus }
+    }
+
+    /// A list of fractions with one denominator, which is not 0.
+    pub fn over(self, numerators: Vec<IBig>, denominator: &UBig) -> Result<Array> {
+        if self.answer_modulus.is_none() && denominator.is_one() {
+            return Ok(Array::list(Storage::Integers(numerators)));
+        }
+        self.answers(fractions_over(numerators, denominator))
+    }
+
+    /// A list of fractions, each with the denominator of its index.
+    pub fn over_each(self, numerators: Vec<IBig>, denominator: impl Fn(usize) -> UBig + Sync) -> Result<Array> {
+        let quotient = |(index, numerator)| fraction(numerator, &denominator(index));
+        self.answers(numerators.into_par_iter().enumerate().map(quotient).collect())
+    }
+
+    pub fn answers(self, fractions: Vec<RBig>) -> Result<Array> {
+        let Some(modulus) = self.answer_modulus else { return Ok(Array::list(Storage::Fractions(fractions))) };
+        // Collected in order, so that the error is the same on any number of threads.
+        let residues: Vec<Result<u64>> = fractions.par_iter().map(|each| reduce_fraction(each, modulus)).collect();
+        let residues = residues.into_iter().collect::<Result<Vec<_>>>()?;
+        Ok(Array::list(Storage::Residues(modulus, Residues::collect(modulus, residues))))
+    }
+}
+
 impl Ring for Integers {
     type Element = IBig;
 
@@ -168,15 +203,9 @@ impl Ring for Integers {
     }
 
     fn quotients(self, numerators: Vec<IBig>, denominator: &IBig) -> Result<Array> {
-        let fractions =
-            numerators.into_par_iter().map(|numerator| RBig::from_parts_signed(numerator, denominator.clone()));
-        let Some(modulus) = self.answer_modulus else {
-            return Ok(Array::list(Storage::Fractions(fractions.collect())));
-        };
-        let reduce = |fraction: RBig| reduce_fraction(&fraction, modulus);
-        // Collected in order, so that the error is the same on any number of threads.
-        let residues = fractions.map(reduce).collect::<Vec<Result<u64>>>().into_iter().collect::<Result<Vec<_>>>()?;
-        Ok(Array::list(Storage::Residues(modulus, Residues::collect(modulus, residues))))
+        let (sign, magnitude) = denominator.clone().into_parts();
+        let numerators = numerators.into_iter().map(|numerator| sign * numerator).collect();
+        self.over(numerators, &magnitude)
     }
 
     fn sum_fractions(self, terms: impl ParallelIterator<Item = (IBig, IBig)>) -> Result<(IBig, IBig)> {

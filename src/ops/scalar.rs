@@ -1,8 +1,13 @@
 //! One number of an answer.
 
+use super::array::{Array, Extent, Storage};
 use super::entries::Entries;
-use crate::arith::{Modulus, residue};
-use dashu_int::IBig;
+use super::exact::admit_bits;
+use super::ring::Integers;
+use crate::arith::{Modulus, Residues, residue};
+use crate::error::Result;
+use dashu_base::BitTest;
+use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::fmt;
 
@@ -66,6 +71,25 @@ impl Scalar {
             Some(modulus) => Self::residue(modulus, residue(&integer, modulus)),
             None => Self::exact(integer),
         }
+    }
+
+    /// An exact integer over a power, reduced if there is a modulus. If the base is 1, it may be any number.
+    pub(crate) fn over_power(self, base: &UBig, exponent: usize, modulus: Option<Modulus>) -> Result<Self> {
+        if base.is_one() {
+            return Ok(self);
+        }
+        admit_bits((base.bit_len() as u64 - 1).saturating_mul(exponent as u64))?;
+        let (numerator, _) = self.to_fraction().into_parts();
+        Ok(Integers::new(modulus).over(vec![numerator], &base.pow(exponent))?.storage.get(0))
+    }
+
+    /// An array with no axes.
+    pub(crate) fn into_array(self) -> Array {
+        let storage = match self.0 {
+            Stored::Residue(modulus, residue) => Storage::Residues(modulus, Residues::collect(modulus, [residue])),
+            Stored::Exact(number) => Storage::Fractions(vec![number]),
+        };
+        Array::new(Extent::Shape(Vec::new()), storage)
     }
 
     pub(crate) fn first_of(entries: Entries) -> Self {

@@ -7,8 +7,8 @@ use crate::cpu::{Cpu, Level};
 use crate::error::{Error, Result};
 use crate::gpu::{Capacity, Gpu, Host};
 use crate::kernel::examples::{
-    board, dense_matrices, dense_start, game, matrices, matrix_product, octal, part_of_product, permuted, product,
-    shift, sparse_start, subset_sums, sweep, triangular_system,
+    board, dense_matrices, dense_start, echelon, game, hessenberg, matrices, matrix_product, octal, part_of_product,
+    permuted, product, shift, sparse_start, subset_sums, sweep, triangular_system,
 };
 use crate::kernel::{Convolve, Processor, Request, Rules, certificate};
 
@@ -52,6 +52,8 @@ fn determinants(m: u64, order: usize) -> Vec<Case> {
         Case::new(of("a permuted matrix"), move || permuted(m, order)),
         Case::new(of("a singular matrix"), move || matrices(m, order, 1, with_equal_rows)),
         Case::new(of("columns without a unit"), move || matrices(m, order, 1, without_units)),
+        Case::new(format!("echelon form: {order} rows mod {prime}"), move || echelon(prime, order, order + 9)),
+        Case::new(format!("hessenberg form: order {order} mod {m}"), move || hessenberg(m, order, without_units)),
     ]
 }
 

@@ -184,14 +184,34 @@ fn eliminations_of_any_shape_and_rank() {
 }
 
 #[test]
-fn the_gpu_declines_rectangles_and_ranks() {
-    let capacity = Capacity::new(1 << 20, 16 << 20);
-    let accepts = |shape, reveals_rank| {
-        let request = of_low_rank(P, shape, 1, 2, |_| false, &mut Rng::with_seed(15));
-        capacity.accepts(&Lu { reveals_rank, ..request }.into())
-    };
-    assert!(accepts([5, 5], false));
-    assert!(!accepts([5, 5], true) && !accepts([5, 6], false) && !accepts([6, 5], false));
+fn echelon_forms_of_any_shape_and_rank() {
+    let mut random = Rng::with_seed(15);
+    let patterns: [fn(usize) -> bool; 3] = [|_| false, |col| col % 3 == 0, |_| true];
+    let mut requests = Vec::new();
+    for shape @ [rows, cols] in [[1, 1], [1, 9], [9, 1], [6, 6], [17, 33], [300, 7], [5, 270]] {
+        for (m, is_dependent) in [2, 3, P, u64::MAX - 58].into_iter().flat_map(|m| patterns.map(|each| (m, each))) {
+            let request = of_low_rank(m, shape, 1, random.usize(1..=rows.min(cols)), is_dependent, &mut random);
+            requests.push(Request::from(Lu { reveals_rank: true, ..request }));
+        }
+    }
+    assert_all_backends(&requests, 56 << 10);
+}
+
+#[test]
+fn characteristic_polynomials() {
+    let mut requests = Vec::new();
+    for m in PRIME_POWERS {
+        let prime = factorize(Modulus::new(m))[0].prime;
+        for order in [1, 2, 3, 8, 35] {
+            // Dense, with columns of zeros and far pivots, and without units.
+            requests.push(examples::hessenberg(m, order, |_, _, word| word));
+            requests.push(examples::hessenberg(m, order, |_, _, word| if word % 7 == 0 { word } else { 0 }));
+            requests.push(examples::hessenberg(m, order, |_, _, word| {
+                prime.wrapping_pow(word as u32 % 3) % m * (word >> 63)
+            }));
+        }
+    }
+    assert_all_backends(&requests, 56 << 10);
 }
 
 #[test]

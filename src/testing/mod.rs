@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::gpu::{Adapter, Gpu};
 use crate::memory::MemoryLimit;
 use crate::ops::Context;
+use dashu_int::{IBig, UBig};
 use std::task::{Poll, Waker};
 
 /// Fails the test if there is no adapter, and prints the one in use.
@@ -33,6 +34,13 @@ pub fn open_gpu() -> Gpu {
 
 pub fn random_residues(modulus: Modulus, len: usize, random: &mut fastrand::Rng) -> Residues {
     Residues::collect(modulus, (0..len).map(|_| random.u64(..modulus.get())))
+}
+
+/// Of either sign, and below 2^`bits` in magnitude.
+pub fn random_integer(bits: u64, random: &mut fastrand::Rng) -> IBig {
+    let bytes: Vec<u8> = (0..bits.div_ceil(8)).map(|_| random.u8(..)).collect();
+    let magnitude = IBig::from(UBig::from_le_bytes(&bytes) >> (8 * bytes.len() - bits as usize));
+    if random.bool() { -magnitude } else { magnitude }
 }
 
 /// Runs part of an operation, answering its requests one by one on the CPU.

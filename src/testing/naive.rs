@@ -1,6 +1,6 @@
 //! The kernels' answers from their definitions, with plain remainders.
 
-use crate::arith::Residues;
+use crate::arith::{Modulus, Residues};
 use crate::kernel::{
     Convolve, Determinants, Factors, Grid, Grundy, Lu, MatrixProduct, Request, Response, Shift, Solve, SubsetTransform,
 };
@@ -13,6 +13,10 @@ pub fn respond(request: &Request) -> Response {
         Request::Shift(request) => Response::Rows(shift(request)),
         Request::Grundy(request) => Response::Table(grundy(request).split_off(request.known.len()).into()),
         Request::Solve(request) => Response::Rows(solve(request)),
+        Request::Hessenberg(request) => {
+            let values = characteristic_polynomial(request.ring.modulus, request.order, &request.entries);
+            Response::Determinants(Determinants { values, factors: None })
+        }
         Request::SubsetTransform(request) => Response::Rows(subset_sums(request)),
         Request::Grid(request) => Response::Table(grid(request).into()),
     }
@@ -71,8 +75,30 @@ fn independent_cols(matrix: &[u64], cols: usize, prime: u64) -> Vec<u32> {
     independent
 }
 
+/// Berkowitz's method, which never divides. With a leading block M, the next row r, column c and corner a, the larger
+/// block's polynomial is the whole part of M's times x - a - r c / x - r M c / x^2 - ..
+pub fn characteristic_polynomial(modulus: Modulus, order: usize, entries: &Residues) -> Residues {
+    let m = modulus.get();
+    let times_row = |row: usize, vector: &[u64]| {
+        vector.iter().enumerate().fold(0, |sum, (col, &x)| mul_add(entries.get(row * order + col), x, sum, m))
+    };
+    let mut highest_first = vec![1];
+    for size in 0..order {
+        let mut negated_series = vec![m - 1, entries.get(size * order + size)];
+        let mut column: Vec<u64> = (0..size).map(|row| entries.get(row * order + size)).collect();
+        for _ in 0..size {
+            negated_series.push(times_row(size, &column));
+            column = (0..size).map(|row| times_row(row, &column)).collect();
+        }
+        let coefficient =
+            |k: usize| (0..=k.min(size)).fold(0, |sum, i| mul_add(highest_first[i], m - negated_series[k - i], sum, m));
+        highest_first = (0..size + 2).map(coefficient).collect();
+    }
+    Residues::collect(modulus, highest_first.into_iter().rev())
+}
+
 /// Euclid's algorithm on pairs of rows, which needs no inverse.
-fn determinants(request: &Lu) -> Residues {
+pub fn determinants(request: &Lu) -> Residues {
     let n = request.rows;
     let m = request.ring.modulus.get();
     let entries: Vec<u64> = request.entries.iter().collect();

@@ -13,7 +13,7 @@ use super::view::BlockMut;
 use super::{Algebra, copy_and_pad, midpoint};
 use crate::arith::{Buffer, PrimePower, Word};
 use crate::cpu::simd::{Simd, vectorized};
-use crate::kernel::Lu;
+use crate::kernel::{Lu, signed_product};
 
 /// Working memory for factoring the matrices of one request, one after another.
 pub struct Elimination<'a, P: Scheme> {
@@ -65,10 +65,8 @@ impl<'a, P: Scheme> Elimination<'a, P> {
 
     /// Of the square matrix that was factored last.
     pub fn determinant(&self) -> u64 {
-        let modulus = self.request.ring.modulus;
-        let product = modulus.product((0..self.request.rows).map(|i| self.lu[i * self.stride + i].into()));
-        let exchanges = self.swaps.iter().enumerate().filter(|&(step, &row)| step != row as usize).count();
-        if exchanges % 2 == 1 { modulus.neg(product) } else { product }
+        let diagonal = (0..self.request.rows).map(|i| self.lu[i * self.stride + i].into());
+        signed_product(self.request.ring.modulus, diagonal, &self.swaps)
     }
 
     fn steps(&self) -> usize {
@@ -181,14 +179,14 @@ impl<'a, P: Scheme> Elimination<'a, P> {
     }
 }
 
-struct Pivot {
-    offset: usize,
+pub struct Pivot {
+    pub offset: usize,
     /// Its greatest common divisor with the modulus.
-    content: u64,
+    pub content: u64,
 }
 
 /// The first entry that divides all the others.
-fn choose_pivot<W: Word>(ring: PrimePower, column: &[W]) -> Pivot {
+pub fn choose_pivot<W: Word>(ring: PrimePower, column: &[W]) -> Pivot {
     let mut best = Pivot { offset: 0, content: ring.modulus.get() };
     for (offset, &entry) in column.iter().enumerate() {
         let content = ring.content(entry.into());

@@ -5,6 +5,7 @@
 
 mod condensation;
 mod elimination;
+mod hessenberg;
 mod lanes;
 mod lu;
 mod packed;

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::formats::collect::Collector;
-use crate::formats::number::{check_saved_digits, parse_size};
+use crate::formats::number::parse_size;
 use crate::formats::target::{Extent, Target};
 use crate::formats::text::{at_line, lines, shown, utf8};
 use crate::memory::MemoryLimit;
@@ -220,10 +220,9 @@ impl<'a> Matrix<'a> {
 }
 
 impl Entry<'_> {
-    fn parse<C: Collector>(&self, numbers: &C) -> Result<RBig> {
-        numbers.admit_token(self.value)?;
-        check_saved_digits(self.value)?;
-        let value = C::parse(utf8(self.value)?)?.into_fraction();
+    fn parse(&self, numbers: &impl Collector) -> Result<RBig> {
+        numbers.check_saved(self.value)?;
+        let value = numbers.parse(utf8(self.value)?)?.into_fraction();
         Ok(if self.is_negated { -value } else { value })
     }
 }

@@ -64,8 +64,12 @@ impl<C: Collector> Collector for Metered<C> {
         self.numbers.modulus()
     }
 
-    fn parse(text: &str) -> Result<Number> {
-        C::parse(text)
+    fn parse(&self, text: &str) -> Result<Number> {
+        self.numbers.parse(text)
+    }
+
+    fn check_decimal(&self, token: &[u8]) -> Result<()> {
+        self.numbers.check_decimal(token)
     }
 
     fn admit_token(&self, token: &[u8]) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result, excerpt};
 use crate::formats::collect::Collector;
+use crate::formats::number::significant_digits;
 use crate::formats::target::Target;
 use crate::memory::MemoryLimit;
 use crate::ops::{Array, Extent};
@@ -129,7 +130,11 @@ fn float<F: Into<f64> + std::fmt::Display + Copy>(value: F, digits: u32, numbers
         )));
     }
     if wide.fract() != 0.0 {
-        return numbers.push(value.to_string().as_bytes());
+        let shortest = value.to_string();
+        // A float32 that needs more than its six sure digits is judged by all that it has.
+        let is_doubtful = digits == f32::MANTISSA_DIGITS && significant_digits(&shortest) > f32::DIGITS as usize;
+        numbers.check_decimal(if is_doubtful { wide.to_string() } else { shortest.clone() }.as_bytes())?;
+        return numbers.push(shortest.as_bytes());
     }
     numbers.push_word(wide < 0.0, wide.abs() as u64);
     Ok(())

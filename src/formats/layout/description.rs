@@ -178,7 +178,7 @@ impl Layout {
             Kind::Entries { min_rank, max_rank } => min_rank..=max_rank,
             Kind::Fractions { rank } => rank..=rank,
             Kind::Naturals | Kind::Texts => 1..=1,
-            Kind::Rows | Kind::Edges | Kind::FractionRows | Kind::Moves => 2..=2,
+            Kind::Rows | Kind::Weights | Kind::Edges | Kind::FractionRows | Kind::Moves => 2..=2,
             Kind::CountOrFractions => 0..=1,
             Kind::TextsOrRows => 1..=2,
             _ => 0..=0,

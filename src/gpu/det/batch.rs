@@ -2,42 +2,19 @@
 
 use super::outputs::Share;
 use super::{SIDE, WIDTH};
-use crate::arith::{Modulus, PrimePower, inverse_mod_word};
+use crate::arith::Modulus;
 use crate::error::Result;
 use crate::gpu::driver::Storage;
 use crate::gpu::kernels::Span;
 use crate::gpu::product::Stack;
 use crate::gpu::program::{Arithmetic, Shader, shader_struct};
-use crate::gpu::ring::{DeviceRing, RingDescriptor};
+use crate::gpu::ring::{PivotDescriptor, RingDescriptor};
 use crate::gpu::{Capacity, Load, Recording};
 use crate::kernel::Lu;
 use std::ops::Range;
 
 /// The most columns of a block. The shaders give each a lane.
 const BLOCK_COLS: usize = 256;
-
-shader_struct! {
-    struct Descriptor is Request in PANEL {
-        ring: DeviceRing,
-        prime_inverse: u64,
-        largest_quotient: u64,
-        end: u32,
-        padding: u32,
-    }
-}
-
-impl Descriptor {
-    fn new(ring: PrimePower, end: usize) -> Self {
-        let largest = if ring.modulus.is_narrow() { u32::MAX.into() } else { u64::MAX };
-        Self {
-            ring: DeviceRing::new(ring.modulus),
-            prime_inverse: inverse_mod_word(ring.prime | 1),
-            largest_quotient: largest / ring.prime,
-            end: end as u32,
-            padding: 0,
-        }
-    }
-}
 
 shader_struct! {
     pub struct Params is Params in PANEL {
@@ -92,7 +69,7 @@ impl Layout {
 
     /// The most that one matrix takes in any binding, if it is not cut.
     pub fn largest_bytes(self) -> usize {
-        (self.lower_size().max(self.order * self.order) * self.word).max(size_of::<Descriptor>())
+        (self.lower_size().max(self.order * self.order) * self.word).max(size_of::<PivotDescriptor>())
     }
 
     /// All that one matrix takes.
@@ -131,7 +108,7 @@ impl MatrixBatch {
         let mut rings = Vec::new();
         for span in spans {
             matrices += span.items.len();
-            let descriptor = Descriptor::new(requests[span.request].ring, matrices);
+            let descriptor = PivotDescriptor::new(requests[span.request].ring, matrices);
             rings.push(RingDescriptor { ring: descriptor.ring, end: descriptor.end, padding: 0 });
             descriptors.push(descriptor);
         }

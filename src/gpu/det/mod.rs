@@ -11,7 +11,7 @@ use super::driver::Storage;
 use super::kernels::{GpuKernel, Spent, batches};
 use super::program::Shader;
 use super::variants::Choice;
-use super::{Capacity, Gpu, LANES, Load, OVERLAPPED_BYTES, Recording};
+use super::{Capacity, Gpu, LANES, Load, OVERLAPPED_BYTES, Recording, steps};
 use crate::error::Result;
 use crate::kernel::{Determinants, Lu};
 use batch::{Layout, MatrixBatch, Params};
@@ -38,17 +38,23 @@ enum Pivots {
 
 impl GpuKernel for Lu {
     fn fits(&self, capacity: Capacity) -> bool {
+        if self.reveals_rank {
+            return steps::echelon_fits(self, capacity);
+        }
         // One more binding covers the swaps, the descriptors and other kernels' tables.
         let has_memory =
             |layout: Layout| layout.total_bytes(capacity) + capacity.binding_bytes <= capacity.memory_bytes;
-        self.is_square() && !self.reveals_rank && Layout::new(self, capacity.binding_bytes).is_some_and(has_memory)
+        self.is_square() && Layout::new(self, capacity.binding_bytes).is_some_and(has_memory)
     }
 
     fn choice(&self) -> Option<Choice> {
-        (self.rows > SIDE).then(|| Choice::of_product(self.ring.modulus))
+        (self.rows > SIDE && !self.reveals_rank).then(|| Choice::of_product(self.ring.modulus))
     }
 
     fn run(gpu: &mut Gpu, requests: &[&Self], outputs: &mut [Determinants]) -> Result<Spent> {
+        if requests[0].reveals_rank {
+            return steps::echelon_forms(gpu, requests, outputs);
+        }
         let (mut spent, is_stuck) = factor(gpu, requests, outputs.iter_mut().collect(), Pivots::Near)?;
         let stuck = requests.iter().copied().zip(outputs).zip(is_stuck).filter(|&(_, is_stuck)| is_stuck);
         let (requests, outputs): (Vec<&Lu>, Vec<&mut Determinants>) = stuck.map(|(pair, _)| pair).unzip();

@@ -48,7 +48,7 @@ impl Extension {
         (0..self.degree()).map(|_| random.u64(..self.ring.modulus)).collect()
     }
 
-    fn one(&self) -> Element {
+    pub fn one(&self) -> Element {
         (0..self.degree()).map(|index| u64::from(index == 0)).collect()
     }
 

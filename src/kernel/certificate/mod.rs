@@ -5,6 +5,7 @@
 
 mod extension;
 pub(super) mod factors;
+pub(super) mod hessenberg;
 pub(super) mod linear;
 pub(super) mod polynomial;
 mod remainders;
@@ -52,6 +53,16 @@ fn random_residues<W: Word>(ring: Remainders, len: usize, random: &mut fastrand:
         words.par_chunks_mut(TASK_ENTRIES).zip(generators).for_each(|(words, mut random)| draw(words, &mut random));
     }
     words
+}
+
+/// Where each item comes from, if step i exchanges items i and `swaps[i]`. `None` if one is out of range.
+fn permutation(swaps: &[u32]) -> Option<Vec<usize>> {
+    let mut sources: Vec<usize> = (0..swaps.len()).collect();
+    for (step, &other) in swaps.iter().enumerate() {
+        sources.get(other as usize)?;
+        sources.swap(step, other as usize);
+    }
+    Some(sources)
 }
 
 /// How many random vectors a linear identity needs. A non-zero row vanishes on one with probability at most 1/p.

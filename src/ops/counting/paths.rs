@@ -3,20 +3,21 @@
 use super::matrix::reserve_matrix;
 use crate::arith::{Residues, binomials};
 use crate::error::{Error, Result};
+use crate::memory::Reservation;
 use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
 use crate::ops::det::determinants;
-use crate::ops::entries::{Entries, Rows};
+use crate::ops::entries::{Entries, Weights};
 use crate::ops::exact::admit_bits;
 use crate::ops::field::Form;
 use crate::ops::footprint::{digit_bytes, integer_bytes};
 use crate::ops::given::{EdgeRows, Edges};
-use crate::ops::graph::{Graph, GraphFields, help, topological_order};
+use crate::ops::graph::{Edge, Graph, GraphFields, help, topological_order};
 use crate::ops::ring::{Integers, Ring};
 use crate::ops::scalar::Scalar;
-use dashu_base::EstimatedLog2;
-use dashu_int::IBig;
+use dashu_base::{BitTest, EstimatedLog2};
+use dashu_int::{IBig, UBig};
 use rayon::prelude::*;
 
 const MAX_SIDE: u64 = 1_000_000_000;
@@ -64,7 +65,7 @@ operation! {
     fields {
         optional n: u64, help!(n), size();
         optional edges: Edges => EdgeRows, help!(edges);
-        optional adjacency: Array => Rows, help!(adjacency), in_form(Form::Square);
+        optional adjacency: Array => Weights, help!(adjacency), in_form(Form::Square);
         required sources: Array => Vec<u64>, "Where the paths start";
         required sinks: Array => Vec<u64>, "Where they end";
         optional base: u64, help!(base);
@@ -124,7 +125,7 @@ async fn lgv_grid(context: &Context, input: LgvGridInput) -> Result<Scalar> {
 
 async fn lgv_dag(context: &Context, input: LgvDagInput) -> Result<Scalar> {
     let LgvDagInput { n, edges, adjacency, sources, sinks, base, modulus } = input;
-    let mut graph = GraphFields { n, edges, adjacency, base }.into_graph(true, context)?;
+    let mut graph = GraphFields { n, edges, adjacency, has_zero_edges: false, base }.into_graph(true, context)?;
     if sources.len() != sinks.len() {
         return Err(Error::invalid(format!("sources has {} entries, and sinks has {}", sources.len(), sinks.len())));
     }
@@ -132,16 +133,20 @@ async fn lgv_dag(context: &Context, input: LgvDagInput) -> Result<Scalar> {
     let sinks = graph.vertices.indices("sinks", &sinks)?;
     let arcs = graph.edges.iter().map(|edge| (edge.from, edge.to));
     let order = topological_order(graph.vertices, arcs).map_err(|error| error.at("edges"))?;
+    let denominator = graph.clear_denominators(context, modulus)?;
     let mut rank = vec![0; order.len()];
     for (position, vertex) in order.into_iter().enumerate() {
         rank[vertex] = position;
     }
     graph.edges.sort_unstable_by_key(|edge| rank[edge.from]);
 
-    let _matrix = reserve_matrix(context, modulus, sources.len())?;
+    let (factors, _longer_weights) = spread_denominator(context, &mut graph, &denominator, &sources, &sinks)?;
+    let ring = modulus.filter(|_| denominator.is_one());
+
+    let _matrix = reserve_matrix(context, ring, sources.len())?;
     let paths = Paths { graph: &graph, sources: &sources, sinks: &sinks };
     let _digits;
-    let matrix = match modulus {
+    let matrix = match ring {
         Some(modulus) => paths.sums(context, modulus, 0.0)?,
         None => {
             let bits = path_bits(&graph);
@@ -150,7 +155,37 @@ async fn lgv_dag(context: &Context, input: LgvDagInput) -> Result<Scalar> {
             paths.sums(context, Integers::default(), bits.into_iter().map(digit_bytes).sum())?
         }
     };
-    Ok(Scalar::first_of(determinants(context, 1, sources.len(), matrix).await?))
+    let sum = Scalar::first_of(determinants(context, 1, sources.len(), matrix).await?);
+    sum.over_power(&denominator, factors, modulus)
+}
+
+/// Makes all paths between two vertices have one denominator, if each weight has this one. The edges are in topological
+/// order. Returns how often the denominator then divides the determinant.
+///
+/// A vertex's *level* is the length of the longest path to it. An edge gets the denominator once for each level it rises.
+fn spread_denominator(
+    context: &Context,
+    graph: &mut Graph,
+    denominator: &UBig,
+    sources: &[usize],
+    sinks: &[usize],
+) -> Result<(usize, Option<Reservation>)> {
+    if denominator.is_one() {
+        return Ok((0, None));
+    }
+    let mut levels = vec![0usize; graph.vertices.count];
+    for edge in &graph.edges {
+        levels[edge.to] = levels[edge.to].max(levels[edge.from] + 1);
+    }
+    let skipped = |edge: &Edge| levels[edge.to] - levels[edge.from] - 1;
+    let added_bytes = |edge: &Edge| digit_bytes(skipped(edge) as f64 * denominator.bit_len() as f64);
+    let reservation = context.reserve(graph.edges.iter().map(added_bytes).sum(), "the weights")?;
+    for edge in &mut graph.edges {
+        edge.weight *= denominator.pow(skipped(edge));
+    }
+    // If the sinks lie lower than the sources, there is no family of paths.
+    let total_level = |vertices: &[usize]| vertices.iter().map(|&vertex| levels[vertex]).sum::<usize>();
+    Ok((total_level(sinks).saturating_sub(total_level(sources)), Some(reservation)))
 }
 
 /// For each vertex, about the most bits of a sum over the paths to it. The edges are in topological order.

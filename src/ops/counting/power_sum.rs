@@ -59,8 +59,8 @@ async fn exact(context: &Context, trees: &Trees, power: usize) -> Result<IBig> {
     let input_len = entries + table_bytes(trees, power) / size_of::<u32>();
     context.plan_unknown_time();
     let unknowns = Unknowns { count: 1, bits, input_len, product_len: 0 };
-    let modulo = |modulus| PowerSum { context, trees, power, modulus }.compute();
-    Ok(unknowns.solve(context, |prime| PowerSum::works(trees, power, prime), modulo).await?.remove(0))
+    let modulo = |modulus, _| PowerSum { context, trees, power, modulus }.compute();
+    Ok(unknowns.solve(context, [], |prime| PowerSum::works(trees, power, prime), modulo).await?.remove(0))
 }
 
 /// There are fewer trees than 2 to this power: each vertex chooses an edge, or to be the root.
@@ -206,8 +206,7 @@ impl PowerSum<'_> {
 
     fn matrix_at(self, series: &[EdgeSeries], x: u64) -> Vec<u64> {
         let modulus = self.modulus;
-        let powers: Vec<u64> =
-            std::iter::successors(Some(1), |&power| Some(modulus.mul(power, x))).take(self.power + 1).collect();
+        let powers: Vec<u64> = modulus.powers(x).take(self.power + 1).collect();
         let edges = series.iter().map(|edge| (edge.from, edge.to, modulus.dot(&edge.coefficients, &powers)));
         self.trees.matrix(modulus, edges)
     }

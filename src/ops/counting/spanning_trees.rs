@@ -1,52 +1,132 @@
 //! Sums over spanning trees.
 
 use super::matrix::reserve_matrix;
-use super::power_sum;
 use super::trees::Trees;
+use super::{by_weight, many_graphs, power_sum};
+use crate::arith::Modulus;
 use crate::error::{Error, Result};
 use crate::ops::argument::{Argument, FromArgument};
 use crate::ops::array::Array;
 use crate::ops::context::Context;
-use crate::ops::definition::{choice, operation};
-use crate::ops::det::determinants;
-use crate::ops::entries::Rows;
+use crate::ops::definition::{Operation, Running, choice, operation};
+use crate::ops::entries::Weights;
 use crate::ops::field::{Form, Kind};
-use crate::ops::footprint::digits_of;
 use crate::ops::given::{EdgeRows, Edges};
-use crate::ops::graph::{Graph, GraphFields, help};
+use crate::ops::graph::{GraphFields, help};
 use crate::ops::input::given_as_is;
-use crate::ops::ring::Integers;
 use crate::ops::scalar::Scalar;
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
+
+/// The sum over a graph's spanning trees of the product of their weights, by the matrix-tree theorem.
+///
+/// With weights of 1 that is their number. With `power` k it is the sum of (total weight)^k instead, where 0^0 = 1.
+/// The graph is `n` and `edges`, or else `adjacency`, and needs a vertex. To count the trees of each total weight, use
+/// [`SpanningTreeSums`].
+///
+/// # Cost
+/// One [determinant](crate::operations::Det) of order n. A `power` k, at most 10000, takes (n - 1) k + 1 of them, or
+/// two if k is 1.
+///
+/// # Example
+/// ```
+/// # use modmill::{*, operations::*};
+/// # let mut engine = Engine::new(Options::default())?;
+/// let triangle = SpanningTrees::new().n(3).edges([[0, 1], [1, 2], [2, 0]]);
+/// assert_eq!(engine.compute(triangle.clone())?, 3);
+/// assert_eq!(engine.compute(triangle.kind(TreeKind::In).root(Root::vertex(0)))?, 1);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SpanningTrees(SpanningTreeSums);
+
+/// Defines setters that pass on to those of [`SpanningTreeSums`].
+macro_rules! setters {
+    ($($name:ident($Type:ty),)*) => {$(
+        #[doc = concat!("As [`SpanningTreeSums::", stringify!($name), "`].")]
+        pub fn $name(self, value: $Type) -> Self {
+            Self(self.0.$name(value))
+        }
+    )*};
+}
+
+impl SpanningTrees {
+    /// No field is required by itself.
+    #[allow(clippy::new_without_default)]
+    pub fn new() -> Self {
+        Self(SpanningTreeSums::new())
+    }
+
+    setters! {
+        n(u64),
+        edges(impl Into<Edges>),
+        adjacency(impl Into<Array>),
+        zeros(impl Into<Zeros>),
+        kind(impl Into<TreeKind>),
+        root(impl Into<Root>),
+        power(u64),
+        base(u64),
+        modulo(u64),
+    }
+}
+
+impl Operation for SpanningTrees {
+    type Output = Scalar;
+
+    fn start(self, context: Context) -> Result<Running<Scalar>> {
+        self.0.start_then(context, |sum| sum.storage.get(0))
+    }
+
+    fn input_bytes(&self) -> usize {
+        self.0.input_bytes()
+    }
+}
 
 operation! {
-    /// The sum over a graph's spanning trees of the product of their weights, by the matrix-tree theorem.
+    /// Like [`SpanningTrees`], but it can also give a list: `by` weight, entry s counts the trees whose weights sum to s.
     ///
-    /// With weights of 1 that is their number. With `power` k it is the sum of (total weight)^k instead, where 0^0 = 1.
-    /// The graph is `n` and `edges`, or else `adjacency`; it needs a vertex, and its weights are integers.
+    /// The weights are then integers from 0, and the list goes up to n - 1 times the largest. Without `by`, the answer is
+    /// an array with no axes and one entry.
     ///
     /// # Cost
-    /// One [determinant](crate::operations::Det) of order n. A `power` k, at most 10000, takes (n - 1) k + 1 of them, or
-    /// two if k is 1.
-    pub struct SpanningTrees -> Scalar;
+    /// By weight, a [determinant of polynomials](crate::operations::PolyDet) whose degree is the range of the weights.
+    pub struct SpanningTreeSums -> Array;
     name "spanning-trees";
     summary "The sum over spanning trees of the product of their weights, or of a power of their sum";
-    /// let triangle = SpanningTrees::new().n(3).edges([[0, 1], [1, 2], [2, 0]]);
-    /// assert_eq!(engine.compute(triangle.clone())?, 3);
-    /// assert_eq!(engine.compute(triangle.kind(TreeKind::In).root(Root::vertex(0)))?, 1);
+    /// let triangle = SpanningTreeSums::new().n(3).edges([[0, 1, 0], [1, 2, 1], [2, 0, 1]]);
+    /// assert_eq!(engine.compute(triangle.by(Tally::Weight))?, Array::from([0, 2, 1]));
     example "--n 3 --edges '[[0,1],[1,2],[0,2,5]]'";
     run spanning_trees(SpanningTreesInput);
+    many_graphs many_graphs::count_trees;
     fields {
         optional n: u64, help!(n), size();
         optional edges: Edges => EdgeRows, help!(edges);
-        optional adjacency: Array => Rows, help!(adjacency), in_form(Form::Square);
+        optional adjacency: Array => Weights, help!(adjacency), in_form(Form::Square);
+        optional zeros: Zeros, "edges: each 0 off the diagonal of adjacency is an edge of weight 0";
         optional kind: TreeKind, "In an in-tree, edges point to the root";
         optional root: Root, "A vertex, or all for the sum over roots; required when directed",
             only_with("kind", &["in", "out"]);
         optional power: u64, "Sum each tree's total weight to this power";
+        optional by: Tally, "weight: a list, whose entry s counts the trees whose weights sum to s";
         optional base: u64, help!(base);
     }
     modular modulus;
+}
+
+choice! {
+    /// What the zeros off the diagonal of an adjacency matrix are, if not missing edges.
+    pub enum Zeros {
+        /// Edges of weight 0.
+        Edges = "edges",
+    }
+}
+
+choice! {
+    /// What [`SpanningTreeSums`] sorts the trees by.
+    pub enum Tally {
+        /// The sum of their edges' weights.
+        Weight = "weight",
+    }
 }
 
 choice! {
@@ -87,11 +167,16 @@ impl FromArgument for Root {
     }
 }
 
-async fn spanning_trees(context: &Context, input: SpanningTreesInput) -> Result<Scalar> {
-    let SpanningTreesInput { n, edges, adjacency, kind, root, power, base, modulus } = input;
+async fn spanning_trees(context: &Context, input: SpanningTreesInput) -> Result<Array> {
+    let SpanningTreesInput { n, edges, adjacency, zeros, kind, root, power, by, base, modulus } = input;
+    if by.is_some() && power.is_some() {
+        return Err(Error::invalid("give `by` or `power`, not both"));
+    }
     let directed = kind.is_some_and(|kind| kind != TreeKind::Undirected);
-    let Graph { vertices, mut edges, reservation: _edges } =
-        GraphFields { n, edges, adjacency, base }.into_graph(directed, context)?;
+    let fields = GraphFields { n, edges, adjacency, has_zero_edges: zeros.is_some(), base };
+    let weight_field = fields.weight_field();
+    let mut graph = fields.into_graph(directed, context)?;
+    let vertices = graph.vertices;
     if vertices.count == 0 {
         return Err(Error::invalid("n is 0, and a tree needs a vertex"));
     }
@@ -101,6 +186,12 @@ async fn spanning_trees(context: &Context, input: SpanningTreesInput) -> Result<
         Some(Root(None)) => None,
         None => return Err(Error::invalid("field `root` is missing; directed trees need a vertex or \"all\"")),
     };
+    if by.is_some() {
+        graph.check_naturals(weight_field)?;
+    }
+    let denominator = if power == Some(0) { UBig::ONE } else { graph.clear_denominators(context, modulus)? };
+    let mut edges = std::mem::take(&mut graph.edges);
+    let largest_weight = by.map(|_| edges.iter().map(|edge| &edge.weight).max().cloned().unwrap_or_default());
     edges.retain(|edge| edge.from != edge.to);
     for edge in &mut edges {
         // An out-tree is an in-tree of the reversed graph.
@@ -111,22 +202,23 @@ async fn spanning_trees(context: &Context, input: SpanningTreesInput) -> Result<
             edge.weight = IBig::ONE;
         }
     }
-    if edges.len() + 1 < vertices.count {
-        return Ok(Scalar::reduced(IBig::ZERO, modulus));
-    }
 
     let trees = Trees { vertices: vertices.count, edges, directed, root };
-    let _matrix = reserve_matrix(context, modulus, trees.order())?;
-    if let Some(power @ 1..) = power {
-        return Ok(Scalar::reduced(power_sum::compute(context, trees, power, modulus).await?, modulus));
+    if let Some(largest) = largest_weight {
+        return by_weight::counts(context, trees, &largest, modulus).await;
     }
-    // A weight goes into as many as four entries.
-    let digit_bytes =
-        if modulus.is_some() { 0.0 } else { 4.0 * digits_of(trees.edges.iter().map(|edge| &edge.weight)) };
-    let _digits = context.reserve(digit_bytes, "the exact matrix")?;
-    let matrix = match modulus {
-        Some(modulus) => trees.weighted(modulus),
-        None => trees.weighted(Integers::default()),
-    };
-    Ok(Scalar::first_of(determinants(context, 1, trees.order(), matrix).await?))
+    let power = power.filter(|&power| power > 0);
+    let factors = power.map_or(vertices.count - 1, |power| power as usize);
+    let sum = one_sum(context, trees, power, modulus.filter(|_| denominator.is_one())).await?;
+    Ok(sum.over_power(&denominator, factors, modulus)?.into_array())
+}
+
+async fn one_sum(context: &Context, trees: Trees, power: Option<u64>, modulus: Option<Modulus>) -> Result<Scalar> {
+    match power {
+        Some(power) if trees.has_enough_edges() => {
+            let _matrix = reserve_matrix(context, modulus, trees.order())?;
+            Ok(Scalar::reduced(power_sum::compute(context, trees, power, modulus).await?, modulus))
+        }
+        _ => trees.sum(context, modulus).await,
+    }
 }

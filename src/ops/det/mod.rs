@@ -1,28 +1,29 @@
 //! Determinants for any modulus, and exact ones.
 
-mod divisor;
+pub mod exact;
 pub mod integer;
 mod modular;
 
 pub use modular::modular;
 
-use super::array::{Array, Extent, describe_shape};
+use super::array::{Array, Extent, Storage, describe_shape};
 use super::context::Context;
 use super::definition::{Operation, Running, operation};
-use super::entries::Entries;
+use super::entries::{Entries, Numbers};
 use super::field::Form;
-use super::footprint::{ITEM_BYTES, integer_bytes};
 use super::input::InRing;
+use super::linear::square_order;
+use super::ring::Integers;
 use super::scalar::Scalar;
 use crate::error::{Error, Result};
 
-/// The determinant of an n x n matrix of integers: the sum over permutations s of sign(s) A\[0\]\[s(0)\] .. A\[n-1\]\[s(n-1)\].
+/// The determinant of an n x n matrix: the sum over permutations s of sign(s) A\[0\]\[s(0)\] .. A\[n-1\]\[s(n-1)\].
 ///
 /// That of 0 x 0 is 1. The modulus need not be prime. For many matrices of one order, use [`DetStack`].
 ///
 /// # Cost
-/// n^3/3 multiply-adds for each prime power of the modulus. An exact determinant needs one such elimination for each
-/// 30 bits of Hadamard's bound, and from order 40 on usually far fewer.
+/// n^3/3 multiply-adds for each prime power of the modulus. An exact determinant needs at most one such
+/// elimination for each 30 bits of Hadamard's bound, and from order 40 on usually far fewer.
 ///
 /// # Example
 /// ```
@@ -67,7 +68,8 @@ impl Operation for Det {
 
     fn is_light(&self) -> bool {
         const MOST_ENTRIES: usize = 32 * 32;
-        self.0.modulus.is_some() && self.0.matrix.len() <= MOST_ENTRIES
+        let may_stay_exact = matches!(*self.0.matrix.storage, Storage::Fractions(_));
+        self.0.modulus.is_some() && self.0.matrix.len() <= MOST_ENTRIES && !may_stay_exact
     }
 }
 
@@ -93,20 +95,28 @@ operation! {
 }
 
 async fn det(context: &Context, input: DetInput) -> Result<Array> {
-    let InRing { mut shape, entries } = input.matrix;
-    let (stack, &[order, cols]) = shape.split_last_chunk().expect("the field has at least two axes");
-    if order != cols {
-        return Err(Error::invalid(format!("matrix is {}, not square", describe_shape(&shape))));
-    }
-    if let &[count] = stack {
-        match &entries {
-            Entries::Reduced(modulus, _) => context.admit_answer(count as f64 * modulus.word_bytes() as f64, 0.0)?,
-            Entries::Exact(_) => context.admit_answer(count as f64 * integer_bytes(0.0), count as f64 * ITEM_BYTES)?,
+    let InRing { shape, numbers } = input.matrix;
+    let order = square_order("matrix", &shape)?;
+    let stack = &shape[..shape.len() - 2];
+    let count: usize = stack.iter().product();
+    let values = match numbers {
+        Numbers::Reduced(modulus, entries) => {
+            if !stack.is_empty() {
+                context.admit_answer(count as f64 * modulus.word_bytes() as f64, 0.0)?;
+            }
+            let values = modular(context, modulus, count, order, entries).await?;
+            return Ok(Array::new(Extent::Shape(stack.into()), Storage::Residues(modulus, values)));
         }
-    }
-    let values = determinants(context, stack.iter().product(), order, entries).await?;
-    shape.truncate(shape.len() - 2);
-    Ok(Array::new(Extent::Shape(shape), values))
+        Numbers::Exact(_) if count * order == 0 => {
+            context.admit_answer(count as f64 * size_of::<i64>() as f64, 0.0)?;
+            Array::list(Storage::Signed(vec![1; count]))
+        }
+        // Boxed, so that the future of a small modular job stays small.
+        Numbers::Exact(numbers) => {
+            Box::pin(exact::determinants(context, count, order, numbers, Integers::new(input.modulus))).await?
+        }
+    };
+    values.reshape(stack)
 }
 
 /// The determinants of `count` matrices, stored one after another.

@@ -3,14 +3,12 @@
 use crate::arith::{Modulus, residue};
 use crate::error::{Error, Result, excerpt};
 use crate::memory::Reservation;
+use crate::ops::cleared::Cleared;
 use crate::ops::context::Context;
-use crate::ops::footprint::integer_bytes;
 use crate::ops::ring::Ring;
-use dashu_base::{BitTest, EstimatedLog2, Gcd};
-use dashu_int::{IBig, UBig};
+use dashu_base::EstimatedLog2;
+use dashu_int::IBig;
 use dashu_ratio::RBig;
-
-const MAX_DENOMINATOR_BITS: usize = 1 << 20;
 
 pub struct Distribution {
     /// Not negative. They have no factor in common with the total.
@@ -76,35 +74,8 @@ pub struct Scaled {
 
 impl Scaled {
     pub fn new(fractions: &[RBig], context: &Context) -> Result<Self> {
-        /// What a short list takes beside its numbers.
-        const LIST_BYTES: f64 = 256.0;
-        let mut common = UBig::ONE;
-        let mut last = &UBig::ONE;
-        for denominator in fractions.iter().map(RBig::denominator) {
-            if denominator != last && !(&common % denominator).is_zero() {
-                common = &common / (&common).gcd(denominator) * denominator;
-                context
-                    .memory()
-                    .admit(fractions.len() as f64 * common.bit_len() as f64 / 8.0, "the common denominator")?;
-                if common.bit_len() > MAX_DENOMINATOR_BITS {
-                    return Err(Error::limit("the common denominator has more than 2^20 bits"));
-                }
-            }
-            last = denominator;
-        }
-        let scaled_bytes = |fraction: &RBig| {
-            let bits = fraction.numerator().bit_len() + common.bit_len() + 1 - fraction.denominator().bit_len();
-            integer_bytes(if fraction.is_zero() { 0.0 } else { bits as f64 })
-        };
-        let bytes = LIST_BYTES + fractions.iter().map(scaled_bytes).sum::<f64>();
-        let reservation = context.reserve(bytes, "the common denominator")?;
-        let scaled = |fraction: &RBig| {
-            if fraction.is_zero() || *fraction.denominator() == common {
-                fraction.numerator().clone()
-            } else {
-                fraction.numerator() * (&common / fraction.denominator())
-            }
-        };
-        Ok(Self { numerators: fractions.iter().map(scaled).collect(), denominator: common.into(), reservation })
+        let Cleared { numerators, mut denominators, reservation } =
+            Cleared::of_fractions(context, fractions, 1, |_| 0)?;
+        Ok(Self { numerators, denominator: denominators.remove(0).into(), reservation })
     }
 }

@@ -11,8 +11,8 @@ use crate::ops::field::Form;
 use crate::ops::footprint::{ITEM_BYTES, LIST_BYTES};
 use crate::ops::graph::{Numbering, help};
 use crate::ops::input::Fractions;
+use crate::ops::linear::regular::{self, System};
 use crate::ops::ring::Ring;
-use crate::ops::solve::{self, System, solve};
 use rayon::prelude::*;
 
 operation! {
@@ -22,7 +22,7 @@ operation! {
     /// Each row sums to 1, and every state must be able to reach an absorbing one.
     ///
     /// # Cost
-    /// One elimination of order n. An exact answer needs one for each 30 bits of its denominator's bound.
+    /// One elimination of order n. An exact answer is then [lifted](crate::operations::Solve) from it.
     pub struct Markov -> Absorption;
     name "markov";
     summary "The expected steps to absorption, and the chance of each absorbing state";
@@ -116,7 +116,7 @@ impl Problem for AbsorbingChain {
     fn most_bytes<R: Ring>(&self, ring: R) -> f64 {
         // By Hadamard's bound: a row's entries have magnitudes that sum to at most three times its denominator.
         let bits: f64 = self.transient.iter().map(|&state| self.rows[state].bits() + 2.0).sum();
-        let solving = solve::most_bytes(ring, self.transient.len(), 1 + self.absorbing.len(), bits as u64);
+        let solving = regular::most_bytes(ring.modulus(), self.transient.len(), 1 + self.absorbing.len(), bits as u64);
         self.system_bytes(ring)
             + solving
             + self.answer_len() * (ring.element_bytes(bits) + ring.quotient_bytes(bits) + ITEM_BYTES)
@@ -139,7 +139,7 @@ impl Problem for AbsorbingChain {
             system.sides.extend(self.absorbing.iter().map(|&to| row[to].clone()));
         }
         let (solution, denominator) =
-            if order == 0 { (Vec::new(), ring.small(1)) } else { solve(context, ring, system).await? };
+            if order == 0 { (Vec::new(), ring.small(1)) } else { regular::in_ring(context, ring, system).await? };
         drop(reservation);
 
         // The solution, then the same in the order of the states, and then its quotients.

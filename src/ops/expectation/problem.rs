@@ -34,12 +34,7 @@ pub async fn evaluate<P: Problem>(context: &Context, problem: P, modulus: Option
         }
     }
     let exact = problem.compute(context, Integers { answer_modulus: modulus }).await;
-    exact.map_err(|error| match error.kind() {
-        ErrorKind::Limit if modulus.is_some() => {
-            error.at("a denominator has no inverse, so the exact answer is needed")
-        }
-        _ => error,
-    })
+    exact.map_err(|error| if modulus.is_some() { error.after_no_inverse() } else { error })
 }
 
 pub fn never(what: impl std::fmt::Display) -> Error {

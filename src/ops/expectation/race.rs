@@ -14,9 +14,9 @@ use crate::ops::field::{Form, Kind};
 use crate::ops::given::Texts;
 use crate::ops::graph::{Numbering, help};
 use crate::ops::input::{Fractions, Input, Preparation};
+use crate::ops::linear::regular::{self, System};
 use crate::ops::ring::Ring;
 use crate::ops::scalar::Scalar;
-use crate::ops::solve::{self, System, solve};
 use rayon::prelude::*;
 
 operation! {
@@ -218,7 +218,7 @@ impl Problem for Race {
         let order = self.runners.len() + 1;
         let bits = order as f64 * (self.coefficient_bits() + (order as f64).log2());
         let answer_bytes = self.patterns.len() as f64 * (2.0 * ring.element_bytes(bits) + ring.quotient_bytes(bits));
-        self.equation_bytes(ring) + solve::most_bytes(ring, order, 1, bits as u64) + answer_bytes
+        self.equation_bytes(ring) + regular::most_bytes(ring.modulus(), order, 1, bits as u64) + answer_bytes
     }
 
     /// For each pattern, the mean is the sum over winners of their chance times the sum, over overlaps of the winner's
@@ -234,7 +234,7 @@ impl Problem for Race {
         // The chances sum to 1.
         matrix.extend((0..order).map(|col| ring.small(u8::from(col + 1 < order))));
         let sides = (0..order).map(|row| ring.small(u8::from(row + 1 == order))).collect();
-        let (solution, denominator) = solve(context, ring, System { order, matrix, sides }).await?;
+        let (solution, denominator) = regular::in_ring(context, ring, System { order, matrix, sides }).await?;
 
         let mut chances = vec![R::Element::default(); self.patterns.len()];
         for (&index, chance) in self.runners.iter().zip(&solution) {

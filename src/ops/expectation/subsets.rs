@@ -2,6 +2,7 @@
 
 use super::distribution::Distribution;
 use super::problem::{Problem, evaluate, never};
+use crate::arith::Residues;
 use crate::arith::{Modulus, binomials};
 use crate::error::{Error, Result};
 use crate::kernel::SubsetTransform;
@@ -159,14 +160,14 @@ impl Problem for Masks {
         let Distribution { weights, total, .. } = &self.draws;
         context.memory().admit(self.sum_bytes(ring), "probabilities")?;
         context.plan_unknown_time();
-        let sums_modulo = |modulus| context.run(SubsetTransform { modulus, values: reduce(weights, modulus) });
+        let sums_modulo = |modulus, [values]: [Residues; 1]| context.run(SubsetTransform { modulus, values });
         let within = ring.elements(match ring.modulus() {
             Some(modulus) if modulus.get() == 1 => return ring.quotient(Default::default()),
             Some(modulus) => {
                 let _reduced = context.reserve((weights.len() * modulus.word_bytes()) as f64, "probabilities")?;
-                Entries::Reduced(modulus, sums_modulo(modulus).await?)
+                Entries::Reduced(modulus, sums_modulo(modulus, [reduce(weights, modulus)]).await?)
             }
-            None => Entries::Exact(self.unknowns().solve(context, |_| true, sums_modulo).await?),
+            None => Entries::Exact(self.unknowns().solve(context, [weights], |_| true, sums_modulo).await?),
         });
         let total = ring.element(total);
         let full = weights.len() - 1;

@@ -43,9 +43,10 @@ answer! {
 
 async fn hackenbush(context: &Context, input: HackenbushInput) -> Result<HackenbushValue> {
     let HackenbushInput { n, edges, root, base } = input;
-    let graph = GraphFields { n, edges: Some(edges), adjacency: None, base }.into_graph(false, context)?;
+    let graph = GraphFields { n, edges: Some(edges), adjacency: None, has_zero_edges: false, base }
+        .into_graph(false, context)?;
     let root = graph.vertices.index(&root).map_err(|error| error.at("root"))?;
-    if let Some(at) = graph.edges.iter().position(|edge| !edge.weight.is_one()) {
+    if let Some(at) = graph.first_refused(IBig::is_one) {
         let error = Error::invalid("weights mean nothing here; repeat an edge to double it");
         return Err(error.at(format_args!("edges: at [{at}]")));
     }

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::ops::array::Array;
-use crate::ops::entries::Rows;
+use crate::ops::entries::Weights;
 use crate::ops::field::Kind;
 use crate::ops::input::{Input, Preparation};
 
@@ -33,7 +33,7 @@ impl<T: Into<Array>> From<T> for Edges {
 }
 
 pub struct EdgeRows {
-    pub rows: Rows,
+    pub rows: Weights,
     pub form: EdgeForm,
 }
 
@@ -42,6 +42,6 @@ impl Input for EdgeRows {
     const KIND: Kind = Kind::Edges;
 
     fn prepare(edges: Edges, preparation: &mut Preparation) -> Result<Self> {
-        Ok(Self { rows: Rows::prepare(edges.rows, preparation)?, form: edges.form })
+        Ok(Self { rows: Weights::prepare(edges.rows, preparation)?, form: edges.form })
     }
 }

@@ -2,22 +2,27 @@
 
 use super::convolve::check_len;
 use super::shift::Shifting;
-use crate::arith::{Modulus, residue};
+use crate::arith::{Modulus, Residues, have_residues, reduce_fraction, residue};
 use crate::error::Result;
-use crate::ops::array::{Array, Extent};
+use crate::ops::argument::{Argument, FromArgument};
+use crate::ops::array::{Array, Storage};
+use crate::ops::cleared::Cleared;
 use crate::ops::context::Context;
 use crate::ops::definition::{choice, operation};
-use crate::ops::entries::Entries;
-use crate::ops::exact::{Unknowns, bit_length, reduce};
-use crate::ops::footprint::{ITEM_BYTES, LIST_BYTES};
-use crate::ops::input::{InRing, Sequence};
+use crate::ops::entries::Numbers;
+use crate::ops::exact::{Unknowns, bit_length};
+use crate::ops::field::Kind;
+use crate::ops::footprint::LIST_BYTES;
+use crate::ops::input::{InRing, Input, Preparation, Sequence};
+use crate::ops::ring::Integers;
 use dashu_base::{BitTest, UnsignedAbs};
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
 
 operation! {
     /// The coefficients of f(x + c), lowest first: g\[k\] is the sum of C(i, k) c^(i - k) f\[i\] over i >= k.
     ///
-    /// There are at most 2^28 coefficients, which are integers. The modulus need not be prime.
+    /// There are at most 2^28 coefficients. The modulus need not be prime.
     ///
     /// # Cost
     /// One [product](super::Convolve), or O(n log^2 n) if n is above the modulus's least prime factor.
@@ -29,7 +34,7 @@ operation! {
     run taylor_shift(TaylorShiftInput);
     fields {
         required values: Array => Sequence, "The coefficients of f, lowest first";
-        required by: IBig, "The shift c";
+        required by: Offset, "The shift c";
     }
     modular modulus;
 }
@@ -37,7 +42,7 @@ operation! {
 operation! {
     /// Binomial inversion: the sequence f whose binomial transform is the given g; or that transform itself.
     ///
-    /// Rows of sequences are transformed one by one. A sequence has at most 2^28 terms, which are integers.
+    /// Rows of sequences are transformed one by one. A sequence has at most 2^28 terms.
     ///
     /// # Cost
     /// That of a [`TaylorShift`] for each row.
@@ -78,47 +83,119 @@ choice! {
     }
 }
 
+/// The shift of a [`TaylorShift`]. Any integer converts into one.
+#[derive(Clone, Debug)]
+pub struct Offset(RBig);
+
+impl Offset {
+    /// A shift that need not be an integer.
+    pub fn fraction(fraction: impl Into<RBig>) -> Self {
+        Self(fraction.into())
+    }
+}
+
+impl<T: Into<IBig>> From<T> for Offset {
+    fn from(integer: T) -> Self {
+        Self::fraction(integer.into())
+    }
+}
+
+impl FromArgument for Offset {
+    fn from_argument(argument: Argument) -> Option<Self> {
+        RBig::from_argument(argument).map(Self)
+    }
+}
+
+impl Input for Offset {
+    type Given = Self;
+    const KIND: Kind = Kind::Fraction;
+
+    fn prepare(given: Self, _: &mut Preparation) -> Result<Self> {
+        Ok(given)
+    }
+
+    fn has_residues(given: &Self, modulus: Modulus) -> bool {
+        have_residues([&given.0], modulus)
+    }
+}
+
 async fn taylor_shift(context: &Context, input: TaylorShiftInput) -> Result<Array> {
-    shift_rows(context, input.values, input.by, false).await
+    shift_rows(context, input.values, input.by.0, false, input.modulus).await
 }
 
 /// The at-least transform is a shift by 1, and the at-most transform is its transpose.
 async fn binomial(context: &Context, input: BinomialInput) -> Result<Array> {
-    let by = if input.direction == Some(Direction::Forward) { IBig::ONE } else { IBig::NEG_ONE };
-    shift_rows(context, input.values, by, input.form == BinomialForm::AtMost).await
+    let by = if input.direction == Some(Direction::Forward) { RBig::ONE } else { RBig::NEG_ONE };
+    shift_rows(context, input.values, by, input.form == BinomialForm::AtMost, input.modulus).await
 }
 
+/// A shift that is no integer is of one row, and not transposed.
 async fn shift_rows<const MAX_RANK: usize>(
     context: &Context,
     rows: InRing<1, MAX_RANK>,
-    by: IBig,
+    by: RBig,
     transposed: bool,
+    modulus: Option<Modulus>,
 ) -> Result<Array> {
     let len = rows.shape[rows.shape.len() - 1];
     check_len("values", len)?;
-    let shift = |modulus: Modulus, values| {
-        Shifting { context, modulus, by: residue(&by, modulus), transposed }.rows(values, len)
-    };
-    let lists = if let [count, _] = rows.shape[..] { count as f64 } else { 0.0 };
-    let entries = match rows.entries {
-        entries if entries.len() == 0 => {
-            context.admit_answer(0.0, lists * LIST_BYTES)?;
-            entries
+    let list_bytes = if let [count, _] = rows.shape[..] { count as f64 * LIST_BYTES } else { 0.0 };
+    let shifted = match rows.numbers {
+        _ if rows.shape.contains(&0) => {
+            context.admit_answer(0.0, list_bytes)?;
+            Integers::new(modulus).over(Vec::new(), &UBig::ONE)?
         }
-        Entries::Reduced(modulus, values) => {
+        Numbers::Reduced(modulus, values) => {
             // A tree has a copy of each row.
             let bytes = values.bytes().len() as f64;
-            context.admit_answer(bytes, if lists > 0.0 { bytes + lists * LIST_BYTES } else { 0.0 })?;
-            Entries::Reduced(modulus, shift(modulus, values).await?)
+            context.admit_answer(bytes, if list_bytes > 0.0 { bytes + list_bytes } else { 0.0 })?;
+            let shifting = Shifting { context, modulus, by: reduce_fraction(&by, modulus)?, transposed };
+            Array::list(Storage::Residues(modulus, shifting.rows(values, len).await?))
         }
-        Entries::Exact(values) => {
-            // Each result is a sum of len terms, each at most the largest value times (1 + |by|)^len.
-            let growth = (&by).unsigned_abs().bit_len() as u64 * len as u64;
-            let bits = bit_length(&values) + growth + u64::from(len.next_power_of_two().ilog2());
-            let unknowns = Unknowns { count: values.len(), bits, input_len: 2 * values.len(), product_len: 2 * len };
-            context.admit_answer(unknowns.answer_bytes(), values.len() as f64 * ITEM_BYTES + lists * LIST_BYTES)?;
-            Entries::Exact(unknowns.solve(context, |_| true, |prime| shift(prime, reduce(&values, prime))).await?)
+        Numbers::Exact(numbers) => {
+            let values = Cleared::common(context, numbers)?;
+            ExactShift { context, by, transposed, len, list_bytes }.of(values, Integers::new(modulus)).await?
         }
     };
-    Ok(Array::new(Extent::Shape(rows.shape), entries))
+    shifted.reshape(&rows.shape)
+}
+
+struct ExactShift<'a> {
+    context: &'a Context,
+    by: RBig,
+    transposed: bool,
+    /// Of a row.
+    len: usize,
+    list_bytes: f64,
+}
+
+impl ExactShift<'_> {
+    /// With a shift of u/v, v^(len - 1) f(x/v) has integer coefficients. Shifted by u, it is v^(len - 1) f(x/v + u/v).
+    async fn of(self, mut values: Cleared, ring: Integers) -> Result<Array> {
+        let Self { context, transposed, len, .. } = self;
+        let (by, scale) = self.by.into_parts();
+        let scale_bits = if scale.is_one() { 0 } else { (scale.bit_len() * len) as u64 };
+        // Each result is a sum of len terms, each at most the largest value times (v + |u|)^len.
+        let growth = ((&by).unsigned_abs() + &scale - UBig::ONE).bit_len() as u64 * len as u64;
+        let bits = bit_length(&values.numerators) + growth + u64::from(len.next_power_of_two().ilog2());
+        let count = values.numerators.len();
+        let unknowns = Unknowns { count, bits, input_len: 2 * count, product_len: 2 * len };
+        let denominator = values.denominators.remove(0);
+        let _quotients =
+            unknowns.reserve_quotients(context, scale_bits + denominator.bit_len() as u64 - 1, self.list_bytes)?;
+
+        let shift = |modulus: Modulus, [mut row]: [Residues; 1]| {
+            if !scale.is_one() {
+                for (index, power) in (0..len).rev().zip(modulus.powers(residue(scale.as_ibig(), modulus))) {
+                    row.set(index, modulus.mul(row.get(index), power));
+                }
+            }
+            Shifting { context, modulus, by: residue(&by, modulus), transposed }.rows(row, len)
+        };
+        let shifted = unknowns.solve(context, [&values.numerators], |_| true, shift).await?;
+        if scale.is_one() {
+            return ring.over(shifted, &denominator);
+        }
+        ring.over_each(shifted, |index| scale.pow(len - 1 - index) * &denominator)
+    }
 }

@@ -72,6 +72,11 @@ pub fn demand(dispatch: &Dispatch) -> Demand {
         }
         "det/exchange" => (400.0, 0.0, 32.0 * 50.0),
         "det/store" => (400.0, 16_384.0 * word, 8.0 * LOAD_CYCLES),
+        "steps/pivot" => (60.0 * ring_cost * (param(1) + param(2)) / 256.0, 0.0, inversion_cycles + 4.0 * LOAD_CYCLES),
+        "steps/rows" => (16.0 * 30.0 * ring_cost, 8192.0 * word, 16.0 * LOAD_CYCLES),
+        "steps/column" | "steps/polynomial" => {
+            (40.0 * ring_cost * param(1), 256.0 * param(1) * word, LOAD_CYCLES * param(1))
+        }
         "product/tiles" => {
             let [sums, per_term, per_sum] = product_costs(variant);
             let instructions = sums * (param(2) * per_term + per_sum);

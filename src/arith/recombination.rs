@@ -1,0 +1,203 @@
+//! Integers from their residues by many primes below 2^30.
+//!
+//! With P the product of the primes, the integer is congruent to the sum of t P/p over each prime p. There t is the
+//! residue times the *weight* of p, the inverse of P/p modulo p. That sum is P times the sum of the t/p. So taking the
+//! nearest integer to the latter off it, times P, leaves the representative of least magnitude.
+//!
+//! Floats find that integer with an error below 2^-10, even for a million primes. So the result is right for any integer
+//! below P/4 in magnitude, and it is congruent in every case.
+
+use super::crt::residue;
+use super::modulus::Modulus;
+use dashu_int::{IBig, UBig, Word};
+
+const GROUP_PRIMES: usize = 32;
+const GROUP_WORDS: usize = (30 * GROUP_PRIMES).div_ceil(Word::BITS as usize);
+
+/// A tree of the primes' products. Each node forms the sum for its own primes.
+pub struct Crt {
+    product: UBig,
+    node: Node,
+}
+
+enum Node {
+    Leaf(CrtGroup),
+    Pair(Box<[Crt; 2]>),
+}
+
+/// A node's sum, which is its product times `ratio`.
+struct Sum {
+    value: IBig,
+    ratio: f64,
+}
+
+impl Crt {
+    /// Takes at least one prime.
+    pub fn new(primes: &[Modulus]) -> Self {
+        let mut tree = Self::products(primes, 0);
+        tree.set_weights(UBig::ONE);
+        tree
+    }
+
+    /// The tree without its weights, for primes that begin at `first` in the list.
+    fn products(primes: &[Modulus], first: usize) -> Self {
+        if primes.len() <= GROUP_PRIMES {
+            let group = CrtGroup::unweighted(primes, first);
+            return Self { product: group.product.clone(), node: Node::Leaf(group) };
+        }
+        let (left, right) = primes.split_at(primes.len() / 2);
+        let right = Self::products(right, first + left.len());
+        let left = Self::products(left, first);
+        Self { product: &left.product * &right.product, node: Node::Pair(Box::new([left, right])) }
+    }
+
+    /// `others` is congruent to the product of the primes outside this node.
+    fn set_weights(&mut self, others: UBig) {
+        let others = others % &self.product;
+        match &mut self.node {
+            Node::Leaf(group) => group.set_weights(&others),
+            Node::Pair(halves) => {
+                let [left, right] = &mut **halves;
+                left.set_weights(&others * &right.product);
+                right.set_weights(others * &left.product);
+            }
+        }
+    }
+
+    #[inline]
+    fn sum(&self, residue_at: &impl Fn(usize) -> u64) -> Sum {
+        match &self.node {
+            Node::Leaf(group) => group.sum(residue_at),
+            Node::Pair(halves) => {
+                let [left, right] = &**halves;
+                let of_left = left.sum(residue_at);
+                let of_right = right.sum(residue_at);
+                let value = of_left.value * &right.product + of_right.value * &left.product;
+                Sum { value, ratio: of_left.ratio + of_right.ratio }
+            }
+        }
+    }
+
+    /// The integer of least magnitude that is `residue_at(i)` modulo the i-th prime.
+    #[inline]
+    pub fn signed(&self, residue_at: impl Fn(usize) -> u64) -> IBig {
+        let Sum { value, ratio } = self.sum(&residue_at);
+        if ratio.abs() <= 0.5 { value } else { value - IBig::from(ratio.round() as i64) * &self.product }
+    }
+}
+
+/// Up to 32 primes, whose sum is formed word by word with no allocation.
+pub struct CrtGroup {
+    /// The index of its first prime in the list.
+    first: usize,
+    product: UBig,
+    terms: Vec<Term>,
+}
+
+struct Term {
+    prime: Modulus,
+    reciprocal: f64,
+    weight: u64,
+    /// The product of the group's other primes.
+    cofactor: UBig,
+}
+
+impl CrtGroup {
+    pub fn new(primes: &[Modulus]) -> Self {
+        let mut group = Self::unweighted(primes, 0);
+        group.set_weights(&UBig::ONE);
+        group
+    }
+
+    fn unweighted(primes: &[Modulus], first: usize) -> Self {
+        assert!(primes.len() <= GROUP_PRIMES);
+        let product: UBig = primes.iter().map(|prime| UBig::from(prime.get())).product();
+        let term = |&prime: &Modulus| Term {
+            prime,
+            reciprocal: 1.0 / prime.get() as f64,
+            weight: 0,
+            cofactor: &product / prime.get(),
+        };
+        Self { first, terms: primes.iter().map(term).collect(), product }
+    }
+
+    fn set_weights(&mut self, others: &UBig) {
+        for Term { prime, weight, cofactor, .. } in &mut self.terms {
+            let all_others = prime.mul(residue(others.as_ibig(), *prime), residue(cofactor.as_ibig(), *prime));
+            *weight = prime.inverse(all_others).expect("the primes are distinct");
+        }
+    }
+
+    /// How many sums [`Self::add_to`] adds to.
+    pub fn words(&self) -> usize {
+        self.product.as_words().len()
+    }
+
+    /// Adds the integer with these residues to `sums`, one for each word, without carrying. Each gets less than 2^100.
+    ///
+    /// Returns the integer's ratio to the product of the primes.
+    #[inline(always)]
+    pub fn add_to(&self, sums: &mut [i128], residue_at: impl Fn(usize) -> u64) -> f64 {
+        let mut ratio = 0.0;
+        for (index, term) in self.terms.iter().enumerate() {
+            let multiple = term.prime.reduce(residue_at(self.first + index) * term.weight);
+            ratio += multiple as i64 as f64 * term.reciprocal;
+            for (sum, &word) in sums.iter_mut().zip(term.cofactor.as_words()) {
+                *sum += (u128::from(multiple) * u128::from(word)) as i128;
+            }
+        }
+        let nearest = (ratio + 0.5) as u32;
+        for (sum, &word) in sums.iter_mut().zip(self.product.as_words()) {
+            *sum -= (u128::from(nearest) * u128::from(word)) as i128;
+        }
+        ratio - f64::from(nearest)
+    }
+
+    #[inline]
+    fn sum(&self, residue_at: &impl Fn(usize) -> u64) -> Sum {
+        // The product of four primes is below 2^120, so arithmetic modulo 2^128 gives their sum.
+        if self.terms.len() <= 4 {
+            let mut sums = [0; (u128::BITS / Word::BITS) as usize];
+            let ratio = self.add_to(&mut sums, residue_at);
+            let value = sums.iter().rev().fold(0i128, |higher, &sum| (higher << Word::BITS).wrapping_add(sum));
+            return Sum { value: value.into(), ratio };
+        }
+        let mut sums = [0; GROUP_WORDS];
+        let ratio = self.add_to(&mut sums, residue_at);
+        Sum { value: integer_of_sums(&sums[..self.words()]), ratio }
+    }
+}
+
+/// The sum of each of these, below 2^126 in magnitude, times the place value of a word at its index.
+pub fn integer_of_sums(sums: &[i128]) -> IBig {
+    let mut carry = 0;
+    let next_word = |&sum: &i128| {
+        let total = carry + sum;
+        carry = total >> Word::BITS;
+        total as Word
+    };
+    let words: Vec<Word> = sums.iter().map(next_word).collect();
+    let low = IBig::from(UBig::from_words(&words));
+    if carry == 0 { low } else { low + (IBig::from(carry) << (sums.len() * Word::BITS as usize)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::arith::primes_for_bits;
+    use crate::testing::random_integer;
+
+    #[test]
+    fn integers_come_back_from_their_remainders() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for bits in [1, 27, 57, 117, 118, 147, 955, 960, 5000] {
+            let primes = primes_for_bits(bits + 2, 2, |_| true).unwrap();
+            let crt = Crt::new(&primes);
+            let largest = (IBig::ONE << bits as usize) - IBig::ONE;
+            let others = (0..20).map(|_| random_integer(bits, &mut random));
+            for integer in others.chain([IBig::ZERO, IBig::NEG_ONE, -&largest, largest]) {
+                assert_eq!(crt.signed(|index| residue(&integer, primes[index])), integer);
+            }
+        }
+    }
+}
