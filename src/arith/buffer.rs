@@ -103,6 +103,18 @@ pub fn prefer_huge_pages<T>(block: &[T]) {
     }
 }
 
+/// Asks the CPU to start loading `len` items from `offset` on. They may lie beyond the slice, where the next one is.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch<T>(items: &[T], offset: usize, len: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for byte in (0..len * size_of::<T>()).step_by(CACHE_LINE) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 has this instruction. It reads nothing that the program can see, at any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(items.as_ptr().wrapping_add(offset).wrapping_byte_add(byte).cast()) };
+    }
+}
+
 impl<W: Word> Drop for Buffer<W> {
     fn drop(&mut self) {
         if self.pooled {

@@ -14,8 +14,9 @@ mod random;
 mod recombination;
 mod reduction;
 mod residues;
+pub mod simd;
 
-pub use buffer::{Buffer, Word, prefer_huge_pages};
+pub use buffer::{Buffer, Word, prefer_huge_pages, prefetch};
 pub use crt::{cannot_invert, have_residues, idempotent, join_prime_powers, reduce_fraction, residue};
 pub use euclid::{gcd, reconstruct_fraction};
 pub use factorials::Factorials;

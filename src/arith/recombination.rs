@@ -92,14 +92,14 @@ pub struct CrtGroup {
     first: usize,
     product: UBig,
     terms: Vec<Term>,
+    /// For each word of the product, that word of each prime's *cofactor*: the product of the others.
+    cofactors: Vec<Word>,
 }
 
 struct Term {
     prime: Modulus,
     reciprocal: f64,
     weight: u64,
-    /// The product of the group's other primes.
-    cofactor: UBig,
 }
 
 impl CrtGroup {
@@ -112,18 +112,20 @@ impl CrtGroup {
     fn unweighted(primes: &[Modulus], first: usize) -> Self {
         assert!(primes.len() <= GROUP_PRIMES);
         let product: UBig = primes.iter().map(|prime| UBig::from(prime.get())).product();
-        let term = |&prime: &Modulus| Term {
-            prime,
-            reciprocal: 1.0 / prime.get() as f64,
-            weight: 0,
-            cofactor: &product / prime.get(),
-        };
-        Self { first, terms: primes.iter().map(term).collect(), product }
+        let term = |&prime: &Modulus| Term { prime, reciprocal: 1.0 / prime.get() as f64, weight: 0 };
+        let mut cofactors = vec![0; product.as_words().len() * primes.len()];
+        for (index, prime) in primes.iter().enumerate() {
+            for (place, &word) in (&product / prime.get()).as_words().iter().enumerate() {
+                cofactors[place * primes.len() + index] = word;
+            }
+        }
+        Self { first, terms: primes.iter().map(term).collect(), product, cofactors }
     }
 
     fn set_weights(&mut self, others: &UBig) {
-        for Term { prime, weight, cofactor, .. } in &mut self.terms {
-            let all_others = prime.mul(residue(others.as_ibig(), *prime), residue(cofactor.as_ibig(), *prime));
+        for Term { prime, weight, .. } in &mut self.terms {
+            let cofactor = IBig::from(&self.product / prime.get());
+            let all_others = prime.mul(residue(others.as_ibig(), *prime), residue(&cofactor, *prime));
             *weight = prime.inverse(all_others).expect("the primes are distinct");
         }
     }
@@ -138,17 +140,18 @@ impl CrtGroup {
     /// Returns the integer's ratio to the product of the primes.
     #[inline(always)]
     pub fn add_to(&self, sums: &mut [i128], residue_at: impl Fn(usize) -> u64) -> f64 {
+        let mut multiples = [0u32; GROUP_PRIMES];
         let mut ratio = 0.0;
-        for (index, term) in self.terms.iter().enumerate() {
-            let multiple = term.prime.reduce(residue_at(self.first + index) * term.weight);
-            ratio += multiple as i64 as f64 * term.reciprocal;
-            for (sum, &word) in sums.iter_mut().zip(term.cofactor.as_words()) {
-                *sum += (u128::from(multiple) * u128::from(word)) as i128;
-            }
+        for (index, (term, multiple)) in self.terms.iter().zip(&mut multiples).enumerate() {
+            *multiple = term.prime.reduce(residue_at(self.first + index) * term.weight) as u32;
+            ratio += f64::from(*multiple) * term.reciprocal;
         }
         let nearest = (ratio + 0.5) as u32;
-        for (sum, &word) in sums.iter_mut().zip(self.product.as_words()) {
-            *sum -= (u128::from(nearest) * u128::from(word)) as i128;
+        let times = |(&factor, &word): (&u32, &Word)| (u128::from(factor) * u128::from(word)) as i128;
+        let mut cofactors = self.cofactors.as_slice();
+        for (sum, word) in sums.iter_mut().zip(self.product.as_words()) {
+            let words = cofactors.split_off(..self.terms.len()).unwrap_or_default();
+            *sum += multiples.iter().zip(words).map(times).sum::<i128>() - times((&nearest, word));
         }
         ratio - f64::from(nearest)
     }

@@ -5,9 +5,10 @@
 
 use super::buffer::Buffer;
 use super::crt::residue;
-use super::level::auto_vectorized;
+use super::level::Level;
 use super::modulus::{Modulus, inverse_mod_word};
 use super::residues::Residues;
+use super::simd::{Simd, vectorized, with_simd};
 use dashu_base::Sign;
 use dashu_int::{IBig, UBig, Word};
 use rayon::prelude::*;
@@ -17,10 +18,10 @@ const LIMB_BITS: u32 = 24;
 const SHORT_BITS: u64 = 8192;
 /// A remainder by the product of so many primes is short.
 const LEAF_PRIMES: usize = 256;
-/// The integers whose sums stay in registers.
-const LANES: usize = 32;
+/// The integers whose limbs go through all primes before the next.
+const LANES: usize = 64;
 /// A thread takes so many integers at a time.
-const TASK_LEN: usize = 64 * LANES;
+const TASK_LEN: usize = 32 * LANES;
 /// Fewer residues than this are not worth any tables.
 const LEAST_RESIDUES: usize = 256;
 
@@ -80,14 +81,11 @@ fn by_limbs(integers: &[IBig], primes: &[Modulus], most_limbs: usize) -> Vec<Res
     parts.into_par_iter().zip(integers.par_chunks(TASK_LEN)).for_each(|(mut parts, integers)| {
         for (first, integers) in (0..).step_by(LANES).zip(integers.chunks(LANES)) {
             let limbs = cut_into_limbs(integers);
-            auto_vectorized(
-                #[inline(always)]
-                || {
-                    for (table, part) in tables.iter().zip(&mut parts) {
-                        part[first..][..integers.len()].copy_from_slice(&table.residues(&limbs)[..integers.len()]);
-                    }
-                },
-            );
+            with_simd!(Level::best(), simd => vectorized!(simd, {
+                for (table, part) in tables.iter().zip(&mut parts) {
+                    table.store_residues(simd, &limbs, &mut part[first..][..integers.len()]);
+                }
+            }));
         }
     });
     residues.into_iter().map(Residues::Narrow).collect()
@@ -116,9 +114,9 @@ fn cut_into_limbs(integers: &[IBig]) -> Vec<[i32; LANES]> {
 }
 
 struct PlaceValues {
-    prime: i32,
+    prime: u32,
     /// Of the prime, modulo 2^32.
-    inverse: i32,
+    inverse: u32,
     /// Centred, and times 2^32, which Montgomery's reduction divides by.
     values: Vec<i32>,
 }
@@ -128,30 +126,28 @@ impl PlaceValues {
         let values =
             std::iter::successors(Some(prime.reduce(1 << 32)), |&value| Some(prime.reduce(value << LIMB_BITS)));
         Self {
-            prime: prime.get() as i32,
-            inverse: inverse_mod_word(prime.get()) as i32,
+            prime: prime.get() as u32,
+            inverse: inverse_mod_word(prime.get()) as u32,
             values: values.take(count).map(|value| prime.centre(value) as i32).collect(),
         }
     }
 
     /// A sum is at most 342 * 2^24 * p/2, so after Montgomery's reduction it is within (342/512 + 1/2) p of zero.
     #[inline(always)]
-    fn residues(&self, limbs: &[[i32; LANES]]) -> [u32; LANES] {
-        let mut sums = [0i64; LANES];
-        for (limbs, &value) in limbs.iter().zip(&self.values) {
-            for (sum, &limb) in sums.iter_mut().zip(limbs) {
-                *sum += i64::from(limb) * i64::from(value);
+    fn store_residues<S: Simd>(&self, s: S, limbs: &[[i32; LANES]], residues: &mut [u32]) {
+        let limbs: &[[u32; LANES]] = bytemuck::cast_slice(limbs);
+        for (first, residues) in (0..LANES).step_by(S::LANES).zip(residues.chunks_mut(S::LANES)) {
+            let mut sum = s.mul_wide(s.splat(0), s.splat(0));
+            for (limbs, &value) in limbs.iter().zip(&self.values) {
+                sum = s.add_wide(sum, s.mul_wide_signed(s.load(&limbs[first..]), s.splat(value as u32)));
             }
+            let prime = s.splat(self.prime);
+            let twice = s.splat(2 * self.prime);
+            let multiple = s.mul_wide_signed(s.mul_low(s.low(sum), s.splat(self.inverse)), prime);
+            let below_four_primes = s.add(s.sub(s.high(sum), s.high(multiple)), twice);
+            let below_two_primes = s.min(below_four_primes, s.sub(below_four_primes, twice));
+            s.store_clipped(s.min(below_two_primes, s.sub(below_two_primes, prime)), residues);
         }
-        let prime = self.prime as u32;
-        let mut residues = [0; LANES];
-        for (residue, sum) in residues.iter_mut().zip(sums) {
-            let multiple = i64::from((sum as i32).wrapping_mul(self.inverse)) * i64::from(self.prime);
-            let below_four_primes = (((sum - multiple) >> 32) as u32).wrapping_add(2 * prime);
-            let below_two_primes = below_four_primes.min(below_four_primes.wrapping_sub(2 * prime));
-            *residue = below_two_primes.min(below_two_primes.wrapping_sub(prime));
-        }
-        residues
     }
 }
 

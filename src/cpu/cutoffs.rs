@@ -17,6 +17,8 @@ pub struct Cutoffs {
     pub lane_order: usize,
     /// Up to this order, and at most 16, a determinant modulo a prime is found by condensation if no factors are needed.
     pub condensation_order: usize,
+    /// From this size on, a matrix modulo 2 is packed into bits.
+    pub bits_size: usize,
     /// Rows up to this long are shifted by Pascal's rule, even where factorials could be inverted.
     pub pascal_len: usize,
     /// Subset sums over at most this many values are done by one thread, a bit at a time.
@@ -41,6 +43,7 @@ impl Default for Cutoffs {
             parallel_copy_entries: 512 * 512,
             lane_order: 96,
             condensation_order: 16,
+            bits_size: 64,
             pascal_len: 32,
             subset_task_len: 1 << 12,
         }
@@ -65,6 +68,7 @@ impl Cutoffs {
             parallel_copy_entries: 0,
             lane_order: 0,
             condensation_order: 0,
+            bits_size: 0,
             pascal_len: 0,
             subset_task_len: 0,
         }
@@ -78,6 +82,7 @@ impl Cutoffs {
             parallel_copy_entries: usize::MAX,
             lane_order: usize::MAX,
             condensation_order: usize::MAX,
+            bits_size: usize::MAX,
             pascal_len: usize::MAX,
             subset_task_len: usize::MAX,
             ..Self::default().with_strassen_size(usize::MAX)

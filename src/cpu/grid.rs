@@ -5,8 +5,8 @@
 //! sets and the values that its steps reach. This is exact in any order that fills a square after all its options,
 //! since every line is then filled from one end, and its set holds just the squares before the current one.
 
-use super::simd::{Simd, vectorized};
 use crate::arith::Buffer;
+use crate::arith::simd::{Simd, vectorized};
 use crate::kernel::{Front, Grid, Move};
 
 /// Columns that are finished together, so that their lines' sets stay in cache.

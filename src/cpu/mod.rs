@@ -8,23 +8,23 @@ mod matrix;
 pub mod methods;
 mod narrow;
 mod ntt;
-mod simd;
+
 mod stop;
 mod subsets;
 #[cfg(test)]
 mod tests;
 
+pub use crate::arith::Level;
 pub use cutoffs::Cutoffs;
-pub use simd::Level;
 
 use crate::arith::Buffer;
+use crate::arith::simd::{Simd, with_simd};
 use crate::cancel::Cancellation;
 use crate::error::Result;
 use crate::kernel::{
     Completed, Grid, Grundy, Kernel, Output, Processor, Request, Response, SharedProcessor, with_kernel,
 };
 use rayon::prelude::*;
-use simd::{Simd, with_simd};
 use std::sync::Arc;
 use std::time::Instant;
 use stop::Stop;

@@ -1,6 +1,6 @@
 //! Vector arithmetic modulo m, from 2 to 2^31. Lanes are residues unless stated otherwise.
 
-use super::simd::Simd;
+use crate::arith::simd::Simd;
 use crate::arith::{Modulus, inverse_mod_word};
 
 /// A residue prepared for Shoup's multiplication.
@@ -180,7 +180,7 @@ impl<S: Simd> Accumulator<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cpu::simd::{Level, MAX_LANES, with_simd};
+    use crate::arith::simd::{Level, MAX_LANES, with_simd};
     use fastrand::Rng;
 
     /// Odd and even, around 2^16, 2^30 and 2^31. Modulo 1717986918 and 1717986919, 2^32 is near half the modulus, which

@@ -1,7 +1,7 @@
 //! Sums over subsets, depth first so that most of them happen in cache.
 
-use super::simd::{Simd, vectorized};
 use super::{CpuKernel, Resources};
+use crate::arith::simd::{Simd, vectorized};
 use crate::arith::{Residues, Word, with_words};
 use crate::kernel::SubsetTransform;
 

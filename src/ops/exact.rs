@@ -14,8 +14,10 @@ pub use crate::arith::bit_length;
 const SPARE_BITS: u64 = 20;
 /// From this length of their entries on, tiny problems may be solved with long numbers and no primes.
 pub const LONG_ENTRY_BITS: u64 = 512;
-/// The inputs of one round, reduced by its primes, take about this much memory.
+/// The inputs of one round, reduced by its primes, take at most about this much memory.
 const ROUND_BYTES: f64 = (64 << 20) as f64;
+const CACHED_BYTES: f64 = (4 << 20) as f64;
+const LEAST_ROUND_LEN: usize = 16;
 /// With its kernels' working memory, a round takes at most so many times that.
 const ROUND_FACTOR: f64 = 8.0;
 const LONGEST_TIMED_BITS: u64 = 1 << 13;
@@ -131,7 +133,12 @@ impl Unknowns {
     ) -> Result<Vec<T>> {
         let mut outputs = Vec::with_capacity(primes.len());
         let round_bytes = ROUND_BYTES.min(context.memory().free_bytes() as f64 / ROUND_FACTOR);
-        for round in primes.chunks(((round_bytes / self.input_bytes()) as usize).max(1)) {
+        // A round is best kept within the caches. But it must busy all threads, and halve the remainders of long inputs.
+        let longest =
+            if primes.len() > LEAST_ROUND_LEN { inputs.map(bit_length).into_iter().max().unwrap_or(0) } else { 0 };
+        let least_len = LEAST_ROUND_LEN.max(2 * rayon::current_num_threads()).max(longest as usize / 30);
+        let wanted_len = least_len.max((CACHED_BYTES / self.input_bytes()) as usize);
+        for round in primes.chunks(wanted_len.min((round_bytes / self.input_bytes()) as usize).max(1)) {
             let _inputs = context.reserve(round.len() as f64 * self.input_bytes(), "the exact answer")?;
             context.next_round_does(outputs.len()..outputs.len() + round.len(), primes.len());
             let mut reduced = inputs.map(|integers| reduce_by_all(integers, round).into_iter());

@@ -35,7 +35,7 @@ mod marks;
 mod search;
 mod table;
 
-use super::simd::{Simd, vectorized};
+use crate::arith::simd::{Simd, vectorized};
 use crate::kernel::Grundy;
 use rayon::prelude::*;
 use std::cell::Cell;

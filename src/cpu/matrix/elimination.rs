@@ -11,8 +11,8 @@
 use super::schemes::{ALIGN, Scheme};
 use super::view::BlockMut;
 use super::{Algebra, copy_and_pad, midpoint};
+use crate::arith::simd::{Simd, vectorized};
 use crate::arith::{Buffer, PrimePower, Word};
-use crate::cpu::simd::{Simd, vectorized};
 use crate::kernel::{Lu, signed_product};
 
 /// Working memory for factoring the matrices of one request, one after another.

@@ -5,8 +5,8 @@
 //! entry i needs: its multipliers left of column k, and B from there on.
 
 use super::elimination::{Pivot, choose_pivot};
+use crate::arith::simd::{Simd, vectorized};
 use crate::arith::{Buffer, Residues, Word, with_words};
-use crate::cpu::simd::{Simd, vectorized};
 use crate::cpu::{CpuKernel, Resources};
 use crate::kernel::{Determinants, Factors, Hessenberg};
 use rayon::prelude::*;

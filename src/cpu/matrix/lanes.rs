@@ -3,13 +3,14 @@
 //! Crout's method finishes one column of L and one row of U in each step, each entry by a single inner product that is
 //! reduced once. A *set* is one matrix for each lane. The pivots of a step, in all lanes of all sets, take one inversion.
 
-use crate::arith::{Buffer, Modulus};
+use crate::arith::simd::{MAX_LANES, Simd};
+use crate::arith::{Buffer, Modulus, prefetch};
 use crate::cpu::narrow::{Accumulator, Montgomery, Narrow};
-use crate::cpu::simd::{MAX_LANES, Simd};
 
 /// The room for a line of a matrix on the stack.
 pub const MAX_ORDER: usize = 96;
-const MAX_SETS: usize = 16;
+const MAX_SETS: usize = 32;
+const CACHED_WORDS: usize = 48 << 10;
 
 /// Working memory for factoring several sets at once.
 pub struct LaneStack<S: Simd> {
@@ -20,6 +21,8 @@ pub struct LaneStack<S: Simd> {
     order: usize,
     /// For each set, a matrix of vectors. Finished entries of L and U are centred.
     cells: Buffer<u32>,
+    /// The cell of each entry of a matrix, row by row.
+    places: Vec<usize>,
     /// For each matrix, its exchanges.
     swaps: Vec<u32>,
 }
@@ -32,17 +35,18 @@ impl<S: Simd> LaneStack<S> {
         let radix = if ring.m == 2 { 1 } else { modulus.reduce(1 << 32) };
         let units = Units { montgomery: Montgomery::new(ring), modulus, radix };
         let first_product = modulus.pow(radix, order as u64) as u32;
-        Self { sums: Accumulator::new(ring), units, first_product, order, cells, swaps }
+        let places = (0..order).flat_map(|row| row * Self::stride(order)..row * Self::stride(order) + order).collect();
+        Self { sums: Accumulator::new(ring), units, first_product, order, cells, places, swaps }
     }
 
-    /// Whole squares to transpose, and odd, so that a column spreads over the cache's sets.
+    /// Odd, so that a column spreads over the cache's sets.
     fn stride(order: usize) -> usize {
-        order.next_multiple_of(S::LANES) + 1
+        order | 1
     }
 
-    /// Matrices at once: as many as stay in the first-level cache, and at least a vector of them.
+    /// Matrices at once: enough to make their inversions cheap, if they stay in the second-level cache.
     pub fn capacity(order: usize) -> usize {
-        (8192 / (order * Self::stride(order) * S::LANES)).clamp(1, MAX_SETS) * S::LANES
+        (CACHED_WORDS / (order * Self::stride(order) * S::LANES)).clamp(1, MAX_SETS) * S::LANES
     }
 
     /// Factors up to `capacity` matrices.
@@ -57,14 +61,14 @@ impl<S: Simd> LaneStack<S> {
         let sets = determinants.len().div_ceil(S::LANES);
         let cells: &mut [S::Vector] = bytemuck::cast_slice_mut(&mut self.cells[..sets * S::LANES * n * stride]);
         for (set, entries) in cells.chunks_exact_mut(n * stride).zip(entries.chunks(S::LANES * n * n)) {
-            // A vector may run on past the end of a row, or of the stack; missing matrices are zero.
-            for (row, cells) in set.chunks_exact_mut(stride).enumerate() {
-                for first in (0..n).step_by(S::LANES) {
-                    let mut square = [s.splat(0); MAX_LANES];
-                    for (lane, vector) in square[..S::LANES].iter_mut().enumerate() {
-                        *vector = s.load_padded(entries.get((lane * n + row) * n + first..).unwrap_or_default());
-                    }
-                    cells[first..][..S::LANES].copy_from_slice(&s.transpose(square)[..S::LANES]);
+            // A vector may run on past the end of a matrix, or of the stack; missing matrices are zero.
+            for (first, places) in (0..).step_by(S::LANES).zip(self.places.chunks(S::LANES)) {
+                let mut square = [s.splat(0); MAX_LANES];
+                for (lane, vector) in square[..S::LANES].iter_mut().enumerate() {
+                    *vector = s.load_padded(entries.get(lane * n * n + first..).unwrap_or_default());
+                }
+                for (&place, vector) in places.iter().zip(s.transpose(square)) {
+                    set[place] = vector;
                 }
             }
         }
@@ -79,6 +83,8 @@ impl<S: Simd> LaneStack<S> {
             let diagonal = step * stride + step;
             let fixed = &mut fixed[..step];
             for (set, matrix) in cells.chunks_exact_mut(n * stride).enumerate() {
+                // Meanwhile the matrices after these come from memory, a row's worth at a time.
+                prefetch(entries, entries.len() + (step * sets + set) * S::LANES * n, S::LANES * n);
                 if step > 0 {
                     for (k, upper) in fixed.iter_mut().enumerate() {
                         *upper = matrix[k * stride + step];
@@ -122,14 +128,13 @@ impl<S: Simd> LaneStack<S> {
         let s = ring.simd;
         let cells: &[S::Vector] = bytemuck::cast_slice(&self.cells);
         for (set, matrices) in cells.chunks_exact(n * stride).zip(lu.chunks_mut(S::LANES * n * n)) {
-            for (row, cells) in set.chunks_exact(stride).enumerate() {
-                for first in (0..n).step_by(S::LANES) {
-                    let mut square = [s.splat(0); MAX_LANES];
-                    square[..S::LANES].copy_from_slice(&cells[first..][..S::LANES]);
-                    // What runs on past the end of a row is overwritten by the next.
-                    for (matrix, &centred) in matrices.chunks_exact_mut(n * n).zip(&s.transpose(square)[..S::LANES]) {
-                        s.store_clipped(ring.sub(centred, s.splat(0)), &mut matrix[row * n + first..]);
-                    }
+            for (first, places) in (0..).step_by(S::LANES).zip(self.places.chunks(S::LANES)) {
+                let mut square = [s.splat(0); MAX_LANES];
+                for (vector, &place) in square.iter_mut().zip(places) {
+                    *vector = set[place];
+                }
+                for (matrix, &centred) in matrices.chunks_exact_mut(n * n).zip(&s.transpose(square)[..S::LANES]) {
+                    s.store_clipped(ring.sub(centred, s.splat(0)), &mut matrix[first..]);
                 }
             }
         }

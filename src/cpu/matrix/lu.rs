@@ -3,10 +3,10 @@
 use super::elimination::Elimination;
 use super::lanes::{self, LaneStack};
 use super::schemes::{Scheme, with_scheme};
-use super::{Algebra, condensation, copy_start};
+use super::{Algebra, bits, condensation, copy_start};
+use crate::arith::simd::{Simd, vectorized};
 use crate::arith::{Residues, Word, with_words};
 use crate::cpu::narrow::Narrow;
-use crate::cpu::simd::{Simd, vectorized};
 use crate::cpu::{CpuKernel, Resources};
 use crate::kernel::{Determinants, Factors, Kernel, Lu};
 use rayon::prelude::*;
@@ -24,6 +24,9 @@ impl CpuKernel for Lu {
             if is_tiny && !self.needs_factors(resources.evidence) {
                 return with_words!(&self.entries, entries => by_condensation(self, entries, resources));
             }
+        }
+        if modulus.get() == 2 && self.count() == 1 && self.rows.min(self.cols) >= cutoffs.bits_size {
+            return bits::factor(simd, resources, self);
         }
         with_scheme!(simd, modulus, scheme => {
             let algebra = Algebra { scheme, resources };

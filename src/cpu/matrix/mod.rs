@@ -3,8 +3,10 @@
 //! All three spend their time in one operation, C -= A B. `product` shares it between threads, `strassen` trades some
 //! of its multiplications for additions, and `packed` feeds the inner loop of the `schemes` that suits the modulus.
 
+mod bits;
 mod condensation;
 mod elimination;
+mod estimated;
 mod hessenberg;
 mod lanes;
 mod lu;

@@ -3,8 +3,8 @@
 use super::schemes::{ALIGN, Scheme, with_scheme};
 use super::view::{Block, BlockMut};
 use super::{Algebra, share};
+use crate::arith::simd::Simd;
 use crate::arith::{Buffer, Residues, Word};
-use crate::cpu::simd::Simd;
 use crate::cpu::{CpuKernel, Resources};
 use crate::kernel::MatrixProduct;
 

@@ -1,10 +1,10 @@
 //! The inner loops of the matrix product, one for each size of modulus.
 
 use super::view::BlockMut;
+use crate::arith::simd::{MAX_LANES, Simd};
 use crate::arith::{Buffer, Modulus, Residues, Word};
 use crate::cpu::cutoffs::BySizeOfModulus;
 use crate::cpu::narrow::{Accumulator, Factor, Narrow};
-use crate::cpu::simd::{MAX_LANES, Simd};
 
 /// Widths of blocks are multiples of this, so no kernel meets a partial vector.
 pub const ALIGN: usize = MAX_LANES;
@@ -38,6 +38,7 @@ pub trait Scheme: Copy + Send + Sync {
     fn of_sizes(cutoffs: BySizeOfModulus) -> usize;
     fn residues(words: Buffer<Self::Word>) -> Residues;
     fn simd(self) -> Self::Simd;
+    fn modulus(self) -> u64;
     /// The most terms that one tile may sum.
     fn max_terms(self) -> usize;
     /// Packs a row of A, or as much of it as has the terms of one tile.
@@ -55,12 +56,21 @@ pub trait Scheme: Copy + Send + Sync {
     fn scale(self, target: &mut [Self::Word], factor: u64);
 }
 
-/// Evaluates an expression with the scheme for a modulus.
+/// Evaluates an expression with the scheme for a modulus. `S` must be the type of the instruction set.
 macro_rules! with_scheme {
     ($simd:expr, $modulus:expr, $scheme:ident => $body:expr) => {{
+        use $crate::cpu::matrix::estimated::Estimated;
         use $crate::cpu::matrix::schemes::{Bytes, Centred, LARGEST_FOR_BYTES, Limbs};
         use $crate::cpu::narrow::Narrow;
-        if !$modulus.is_narrow() {
+        if const { S::HAS_LONG_PRODUCTS } && !$modulus.is_narrow() {
+            if $modulus.bits() <= 32 {
+                let $scheme = Estimated::<S, 1>::new($simd, $modulus);
+                $body
+            } else {
+                let $scheme = Estimated::<S, 2>::new($simd, $modulus);
+                $body
+            }
+        } else if const { !S::HAS_LONG_PRODUCTS } && !$modulus.is_narrow() {
             let $scheme = Limbs::new($simd, $modulus);
             $body
         } else if $modulus.get() <= LARGEST_FOR_BYTES {
@@ -80,6 +90,10 @@ macro_rules! narrow_row_operations {
         #[inline(always)]
         fn simd(self) -> S {
             self.ring.simd
+        }
+
+        fn modulus(self) -> u64 {
+            self.ring.m.into()
         }
 
         #[inline(always)]
@@ -323,6 +337,10 @@ impl<S: Simd> Scheme for Limbs<S> {
         self.simd
     }
 
+    fn modulus(self) -> u64 {
+        self.modulus.get()
+    }
+
     fn max_terms(self) -> usize {
         STEPS / self.limbs
     }
@@ -376,13 +394,7 @@ impl<S: Simd> Scheme for Limbs<S> {
 
     #[inline(always)]
     fn combine(self, target: &mut [u64], how: Combine, other: &[u64]) {
-        for (x, &y) in target.iter_mut().zip(other) {
-            *x = match how {
-                Combine::Plus => self.modulus.add(*x, y),
-                Combine::Minus => self.modulus.sub(*x, y),
-                Combine::TakenFrom => self.modulus.sub(y, *x),
-            };
-        }
+        combine_wide(self.modulus, target, how, other);
     }
 
     #[inline(always)]
@@ -399,5 +411,16 @@ impl<S: Simd> Scheme for Limbs<S> {
         for target in target {
             *target = multiply(*target);
         }
+    }
+}
+
+#[inline(always)]
+pub fn combine_wide(modulus: Modulus, target: &mut [u64], how: Combine, other: &[u64]) {
+    for (x, &y) in target.iter_mut().zip(other) {
+        *x = match how {
+            Combine::Plus => modulus.add(*x, y),
+            Combine::Minus => modulus.sub(*x, y),
+            Combine::TakenFrom => modulus.sub(y, *x),
+        };
     }
 }

@@ -3,8 +3,8 @@
 use super::schemes::{ALIGN, Scheme, with_scheme};
 use super::view::{Block, BlockMut};
 use super::{Algebra, copy_and_pad, midpoint, share};
+use crate::arith::simd::{Simd, vectorized};
 use crate::arith::{Buffer, Residues};
-use crate::cpu::simd::{Simd, vectorized};
 use crate::cpu::{CpuKernel, Resources};
 use crate::kernel::Solve;
 

@@ -23,13 +23,13 @@
 //! **Exactness.** The identities use only addition, subtraction and multiplication, with the factors in their order.
 //! So they hold over any ring, and for every modulus, prime or not. Nothing is divided or rounded.
 
-use super::Algebra;
 use super::packed::sub_product_packed;
 use super::schemes::Combine::{self, Minus, Plus, TakenFrom};
 use super::schemes::{ALIGN, Scheme};
 use super::view::{Block, BlockMut};
+use super::{Algebra, bits};
+use crate::arith::simd::{Simd, vectorized};
 use crate::arith::{Buffer, Word};
-use crate::cpu::simd::{Simd, vectorized};
 
 /// A multiple of this has halves that are multiples of [`ALIGN`], as the widths of the sums S and T must be.
 const EVEN_WIDTH: usize = 2 * ALIGN;
@@ -42,6 +42,9 @@ impl<P: Scheme> Algebra<'_, P> {
         let cols = c.cols();
         if rows * depth * cols == 0 || self.resources.stop.is_due() {
             return;
+        }
+        if self.scheme.modulus() == 2 && rows.min(depth).min(cols) >= self.resources.cutoffs.bits_size {
+            return bits::sub_product(self.scheme.simd(), self.resources, c, a, b);
         }
         // The product saved is weighed against additions on all three faces.
         let harmonic_mean = 3 * rows * depth * cols / (rows * depth + depth * cols + cols * rows);

@@ -4,8 +4,8 @@
 //! below 4p on the way down and below 2p on the way up.
 
 use super::twiddles::Twiddles;
+use crate::arith::simd::Simd;
 use crate::cpu::narrow::{Factor, Montgomery, Narrow};
-use crate::cpu::simd::Simd;
 
 /// The most leaves that [`Butterflies::multiply_leaves`] stages at once.
 const STAGED_LEAVES: usize = 16;

@@ -8,8 +8,8 @@ mod twiddles;
 
 pub use twiddles::TwiddleCache;
 
-use super::simd::{Simd, vectorized};
 use super::{CpuKernel, Resources};
+use crate::arith::simd::{Simd, vectorized};
 use crate::arith::{Buffer, Residues, Word, factorize, map_words};
 use crate::kernel::{Convolve, Shift};
 use multiplier::{Multiplier, PIECE, Workspace, for_pieces};

@@ -3,9 +3,9 @@
 use super::butterflies::Butterflies;
 use super::transform::Goal;
 use super::twiddles::{TwiddleCache, Twiddles};
+use crate::arith::simd::{Simd, vectorized};
 use crate::arith::{Buffer, Modulus, Word};
 use crate::cpu::narrow::{Factor, Narrow};
-use crate::cpu::simd::{Simd, vectorized};
 use crate::kernel::TransformPrimes;
 use rayon::prelude::*;
 use std::sync::Arc;

@@ -1,8 +1,8 @@
 //! The factorials and powers that turn a shift into a product.
 
+use crate::arith::simd::{MAX_LANES, Simd, vectorized};
 use crate::arith::{Buffer, Modulus, Word};
 use crate::cpu::narrow::{Montgomery, Narrow};
-use crate::cpu::simd::{MAX_LANES, Simd, vectorized};
 
 /// Elementwise arithmetic against tables, whose entries carry a constant factor, the `unit`.
 pub trait Scaling: Copy + Send + Sync {

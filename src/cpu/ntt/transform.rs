@@ -3,7 +3,7 @@
 //! Lengths count vectors. Each node's length is a power of two.
 
 use super::butterflies::{Butterflies, quarters};
-use crate::cpu::simd::{Simd, vectorized};
+use crate::arith::simd::{Simd, vectorized};
 use rayon::prelude::*;
 
 /// Nodes up to this long, a power of four, are finished level by level in the first-level cache.

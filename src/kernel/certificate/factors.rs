@@ -1,10 +1,11 @@
-//! Certifies an elimination: P A r = L (U r) for random vectors r, and then whatever is read off the factors.
+//! Certifies an elimination: r P A = (r L) U for random row vectors r, and then whatever is read off the factors.
 //!
 //! The determinant is the product of U's diagonal, with the sign of P. If U is an echelon form over a field, then its
 //! pivot columns are those of A that do not depend on the columns before them, since P and L can be inverted.
 
 use super::remainders::Remainders;
-use super::{every, fill, random_residues, rounds};
+use super::rows::{Part, Rows, Vectors};
+use super::{every, permutation, tiny};
 use crate::arith::{Word, with_words};
 use crate::kernel::{Determinants, Factors, Lu};
 
@@ -14,46 +15,8 @@ pub fn hold(request: &Lu, found: &Determinants, random: &mut fastrand::Rng) -> b
     }
     with_words!(&request.entries, entries => match &found.factors {
         Some(factors) => factors_hold(request, entries, found, factors, random),
-        None => !request.needs_factors(true) && recomputation_agrees(request, entries, found),
+        None => !request.needs_factors(true) && tiny::agree(request, entries, found),
     })
-}
-
-fn recomputation_agrees<W: Word>(request: &Lu, entries: &[W], found: &Determinants) -> bool {
-    let n = request.rows;
-    let field = Remainders::by(request.ring.modulus.get());
-    every(request.count(), n * n * n, |index| {
-        is_determinant(field, n, &entries[index * n * n..][..n * n], found.values.get(index))
-    })
-}
-
-/// Eliminates without dividing, over a field, and compares with `claimed` times the factors that this brought in.
-fn is_determinant<W: Word>(field: Remainders, n: usize, matrix: &[W], claimed: u64) -> bool {
-    let mut rows = [[0; Lu::RECOMPUTED_ORDER]; Lu::RECOMPUTED_ORDER];
-    for (row, entries) in rows.iter_mut().zip(matrix.chunks(n)) {
-        for (x, &entry) in row.iter_mut().zip(entries) {
-            *x = entry.into();
-        }
-    }
-    let mut expected = claimed;
-    let mut pivots = 1;
-    for step in 0..n {
-        let Some(chosen) = (step..n).find(|&row| rows[row][step] != 0) else { return claimed == 0 };
-        if chosen != step {
-            rows.swap(step, chosen);
-            expected = field.mul(expected, field.modulus - 1);
-        }
-        let top = rows[step];
-        for row in &mut rows[step + 1..n] {
-            let negated = field.modulus - row[step];
-            for col in step + 1..n {
-                row[col] = field.two_products(row[col], top[step], negated, top[col]);
-            }
-        }
-        // Each row has been multiplied by all the pivots above it.
-        expected = field.mul(expected, pivots);
-        pivots = field.mul(pivots, top[step]);
-    }
-    claimed < field.modulus && expected == pivots
 }
 
 fn factors_hold<W: Word>(
@@ -74,24 +37,22 @@ fn factors_hold<W: Word>(
         return false;
     }
     let ring = Remainders::by(request.ring.modulus.get());
-    let rounds = rounds(request.ring.prime);
-    let vectors = random_residues(ring, rounds * cols, random);
     let lu: &[W] = factors.lu.words();
-    every(count, rows * cols * rounds, |index| {
-        let matrix = Factored {
-            ring,
-            rows,
-            cols,
-            a: &entries[index * rows * cols..][..rows * cols],
-            lu: &lu[index * rows * stride..][..rows * stride],
-            stride,
-            swaps: &factors.swaps[index * rows..][..rows],
-        };
-        // Those who use the factors rely on their being reduced, which the identity does not show.
-        (!request.needs_factors(false) || matrix.is_reduced())
-            && matrix.multiplies_back(&vectors)
-            && (!request.is_square() || matrix.determinant() == found.values.get(index))
-            && (!request.reveals_rank || matrix.is_echelon(&factors.pivot_cols[index]))
+    let matrix = |index: usize| Factored {
+        ring,
+        rows,
+        cols,
+        a: &entries[index * rows * cols..][..rows * cols],
+        lu: &lu[index * rows * stride..][..rows * stride],
+        stride,
+        swaps: &factors.swaps[index * rows..][..rows],
+    };
+    let read_off_rightly = |index: usize| {
+        (!request.is_square() || matrix(index).determinant() == found.values.get(index))
+            && (!request.reveals_rank || matrix(index).is_echelon(&factors.pivot_cols[index]))
+    };
+    Vectors::all_hold(ring, request.ring.prime, [rows, rows.max(cols)], random, |vectors| {
+        every(count, rows * cols, |index| matrix(index).multiplies_back(vectors) && read_off_rightly(index))
     })
 }
 
@@ -111,27 +72,17 @@ impl<W: Word> Factored<'_, W> {
     }
 
     fn is_reduced(&self) -> bool {
+        if self.stride == self.cols {
+            return self.ring.contains(self.lu);
+        }
         every(self.rows, self.cols, |row| self.ring.contains(self.lu_row(row)))
     }
 
-    fn multiplies_back(&self, vectors: &[W]) -> bool {
-        let Self { ring, rows, cols, .. } = *self;
-        let mut source_row: Vec<usize> = (0..rows).collect();
-        for (step, &other) in self.swaps.iter().enumerate() {
-            if other as usize >= rows {
-                return false;
-            }
-            source_row.swap(step, other as usize);
-        }
-        let mut u_times_r = vec![W::zeroed(); rows.min(cols)];
-        vectors.chunks(cols).all(|r| {
-            fill(&mut u_times_r, cols, |i| ring.long_dot(&self.lu_row(i)[i..], &r[i..]));
-            every(rows, cols, |i| {
-                let below_diagonal = ring.dot(&self.lu_row(i)[..i.min(cols)], &u_times_r);
-                let on_diagonal = u_times_r.get(i).map_or(0, |&entry| entry.into());
-                ring.add(below_diagonal, on_diagonal) == ring.long_dot(&self.a[source_row[i] * cols..][..cols], r)
-            })
-        })
+    fn multiplies_back(&self, vectors: &Vectors) -> bool {
+        let Some(source_rows) = permutation(self.swaps).filter(|_| self.is_reduced()) else { return false };
+        let lower = Rows { words: self.lu, stride: self.stride, cols: self.rows.min(self.cols), part: Part::UnitLower };
+        let upper = Rows { cols: self.cols, part: Part::Upper, ..lower };
+        vectors.times(lower).times(upper) == vectors.scattered(&source_rows).times(Rows::whole(self.a, self.cols))
     }
 
     fn determinant(&self) -> u64 {

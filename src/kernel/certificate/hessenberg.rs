@@ -3,7 +3,7 @@
 
 use super::extension::{Evaluator, Extension};
 use super::remainders::Remainders;
-use super::{permutation, random_residues, rounds};
+use super::{permutation, rounds};
 use crate::arith::{Word, with_words};
 use crate::kernel::{Determinants, Hessenberg};
 
@@ -16,16 +16,17 @@ pub fn holds(request: &Hessenberg, found: &Determinants, random: &mut fastrand::
     with_words!(&found.values, coefficients => {
         let form = factors.lu.words();
         ring.contains(coefficients)
-            && (0..rounds(request.ring.prime)).all(|_| is_similar(request, &sources, form, &random_residues(ring, n, random)))
+            && (0..rounds(request.ring.prime)).all(|_| is_similar(request, &sources, form, random))
             && is_polynomial_of(request, form, coefficients, random)
     })
 }
 
 /// Row and column i of B are `sources[i]` of A.
-fn is_similar<W: Word>(request: &Hessenberg, sources: &[usize], form: &[W], r: &[W]) -> bool {
+fn is_similar<W: Word>(request: &Hessenberg, sources: &[usize], form: &[W], random: &mut fastrand::Rng) -> bool {
     let n = request.order;
     let ring = Remainders::by(request.ring.modulus.get());
     let a: &[W] = request.entries.words();
+    let r: &[W] = &Vec::from_iter((0..n).map(|_| W::truncate(random.u64(..ring.modulus))));
     let row_of_l = |i: usize, vector: &[W]| {
         ring.add(ring.dot(&form[i * n..][..i.saturating_sub(1)], &vector[1..]), vector[i].into())
     };

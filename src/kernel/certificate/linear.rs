@@ -1,17 +1,18 @@
 //! Certifies the linear maps: matrices on random vectors, and subset sums by their inverse.
 
 use super::remainders::Remainders;
-use super::{TASK_ENTRIES, every, fill, random_residues, rounds};
+use super::rows::{Part, Rows, Vectors};
+use super::{TASK_ENTRIES, fill};
 use crate::arith::{Buffer, Residues, Word, factorize, with_words};
 use crate::kernel::{MatrixProduct, Solve, SubsetTransform};
 use rayon::prelude::*;
 
-/// Freivalds' check: A (B r) = C r for random vectors r.
+/// Freivalds' check: (r A) B = r C for random row vectors r.
 pub fn matrix_product_holds(request: &MatrixProduct, found: &Residues, random: &mut fastrand::Rng) -> bool {
     with_words!(found, found => multiplies(request, found, random))
 }
 
-/// L (X r) = B r for random vectors r.
+/// (r L) X = r B for random row vectors r.
 pub fn solution_holds(request: &Solve, found: &Residues, random: &mut fastrand::Rng) -> bool {
     with_words!(found, found => solves(request, found, random))
 }
@@ -29,13 +30,8 @@ fn multiplies<W: Word>(request: &MatrixProduct, found: &[W], random: &mut fastra
     if found.len() != rows * cols || !ring.contains(found) {
         return false;
     }
-    let mut b_times_r = vec![W::zeroed(); depth];
-    (0..rounds(factorize(modulus)[0].prime)).all(|_| {
-        let r = random_residues(ring, cols, random);
-        fill(&mut b_times_r, cols, |i| ring.long_dot(&b[i * cols..], &r));
-        every(rows, depth + cols, |i| {
-            ring.long_dot(&a[i * depth..], &b_times_r) == ring.long_dot(&found[i * cols..], &r)
-        })
+    Vectors::all_hold(ring, factorize(modulus)[0].prime, [rows, rows.max(depth).max(cols)], random, |vectors| {
+        vectors.times(Rows::whole(a, depth)).times(Rows::whole(b, cols)) == vectors.times(Rows::whole(found, cols))
     })
 }
 
@@ -48,13 +44,9 @@ fn solves<W: Word>(request: &Solve, found: &[W], random: &mut fastrand::Rng) -> 
     if found.len() != sides.len() || !ring.contains(found) {
         return false;
     }
-    let mut x = vec![W::zeroed(); n];
-    (0..rounds(factorize(request.modulus)[0].prime)).all(|_| {
-        let r = random_residues(ring, cols, random);
-        fill(&mut x, cols, |i| ring.long_dot(&found[i * cols..], &r));
-        every(n, n + cols, |i| {
-            ring.add(ring.dot(&lower[i * n..][..i], &x), x[i].into()) == ring.long_dot(&sides[i * cols..], &r)
-        })
+    let lower = Rows { part: Part::UnitLower, ..Rows::whole(lower, n) };
+    Vectors::all_hold(ring, factorize(request.modulus)[0].prime, [n, n.max(cols)], random, |vectors| {
+        vectors.times(lower).times(Rows::whole(found, cols)) == vectors.times(Rows::whole(sides, cols))
     })
 }
 

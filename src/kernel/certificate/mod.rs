@@ -9,13 +9,14 @@ pub(super) mod hessenberg;
 pub(super) mod linear;
 pub(super) mod polynomial;
 mod remainders;
+mod rows;
+mod tiny;
 mod truncation;
 
 use super::{Kernel, Output, Request, Response, with_kernel};
 use crate::arith::Word;
 use crate::error::{Error, Result};
 use rayon::prelude::*;
-use remainders::Remainders;
 
 /// A wrong response passes its certificate with probability below 2^-40.
 const SECURITY_BITS: f64 = 40.0;
@@ -40,19 +41,6 @@ fn fill<W: Word>(words: &mut [W], entries: usize, value: impl Fn(usize) -> u64 +
     } else {
         words.par_iter_mut().enumerate().with_min_len(TASK_ENTRIES.div_ceil(entries)).for_each(set);
     }
-}
-
-fn random_residues<W: Word>(ring: Remainders, len: usize, random: &mut fastrand::Rng) -> Vec<W> {
-    let draw =
-        |words: &mut [W], random: &mut fastrand::Rng| words.fill_with(|| W::truncate(random.u64(..ring.modulus)));
-    let mut words = vec![W::zeroed(); len];
-    if len <= TASK_ENTRIES {
-        draw(&mut words, random);
-    } else {
-        let generators: Vec<fastrand::Rng> = (0..len.div_ceil(TASK_ENTRIES)).map(|_| random.fork()).collect();
-        words.par_chunks_mut(TASK_ENTRIES).zip(generators).for_each(|(words, mut random)| draw(words, &mut random));
-    }
-    words
 }
 
 /// Where each item comes from, if step i exchanges items i and `swaps[i]`. `None` if one is out of range.

@@ -1,10 +1,10 @@
 //! The certificates' own modular arithmetic: plain remainders, so that no kernel shares a fault with it.
 
 use super::{TASK_ENTRIES, every};
-use crate::arith::Word;
+use crate::arith::{Word, auto_vectorized};
 use rayon::prelude::*;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Remainders {
     pub modulus: u64,
 }
@@ -35,10 +35,36 @@ impl Remainders {
         self.mul_add(a, 1, b)
     }
 
-    /// a b + c d, for factors up to the modulus.
     #[inline]
-    pub fn two_products(self, a: u64, b: u64, c: u64, d: u64) -> u64 {
-        if self.modulus <= 1 << 31 { (a * b + c * d) % self.modulus } else { self.mul_add(a, b, self.mul(c, d)) }
+    pub fn add_residues(self, a: u64, b: u64) -> u64 {
+        let room = self.modulus - b;
+        if a >= room { a - room } else { a + b }
+    }
+
+    /// high 2^32 + low, for a modulus up to 2^31 and a `low` below 2^63.
+    #[inline]
+    pub fn of_halves(self, low: u64, high: u64) -> u64 {
+        (((high % self.modulus) << 32) + low) % self.modulus
+    }
+
+    /// Like [`Self::of_halves`], for halves below 2^61, and without a division for each.
+    #[inline]
+    pub fn of_many_halves(self) -> impl Fn(u64, u64) -> u64 {
+        let place_value = (1 << 62) % self.modulus;
+        let reciprocal = u128::from(u64::MAX / self.modulus);
+        move |low, high| {
+            let sum = (high >> 30) * place_value + (high << 34 >> 2) + low;
+            // The quotient is short by at most 1.
+            let rest = sum - ((u128::from(sum) * reciprocal) >> 64) as u64 * self.modulus;
+            rest.min(rest.wrapping_sub(self.modulus))
+        }
+    }
+
+    /// carries 2^128 + sum.
+    #[inline]
+    pub fn with_carries(self, sum: u128, carries: u64) -> u64 {
+        let high = self.reduce(u128::from(carries) << 64 | sum >> 64);
+        self.reduce(u128::from(high) << 64 | u128::from(sum as u64))
     }
 
     pub fn neg(self, a: u64) -> u64 {
@@ -49,7 +75,11 @@ impl Remainders {
     pub fn contains<W: Word>(self, words: &[W]) -> bool {
         every(words.len().div_ceil(TASK_ENTRIES), TASK_ENTRIES, |piece| {
             let piece = &words[piece * TASK_ENTRIES..words.len().min((piece + 1) * TASK_ENTRIES)];
-            piece.iter().fold(W::zeroed(), |largest, &word| largest.max(word)).into() < self.modulus
+            let largest = auto_vectorized(
+                #[inline(always)]
+                || piece.iter().fold(W::zeroed(), |largest, &word| largest.max(word)),
+            );
+            largest.into() < self.modulus
         })
     }
 
@@ -70,23 +100,31 @@ impl Remainders {
         self.long_dot(&a[first..], &reversed_b[reversed_b.len() - 1 + first - k..])
     }
 
-    /// The inner product of fewer than 2^32 arbitrary words.
+    /// The inner product of fewer than 2^31 arbitrary words, which are narrow only if the modulus is.
     #[inline]
     pub fn dot<W: Word>(self, a: &[W], b: &[W]) -> u64 {
-        let pairs = a.iter().zip(b).map(|(&a, &b)| (a.into(), b.into()));
         if size_of::<W>() <= 4 {
             // The sum of the products' high halves fixes what the wrapping sum loses.
-            let (wrapped, high) = pairs.fold((0u64, 0u64), |(wrapped, high), (a, b): (u64, u64)| {
-                let product = a.wrapping_mul(b);
-                (wrapped.wrapping_add(product), high.wrapping_add(product >> 32))
-            });
-            return self.reduce((u128::from(high) << 32) + u128::from(wrapped.wrapping_sub(high << 32)));
+            let (wrapped, high) = auto_vectorized(
+                #[inline(always)]
+                || {
+                    let mut wrapped = 0u64;
+                    let mut high = 0u64;
+                    for (&a, &b) in a.iter().zip(b) {
+                        let product = a.into().wrapping_mul(b.into());
+                        wrapped = wrapped.wrapping_add(product);
+                        high = high.wrapping_add(product >> 32);
+                    }
+                    (wrapped, high)
+                },
+            );
+            return self.of_halves(wrapped.wrapping_sub(high << 32), high);
         }
+        let pairs = a.iter().zip(b).map(|(&a, &b)| (a.into(), b.into()));
         let (sum, carries) = pairs.fold((0u128, 0u64), |(sum, carries), (a, b): (u64, u64)| {
             let (sum, carry) = sum.overflowing_add(u128::from(a) * u128::from(b));
             (sum, carries + u64::from(carry))
         });
-        let high = self.reduce(u128::from(carries) << 64 | sum >> 64);
-        self.reduce(u128::from(high) << 64 | u128::from(sum as u64))
+        self.with_carries(sum, carries)
     }
 }

@@ -4,6 +4,7 @@
 //! first. If it is singular, a kernel vector proves the answer 0. Otherwise the denominator of a solution of A x = b is a
 //! divisor that usually leaves only a few hundred bits to the primes. The choice of b affects nothing but that saving.
 
+use super::minors;
 use crate::arith::{Modulus, PrimePower, Residues, SplitMix64, balanced_product, bit_length, content, residue};
 use crate::error::Result;
 use crate::kernel::Lu;
@@ -46,9 +47,10 @@ pub async fn determinant(context: &Context, matrix: IntegerMatrix<'_>) -> Result
     let order = matrix.rows;
     let entry_bits = matrix.bits();
     let bits = determinant_bits(matrix);
-    if entry_bits >= LONG_ENTRY_BITS && bareiss::nanoseconds(order, 0, entry_bits) < by_primes(matrix, bits) {
-        let no_sides = IntegerMatrix::new([order, 0], &[]);
-        let found = [bareiss::eliminate(context, matrix, no_sides, bits).await?.determinant];
+    if entry_bits >= LONG_ENTRY_BITS
+        && let Some(found) = with_long_numbers(context, matrix, bits).await?
+    {
+        let found = [found];
         confirm(&found, [matrix.entries], |_| true, |prime, [entries]| modulo(context, prime, order, entries)).await?;
         let [determinant] = found;
         return Ok(determinant);
@@ -68,6 +70,21 @@ pub async fn determinant(context: &Context, matrix: IntegerMatrix<'_>) -> Result
     }
     let rest = of_primitive_rows(context, primitive.view(), determinant_bits(primitive.view())).await?;
     Ok(rest * balanced_product(&contents, &UBig::clone))
+}
+
+/// `None` if primes are faster.
+async fn with_long_numbers(context: &Context, matrix: IntegerMatrix<'_>, bits: u64) -> Result<Option<IBig>> {
+    let order = matrix.rows;
+    let by_minors = minors::nanoseconds(order, matrix.bits());
+    let by_bareiss = bareiss::nanoseconds(order, 0, matrix.bits());
+    if by_primes(matrix, bits) < by_minors.min(by_bareiss) {
+        return Ok(None);
+    }
+    if by_minors < by_bareiss {
+        return minors::determinant(context, matrix, bits).await.map(Some);
+    }
+    let no_sides = IntegerMatrix::new([order, 0], &[]);
+    Ok(Some(bareiss::eliminate(context, matrix, no_sides, bits).await?.determinant))
 }
 
 async fn of_primitive_rows(context: &Context, matrix: IntegerMatrix<'_>, bits: u64) -> Result<IBig> {

@@ -2,6 +2,7 @@
 
 pub mod exact;
 pub mod integer;
+mod minors;
 mod modular;
 
 pub use modular::modular;

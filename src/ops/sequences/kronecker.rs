@@ -8,8 +8,8 @@ use crate::arith::{CrtGroup, Modulus, Residues, bit_length, integer_of_sums};
 use crate::error::Result;
 use crate::kernel::Convolve;
 use crate::ops::Context;
-use crate::ops::exact::{Unknowns, admit_bits, check_consistent, choose_primes};
-use crate::ops::footprint::long_work_bytes;
+use crate::ops::exact::{admit_bits, check_consistent, choose_primes, product_nanoseconds};
+use crate::ops::footprint::{integer_bytes, long_work_bytes};
 use crate::ops::linear::Matrix;
 use dashu_base::Sign;
 use dashu_int::{IBig, Word};
@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 pub struct Kronecker<'a> {
     context: &'a Context,
-    factors: [&'a [IBig]; 2],
+    factors: [Factor<'a>; 2],
     /// The words for each coefficient.
     slot: usize,
     /// Of the product, in words.
@@ -27,45 +27,75 @@ pub struct Kronecker<'a> {
     primes: Vec<Modulus>,
 }
 
+#[derive(Clone, Copy)]
+struct Factor<'a> {
+    coefficients: &'a [IBig],
+    /// Of the longest, and at least 1.
+    words: usize,
+}
+
+/// Roughly the time of [`long_product`] for integers that are so long.
+pub fn long_product_nanoseconds(a_bits: u64, b_bits: u64) -> f64 {
+    product_nanoseconds(a_bits, b_bits).min(30_000.0 + 0.8 * (a_bits + b_bits) as f64)
+}
+
+/// The product of two integers, through the kernel if that is faster.
+pub async fn long_product(context: &Context, a: &IBig, b: &IBig) -> Result<IBig> {
+    let factors = [a, b].map(std::slice::from_ref);
+    let [a_bits, b_bits] = factors.map(bit_length);
+    if long_product_nanoseconds(a_bits, b_bits) < product_nanoseconds(a_bits, b_bits)
+        && let Some(plan) = Kronecker::new(context, factors)
+    {
+        return Ok(plan.multiply().await?.remove(0));
+    }
+    Ok(a * b)
+}
+
 impl<'a> Kronecker<'a> {
     /// `None` if the product is too long for one request, or for the memory. Neither factor is empty.
-    pub fn new(context: &'a Context, a: &'a [IBig], b: &'a [IBig]) -> Option<Self> {
-        let [a_words, b_words] = [a, b].map(|factor| bit_length(factor).div_ceil(Word::BITS.into()).max(1) as usize);
-        let slot = a_words + b_words - 1;
-        let len = (a.len() + b.len()).checked_mul(slot).filter(|&len| len <= Convolve::MAX_PRODUCT_LEN)?;
-        let terms = a.len().min(b.len()) * a_words.min(b_words);
+    pub fn new(context: &'a Context, factors: [&'a [IBig]; 2]) -> Option<Self> {
+        let factors @ [a, b] = factors.map(|coefficients| Factor {
+            coefficients,
+            words: bit_length(coefficients).div_ceil(Word::BITS.into()).max(1) as usize,
+        });
+        let slot = a.words + b.words - 1;
+        let count = a.coefficients.len() + b.coefficients.len() - 1;
+        let len = count.checked_mul(slot).filter(|&len| len <= Convolve::MAX_PRODUCT_LEN)?;
+        let terms = a.coefficients.len().min(b.coefficients.len()) * a.words.min(b.words);
         let word_bits = u64::from(2 * Word::BITS + terms.next_power_of_two().ilog2());
         let primes = choose_primes(word_bits, len, |_| true).ok()?;
-        let plan = Self { context, factors: [a, b], slot, len, word_bits, primes };
+        let plan = Self { context, factors, slot, len, word_bits, primes };
         (plan.most_bytes() <= context.memory().free_bytes() as f64).then_some(plan)
     }
 
-    /// The product by each prime, and beside those either the work for one or the answer.
+    /// The product by each prime, the work for one of them, and the answer.
     fn most_bytes(&self) -> f64 {
         let last_prime = self.primes[self.primes.len() - 1];
-        let word_bytes = (size_of::<u32>() * (self.primes.len() + 1) + 2 * size_of::<Word>()) as f64;
-        self.len as f64 * word_bytes + working_bytes(last_prime, 1, self.len / 2, self.len / 2)
+        let residue_bytes = (size_of::<u32>() * (self.primes.len() + 1) * self.len) as f64;
+        residue_bytes + working_bytes(last_prime, 1, self.len.div_ceil(2), self.len.div_ceil(2)) + self.answer_bytes()
     }
 
-    /// `unknowns` describes the product's coefficients.
-    pub async fn multiply(self, unknowns: &Unknowns) -> Result<Vec<IBig>> {
+    /// With the long numbers that each thread works with.
+    fn answer_bytes(&self) -> f64 {
+        let count = self.len / self.slot;
+        let bits = f64::from(Word::BITS) * (self.slot + 3) as f64;
+        count as f64 * integer_bytes(bits) + count.min(rayon::current_num_threads()) as f64 * long_work_bytes(bits)
+    }
+
+    pub async fn multiply(self) -> Result<Vec<IBig>> {
         let context = self.context;
-        admit_bits(unknowns.bits)?;
+        admit_bits((self.slot as u64 - 1) * u64::from(Word::BITS))?;
         context.plan_unknown_time();
-        context.plan_memory(|| self.most_bytes() + unknowns.answer_bytes());
+        context.plan_memory(|| self.most_bytes());
         let mut products = Vec::new();
-        for (index, &prime) in self.primes.iter().enumerate() {
-            context.next_round_does(index..index + 1, self.primes.len());
+        for &prime in &self.primes {
             let a = self.words_modulo(self.factors[0], prime)?;
             let b = self.words_modulo(self.factors[1], prime)?;
-            let product = multiply(context, prime, a.entries, a.rows * self.slot, b.entries).await?;
-            products.push(Matrix::new(context, prime, [1, product.len()], product)?);
+            let product = multiply(context, prime, a.entries, a.cols, b.entries).await?;
+            products.push(Matrix::new(context, prime, [1, self.len], product)?);
         }
 
-        let threads = rayon::current_num_threads() as f64;
-        context
-            .memory()
-            .admit(unknowns.answer_bytes() + threads * long_work_bytes(unknowns.bits as f64), "the exact answer")?;
+        context.memory().admit(self.answer_bytes(), "the exact answer")?;
         let crt = CrtGroup::new(&self.primes);
         let words: Vec<&[u32]> = products.iter().map(|product| product.entries.words()).collect();
         let log_product: f64 = self.primes.iter().map(|prime| (prime.get() as f64).log2()).sum();
@@ -79,16 +109,16 @@ impl<'a> Kronecker<'a> {
             }
             check_consistent(is_consistent).map(|()| integer_of_sums(&sums))
         };
-        (0..unknowns.count).into_par_iter().map(coefficient).collect()
+        (0..self.len / self.slot).into_par_iter().map(coefficient).collect()
     }
 
-    /// A row for each coefficient, with its words, which have its sign.
-    fn words_modulo(&self, coefficients: &[IBig], prime: Modulus) -> Result<Matrix<'a>> {
-        let shape = [coefficients.len(), self.slot];
-        let mut matrix = Matrix::new(self.context, prime, shape, Residues::scratch(prime, shape[0] * shape[1]))?;
-        matrix.entries.words_mut::<u32>().par_chunks_mut(self.slot).zip(coefficients).for_each(|(row, coefficient)| {
+    /// One row, with the words of each coefficient in its slot. They have its sign.
+    fn words_modulo(&self, Factor { coefficients, words }: Factor, prime: Modulus) -> Result<Matrix<'a>> {
+        let len = (coefficients.len() - 1) * self.slot + words;
+        let mut row = Matrix::new(self.context, prime, [1, len], Residues::scratch(prime, len))?;
+        row.entries.words_mut::<u32>().par_chunks_mut(self.slot).zip(coefficients).for_each(|(slot, coefficient)| {
             let (sign, words) = coefficient.as_sign_words();
-            let (used, padding) = row.split_at_mut(words.len());
+            let (used, padding) = slot.split_at_mut(words.len());
             for (residue, &word) in used.iter_mut().zip(words) {
                 #[allow(clippy::useless_conversion, reason = "a word has 32 bits on some targets")]
                 let magnitude = prime.reduce(word.into());
@@ -96,6 +126,6 @@ impl<'a> Kronecker<'a> {
             }
             padding.fill(0);
         });
-        Ok(matrix)
+        Ok(row)
     }
 }

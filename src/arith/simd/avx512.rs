@@ -13,6 +13,7 @@ const EVEN_LANES: __mmask16 = 0x5555;
 
 impl Simd for Avx512 {
     const LANES: usize = 16;
+    const HAS_LONG_PRODUCTS: bool = true;
     type Vector = Vector;
     type Wide = Wide;
 

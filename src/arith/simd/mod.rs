@@ -43,6 +43,8 @@ pub const MAX_LANES: usize = 16;
 /// An instruction set. All arithmetic wraps.
 pub trait Simd: Copy + Send + Sync {
     const LANES: usize;
+    /// Whether its vectors multiply 64-bit integers, and convert them to floats.
+    const HAS_LONG_PRODUCTS: bool = false;
     /// `LANES` values of 32 bits.
     type Vector: bytemuck::Pod + Send + Sync;
     /// `LANES` values of 64 bits, in whatever order suits the level.
@@ -142,18 +144,18 @@ macro_rules! with_simd {
     ($level:expr, $simd:ident => $body:expr) => {
         match $level {
             #[cfg(target_arch = "x86_64")]
-            $crate::cpu::simd::Level::Avx512($simd) => $body,
+            $crate::arith::simd::Level::Avx512($simd) => $body,
             #[cfg(target_arch = "x86_64")]
-            $crate::cpu::simd::Level::Avx2($simd) => $body,
+            $crate::arith::simd::Level::Avx2($simd) => $body,
             #[cfg(target_arch = "aarch64")]
-            $crate::cpu::simd::Level::Neon($simd) => $body,
-            $crate::cpu::simd::Level::Scalar => {
-                let $simd = $crate::cpu::simd::Portable::<8>;
+            $crate::arith::simd::Level::Neon($simd) => $body,
+            $crate::arith::simd::Level::Scalar => {
+                let $simd = $crate::arith::simd::Portable::<8>;
                 $body
             }
             #[cfg(test)]
-            $crate::cpu::simd::Level::ScalarSixteen => {
-                let $simd = $crate::cpu::simd::Portable::<16>;
+            $crate::arith::simd::Level::ScalarSixteen => {
+                let $simd = $crate::arith::simd::Portable::<16>;
                 $body
             }
         }
