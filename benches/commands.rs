@@ -24,7 +24,11 @@ macro_rules! orders_to_500 {
         )
     };
 }
-const RANDOM_8192: &str = r#"det --mod 998244353 --matrix '{"random":{"shape":[8192,8192],"seed":1}}'"#;
+macro_rules! random {
+    ($shape:literal) => {
+        concat!(r#"'{"random":{"shape":["#, $shape, r#"],"seed":1}}'"#)
+    };
+}
 
 /// A name, the number of runs, the arguments, and what writes the file `input`, which is also stdin.
 type Row = (&'static str, usize, &'static str, fn(&mut dyn Write) -> Result<()>);
@@ -34,8 +38,32 @@ const ROWS: &[Row] = &[
     ("10^7 determinants of order 4", 1, "run input -o results --force", |out| small_jobs(out, 10_000_000)),
     ("orders 1 to 500, one thread", 5, orders_to_500!(1), |_| Ok(())),
     ("orders 1 to 500, two threads", 5, orders_to_500!(2), |_| Ok(())),
-    ("order 8192, random", 1, RANDOM_8192, |_| Ok(())),
-    ("order 8192, from .npy", 1, "det --mod 998244353 --matrix @input", |out| npy_matrix(out, 8192)),
+    ("order 8192, random", 1, concat!("det --mod 998244353 --matrix ", random!("8192,8192")), |_| Ok(())),
+    ("order 8192, from .npy", 1, "det --mod 998244353 --matrix @input", |out| npy(out, &[8192, 8192], P as i64)),
+    ("order 4096 mod 2", 5, concat!("det --mod 2 --threads 1 --matrix ", random!("4096,4096")), |_| Ok(())),
+    (
+        "poly-det, order 500, degree 1",
+        5,
+        concat!("poly-det --mod 998244353 --threads 1 --matrices ", random!("2,500,500")),
+        |_| Ok(()),
+    ),
+    ("exact: 10^6 of order 6 from .npy", 5, "det --matrix @input --threads 1", |out| npy(out, &[1_000_000, 6, 6], 2)),
+    (
+        "exact: order 800, rank 2",
+        5,
+        r#"det --matrix '{"for":"i=0..799 j=0..799","formula":"800*i+j"}' --threads 1"#,
+        |_| Ok(()),
+    ),
+    (
+        "exact: Hankel of 999 Catalans",
+        5,
+        r#"hankel --values '{"for":"i=3..1001","formula":"C(2*i,i)/(i+1)"}' --threads 1"#,
+        |_| Ok(()),
+    ),
+    ("exact: trees of 261,080 graphs", 5, "spanning-trees --edges @input --threads 1", |out| graphs(out, 261_080)),
+    ("exact: race of 300 by 300 tosses", 3, "pattern-race --letters 2 --patterns @input --threads 1", |out| {
+        tosses(out, 300, 300)
+    }),
     ("derangements to 10^6", 5, DERANGEMENTS, |_| Ok(())),
     ("necklaces to 10^6", 3, "polya --for n=1..10^6 --group cyclic:$n --colors 2 --mod 1e9+7 -o n.txt", |_| Ok(())),
     ("every 10^7-th factorial to 10^9", 3, "eval --for n=0..10^9:10^7 --formula n! --mod 1e9+7", |_| Ok(())),
@@ -101,10 +129,21 @@ fn small_jobs(out: &mut dyn Write, count: usize) -> Result<()> {
     (0..count).try_for_each(|_| writeln!(out, r#"{{"op":"det","mod":{P},"matrix":{}}}"#, matrix()?))
 }
 
-/// Of 64-bit integers, as NumPy makes them by default.
-fn npy_matrix(out: &mut dyn Write, order: u64) -> Result<()> {
+/// Random graphs on 9 vertices in graph6, where each of six characters has six pairs.
+fn graphs(out: &mut dyn Write, count: usize) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
-    let mut writer = npyz::WriteOptions::new().default_dtype().shape(&[order, order]).writer(out).begin_nd()?;
-    writer.extend((0..order * order).map(|_| random.i64(0..P as i64)))?;
+    (0..count).try_for_each(|_| writeln!(out, "H{}", String::from_iter((0..6).map(|_| random.char('?'..='~')))))
+}
+
+fn tosses(out: &mut dyn Write, count: usize, len: usize) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    (0..count).try_for_each(|_| writeln!(out, "{}", String::from_iter((0..len).map(|_| ['H', 'T'][random.usize(..2)]))))
+}
+
+/// Of 64-bit integers below `end`, as NumPy makes them by default.
+fn npy(out: &mut dyn Write, shape: &[u64], end: i64) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut writer = npyz::WriteOptions::new().default_dtype().shape(shape).writer(out).begin_nd()?;
+    writer.extend((0..shape.iter().product()).map(|_| random.i64(0..end)))?;
     writer.finish()
 }

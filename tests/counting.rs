@@ -1,64 +1,21 @@
 //! Counts and expectations against enumeration, exactly and for awkward moduli.
 
 mod common;
+mod exact;
 
 use common::{ask, engine};
 use dashu_base::RemEuclid;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
+use exact::{assert_answer, numbers, ratio, sum, texts, words};
 use fastrand::Rng;
 use modmill::{Engine, ErrorKind};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
-const MODULI: [u64; 8] = [1, 2, 9, 12, 101, 998_244_353, 1 << 40, u64::MAX];
-
-fn ratio(numerator: impl Into<IBig>, denominator: impl Into<IBig>) -> RBig {
-    RBig::from_parts_signed(numerator.into(), denominator.into())
-}
-
-fn sum(terms: impl IntoIterator<Item = RBig>) -> RBig {
-    terms.into_iter().fold(RBig::ZERO, |sum, term| sum + term)
-}
-
-fn numbers(value: &Value) -> Vec<RBig> {
-    match value {
-        Value::Array(items) => items.iter().flat_map(numbers).collect(),
-        Value::Object(members) => members.values().flat_map(numbers).collect(),
-        scalar => vec![scalar.to_string().trim_matches('"').parse().unwrap()],
-    }
-}
-
-/// `expected` is all numbers of the value, with an object's keys in alphabetical order.
-fn assert_answer(engine: &mut Engine, mut job: Value, expected: &[RBig]) {
-    assert_eq!(numbers(&ask(engine, &job)), expected, "{job}");
-    for m in MODULI {
-        job["mod"] = m.into();
-        if expected.iter().any(|x| !dashu_base::Gcd::gcd(x.denominator(), dashu_int::UBig::from(m)).is_one()) {
-            let error = engine.run(&job.to_string()).unwrap_err();
-            assert!(error.kind() == ErrorKind::Undefined && error.to_string().contains("invert"), "{job}: {error}");
-            continue;
-        }
-        let found = numbers(&ask(engine, &job));
-        let congruent = |(residue, x): (&RBig, &RBig)| {
-            (residue.numerator() * x.denominator() - x.numerator()).rem_euclid(IBig::from(m)).is_zero()
-        };
-        assert!(found.len() == expected.len() && found.iter().zip(expected).all(congruent), "{job}");
-    }
-}
-
-/// Every list of `len` digits below `radix`.
-fn words(radix: usize, len: usize) -> impl Iterator<Item = Vec<usize>> {
-    (0..radix.pow(len as u32)).map(move |code| (0..len).map(|place| code / radix.pow(place as u32) % radix).collect())
-}
-
 fn random_chances(len: usize, random: &mut Rng) -> Vec<RBig> {
     let weights: Vec<u64> = (0..len).map(|_| random.u64(1..6)).collect();
     weights.iter().map(|&weight| ratio(weight, weights.iter().sum::<u64>())).collect()
-}
-
-fn texts(fractions: &[RBig]) -> Vec<String> {
-    fractions.iter().map(RBig::to_string).collect()
 }
 
 /// Gauss-Jordan on (I - Q) X = [1 | R]: for each transient state, its steps and then its chance of each end.
@@ -120,9 +77,91 @@ fn tree_sums_agree_with_listing_the_trees() {
         let power = round % 4;
         job["power"] = power.into();
         let sum_of_powers: i64 = trees.iter().map(|tree| tree.iter().sum::<i64>().pow(power)).sum();
-        assert_answer(&mut engine, job, &[sum_of_powers.into()]);
+        assert_answer(&mut engine, job.clone(), &[sum_of_powers.into()]);
+
+        job["edges"] = edges.iter().map(|&(from, to, weight)| json!([from, to, format!("{weight}/6")])).collect();
+        assert_answer(&mut engine, job.clone(), &[ratio(sum_of_powers, 6i64.pow(power))]);
+        job["power"] = Value::Null;
+        assert_answer(&mut engine, job, &[ratio(sum_of_products, 6i64.pow(n as u32 - 1))]);
     }
     assert!(graphs_with_several_trees >= 20, "{graphs_with_several_trees}");
+}
+
+#[test]
+fn trees_by_weight_agree_with_listing_them() {
+    let mut engine = engine();
+    let mut random = Rng::with_seed(11);
+    for _ in 0..40 {
+        let n = random.usize(1..5);
+        let [least, step] = [random.i64(0..3), random.i64(1..4)];
+        let edges: Vec<Edge> =
+            (0..8).map(|_| (random.usize(..n), random.usize(..n), least + step * random.i64(0..3))).collect();
+        let largest = edges.iter().map(|&(_, _, weight)| weight).max().unwrap();
+        let trees = in_trees(n, &edges);
+        let count = |total: i64| trees.iter().filter(|tree| tree.iter().sum::<i64>() == total).count().into();
+        let job = json!({"op": "spanning-trees", "n": n, "edges": edges, "kind": "in", "root": "all", "by": "weight"});
+        assert_answer(&mut engine, job, &Vec::from_iter((0..=(n as i64 - 1) * largest).map(count)));
+    }
+    // Of the 16 trees of K4, 8 use a given edge.
+    let adjacency = [[0, 1, 0, 0], [1, 0, 0, 0], [0; 4], [0; 4]];
+    let job = json!({"op": "spanning-trees", "adjacency": adjacency, "zeros": "edges", "by": "weight"});
+    assert_answer(&mut engine, job, &[8, 8, 0, 0].map(RBig::from));
+}
+
+/// The ways from `vertex` back to `home` through all the edges that are left.
+fn walks(vertex: usize, home: usize, left: &[(usize, usize)]) -> usize {
+    if left.is_empty() {
+        return usize::from(vertex == home);
+    }
+    let onwards = |index: usize| walks(left[index].1, home, &[&left[..index], &left[index + 1..]].concat());
+    (0..left.len()).filter(|&index| left[index].0 == vertex).map(onwards).sum()
+}
+
+#[test]
+fn euler_circuits_agree_with_walking_them() {
+    let mut engine = engine();
+    let mut random = Rng::with_seed(12);
+    for round in 0..60 {
+        // Two closed walks, which may not meet, and sometimes an edge that unbalances them.
+        let mut single = Vec::from_iter((round % 7 == 0).then_some((0, 1)));
+        for len in [random.usize(1..6), random.usize(1..4)] {
+            let stops: Vec<usize> = (0..len).map(|_| random.usize(..4)).collect();
+            single.extend((0..len).map(|at| (stops[at], stops[(at + 1) % len])));
+        }
+        let (home, second) = single[0];
+        let expected = walks(second, home, &single[1..]);
+        let edges: Vec<_> = BTreeSet::from_iter(&single)
+            .into_iter()
+            .map(|edge| (edge.0, edge.1, single.iter().filter(|&other| other == edge).count()))
+            .chain([(4, 0, 0)])
+            .collect();
+        assert_answer(&mut engine, json!({"op": "euler-circuits", "n": 5, "edges": edges}), &[expected.into()]);
+    }
+}
+
+#[test]
+fn paths_of_different_lengths_have_their_own_denominators() {
+    let mut engine = engine();
+    let mut random = Rng::with_seed(13);
+    for _ in 0..20 {
+        let weights: BTreeMap<(usize, usize), RBig> = (0..12)
+            .map(|_| ((random.usize(..3), random.usize(1..4)), ratio(random.i32(-4..9), random.i32(1..5))))
+            .map(|((from, rise), weight)| ((from, from + rise), weight))
+            .collect();
+        let paths = |source: usize, sink: usize| {
+            let mut sums = vec![RBig::ZERO; 6];
+            sums[source] = RBig::ONE;
+            for (&(from, to), weight) in &weights {
+                sums[to] = &sums[to] + &sums[from] * weight;
+            }
+            sums[sink].clone()
+        };
+        let [a, b, c, d] = [0, random.usize(1..4), random.usize(..4), random.usize(4..6)];
+        let edges: Vec<Value> =
+            weights.iter().map(|(&(from, to), weight)| json!([from, to, weight.to_string()])).collect();
+        let job = json!({"op": "lgv-dag", "n": 6, "edges": edges, "sources": [a, b], "sinks": [c, d]});
+        assert_answer(&mut engine, job, &[paths(a, c) * paths(b, d) - paths(a, d) * paths(b, c)]);
+    }
 }
 
 /// The matrix is L U, so its determinant is the product of a diagonal. The orders reach the p-adic divisor.

@@ -1,11 +1,11 @@
 //! Answers depend neither on the method, nor on the threads, nor on what memory held before.
 
 use super::{Cpu, Cutoffs, Level};
-use crate::arith::Word;
+use crate::arith::{Modulus, Residues, Word};
 use crate::cancel::Cancellation;
 use crate::error::ErrorKind;
 use crate::kernel::examples::{self, dense_matrices, echelon, game, hessenberg, matrix_product, octal, shift};
-use crate::kernel::{Processor, Request, Response, certificate};
+use crate::kernel::{MatrixProduct, Processor, Request, Response, certificate};
 use crate::testing::{alone, naive};
 use std::time::{Duration, Instant};
 
@@ -44,6 +44,53 @@ fn every_method_is_right_at_small_sizes() {
                 for evidence in [false, true] {
                     let found = respond(&cpu, threads, request, evidence);
                     assert!(found.agrees_with(expected), "{}, {:?}, {cutoffs:?}", level.name(), request.shape());
+                }
+            }
+        }
+    }
+}
+
+/// The shapes cross words, lines and the tables' width, and the ranks fall far behind the columns.
+#[test]
+fn bits_give_what_words_give() {
+    let sparse = |_, col: usize, word: u64| u64::from(word % 50 == 0 && !(100..260).contains(&col));
+    let requests = [
+        dense_matrices(2, 530, 1),
+        examples::permuted(2, 200),
+        examples::matrices(2, 300, 1, sparse),
+        echelon(2, 200, 4200),
+        echelon(2, 700, 130),
+        matrix_product(2, 70, 130, 4200),
+        examples::triangular_system(2, 300, 200),
+    ];
+    for request in &requests {
+        let expected = respond(&Cpu::new(Level::best()).with_cutoffs(Cutoffs::highest()), 1, request, true);
+        for level in Level::available() {
+            let found = respond(&Cpu::new(level).with_cutoffs(Cutoffs::lowest()), 3, request, true);
+            assert!(found.agrees_with(&expected), "{}, {:?}", level.name(), request.shape());
+        }
+    }
+}
+
+/// The largest parts make the largest sums, and sums near 0 and near half the modulus are the hardest to reduce.
+#[test]
+fn wide_products_are_right_at_the_edges() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for m in [(1 << 31) + 1, 1 << 32, (1 << 32) + 1, 1 << 63, (1 << 63) + 1, u64::MAX] {
+        let modulus = Modulus::new(m);
+        for edges in
+            [vec![m - 1], vec![0, 1, m - 1], vec![0, 0, 0, 1, m / 2, m / 2 + 1, m / 4, u64::from(u32::MAX) % m]]
+        {
+            for depth in [1, 2, 96, 192, 500] {
+                let mut draw =
+                    |len: usize| Residues::collect(modulus, (0..len).map(|_| edges[random.usize(..edges.len())]));
+                let request =
+                    MatrixProduct { modulus, rows: 11, depth, cols: 32, a: draw(11 * depth), b: draw(depth * 32) }
+                        .into();
+                let expected = naive::respond(&request);
+                for level in Level::available() {
+                    let found = Cpu::new(level).run(&[&request], false).unwrap().responses.remove(0);
+                    assert!(found.agrees_with(&expected), "mod {m}, {}, depth {depth}", level.name());
                 }
             }
         }

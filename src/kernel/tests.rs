@@ -152,3 +152,52 @@ fn a_rank_needs_an_echelon_form_with_those_pivots() {
     // These factors multiply back, and their rows do start at these columns, but U has no staircase.
     assert!(!holds(false, &[1, 1, 3]));
 }
+
+/// Whether the certificate notices the smallest error in one word of the values, or of the factors.
+fn notices(request: &Request, [m, prime]: [u64; 2], in_factors: bool, index: usize) -> bool {
+    let Response::Determinants(mut found) = certified_response(request) else { unreachable!() };
+    let (words, index) = match &mut found.factors {
+        // The index is that of an entry, whatever the stride.
+        Some(Factors { lu, stride, swaps, .. }) if in_factors => {
+            (lu, index / swaps.len() * *stride + index % swaps.len())
+        }
+        _ => (&mut found.values, index),
+    };
+    words.set(index, Modulus::new(m).add(words.get(index), m / prime));
+    certificate::check(request, &Response::Determinants(found), &mut fastrand::Rng::with_seed(5)).is_err()
+}
+
+#[test]
+fn wrong_words_of_factors_and_polynomials_fail_their_certificates() {
+    const ORDER: usize = 70;
+    for ring @ [m, _] in [[2, 2], [3, 3], [512, 2], [P, P], [(1 << 31) - 1; 2], [u64::MAX - 58; 2]] {
+        // With ones next to zeros, every word of the factors counts.
+        let regular = examples::permuted(m, ORDER);
+        let similar =
+            examples::hessenberg(m, ORDER, |row, col, word| if row > col { u64::from(row == col + 1) } else { word });
+        for request in [&regular, &similar] {
+            let places = [0, 1, 15, 16, 17, 63, 64, ORDER - 1];
+            for (row, col) in places.into_iter().flat_map(|row| places.map(|col| (row, col))) {
+                assert!(
+                    notices(request, ring, true, row * ORDER + col),
+                    "{:?} mod {m} at {row}, {col}",
+                    request.shape()
+                );
+            }
+        }
+        assert!([0, 1, 40, ORDER].into_iter().all(|degree| notices(&similar, ring, false, degree)), "mod {m}");
+    }
+}
+
+/// Modulo 3, many of the matrices are singular and most need an exchange.
+#[test]
+fn a_wrong_determinant_in_a_stack_of_tiny_ones_fails_its_certificate() {
+    for prime in [2, 3, P, (1 << 31) - 1, (1 << 61) - 1] {
+        for order in 1..=Lu::RECOMPUTED_ORDER {
+            let request = examples::dense_matrices(prime, order, 275);
+            for index in (0..20).chain([255, 256, 274]) {
+                assert!(notices(&request, [prime; 2], false, index), "order {order} mod {prime} at {index}");
+            }
+        }
+    }
+}

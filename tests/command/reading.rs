@@ -42,9 +42,25 @@ fn names_are_bound_in_every_form_of_field() {
     assert_eq!(run(r#"det --for n=2 --matrix '{"for": "i=1..2 n=1..2", "formula": "i^n"}'"#), "2\n");
     let bounds = r#"{"random": {"shape": [1, 1], "seed": 1, "min": "$v", "max": "$v"}}"#;
     assert_eq!(run(&format!("det --for v=4,-5 --matrix '{bounds}'")), "4 -5\n");
-    scratch
-        .run(r#"det --for x=1,1/2 --matrix '[[1, 0], [0, "$x"]]'"#)
-        .fails(1, "x=1/2: matrix: at [1][1]: `1/2` is not");
+    assert_eq!(run(r#"det --for x=1,1/2 --matrix '[[1, 0], [0, "$x"]]'"#), "1 1/2\n");
+    scratch.run(r#"det --for x=1,0 --matrix '[[1, 0], [0, "1/$x"]]'"#).fails(1, "x=0: matrix: at [1][1]: `1/0` is a");
+}
+
+#[test]
+fn fractions_come_from_files_and_pipes_unless_they_look_rounded() {
+    let scratch = Scratch::new();
+    scratch.write("m.csv", "0.25,1/2\n6,2.000000000000000000e+01\n");
+    assert_eq!(scratch.run("det --matrix @m.csv").ok(), "2\n");
+    assert_eq!(scratch.run("det --for p=2,3,4 --mod $p --matrix @m.csv").ok(), "0 2 2\n");
+    assert_eq!(scratch.run("det --mod 4 --matrix @m.csv").ok(), "2\n");
+    assert_eq!(from_pipe("convolve --mod 4 --a @- --b '[0.5]'", "6 12"), "3 2\n");
+    assert_eq!(from_pipe("det --mod 4 --layout 'n matrix[n][n]'", "2  6 0  0 1/2"), "3\n");
+    assert_eq!(from_pipe("spanning-trees --n 3 --edges @-", "0 1 0.5\n1 2 1/3\n"), "1/6\n");
+
+    scratch.write("third.txt", "1 0\n0 0.3333333333333\n");
+    scratch.run("det --matrix @third.txt").fails(1, "line 2");
+    scratch.run("rank --mod 7 --matrix @third.txt").fails(1, "probably rounded");
+    assert_eq!(scratch.run("det --matrix [[0.3333333333333]]").ok(), "3333333333333/10000000000000\n");
 }
 
 #[test]
