@@ -50,6 +50,9 @@ pub struct Error {
     remedy: Option<Remedy>,
 }
 
+/// Ends the message of a limit that only exact work has.
+pub(crate) const GIVE_MODULUS: &str = "; give `mod`";
+
 /// What might let the work succeed if it were done again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Remedy {
@@ -98,11 +101,12 @@ impl Error {
     }
 
     /// For exact work that a job with a modulus has fallen back on: tells why that met a limit.
-    pub(crate) fn after_no_inverse(self) -> Self {
-        match self.kind {
-            ErrorKind::Limit => self.at("a denominator has no inverse, so the exact answer is needed"),
-            _ => self,
+    pub(crate) fn after_no_inverse(mut self) -> Self {
+        if self.kind != ErrorKind::Limit {
+            return self;
         }
+        self.message.truncate(self.message.trim_end_matches(GIVE_MODULUS).len());
+        self.at("a denominator has no inverse, so the exact answer is needed")
     }
 
     pub(crate) fn undefined(message: impl fmt::Display) -> Self {

@@ -4,12 +4,11 @@ mod common;
 mod exact;
 
 use common::{ask, engine};
-use dashu_base::RemEuclid;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
-use exact::{assert_answer, numbers, ratio, sum, texts, words};
+use exact::{assert_answer, ratio, sum, texts, words};
 use fastrand::Rng;
-use modmill::{Engine, ErrorKind};
+use modmill::ErrorKind;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -28,7 +28,8 @@ fn small_fraction(random: &mut Rng) -> RBig {
 
 fn long_integer(bits: usize, random: &mut Rng) -> RBig {
     let bytes: Vec<u8> = (0..bits / 8).map(|_| random.u8(..)).collect();
-    (IBig::from(UBig::from_le_bytes(&bytes)) * if random.bool() { 1 } else { -1 }).into()
+    let size = RBig::from(UBig::from_le_bytes(&bytes));
+    if random.bool() { size } else { -size }
 }
 
 fn written(matrix: &Matrix) -> Value {
@@ -52,7 +53,7 @@ fn leibniz(order: usize, entry: impl Fn(usize, usize) -> Vec<RBig>) -> Vec<RBig>
     let mut total = Vec::new();
     for images in words(order, order).filter(|images| (0..order).all(|image| images.contains(&image))) {
         let inversions: usize = (0..order).map(|i| images[..i].iter().filter(|&&x| x > images[i]).count()).sum();
-        let sign = vec![ratio(if inversions % 2 == 0 { 1 } else { -1 }, 1)];
+        let sign = vec![ratio(if inversions.is_multiple_of(2) { 1 } else { -1 }, 1)];
         let term = (0..order).fold(sign, |term, row| polynomial_product(&term, &entry(row, images[row])));
         total.resize(term.len(), RBig::ZERO);
         total.iter_mut().zip(term).for_each(|(total, term)| *total += term);
@@ -196,6 +197,28 @@ fn primes_that_divide_the_minors_change_nothing() {
         let expected: IBig = (0..45).map(|row| IBig::from(diagonal(row))).product();
         assert_eq!(engine.compute(Det::new(product(&lower, &upper))).unwrap().to_integer(), Some(expected));
     }
+}
+
+/// Early in the lifting, such digits look like those of a short fraction.
+#[test]
+fn solutions_with_runs_of_zero_digits_are_found() {
+    let mut engine = engine();
+    let prime = IBig::from(OWN_PRIMES[0]);
+    for (entry, exponent) in [1, 3, 10].into_iter().flat_map(|entry| (1..30).map(move |exponent| (entry, exponent))) {
+        for low in [0, 1, 7] {
+            let side = RBig::from(prime.pow(exponent) + low);
+            assert_solves(&mut engine, &vec![vec![ratio(entry, 1)]], &vec![vec![side]], None);
+        }
+    }
+}
+
+/// The inverse of the Cartan matrix of A_n has the entries min(i, j) - i j / (n + 1), far below their bound.
+#[test]
+fn a_short_inverse_of_a_large_matrix() {
+    const ORDER: usize = 300;
+    let cartan = matrix(ORDER, ORDER, |i, j| ratio([2, -1, 0][i.abs_diff(j).min(2)], 1));
+    let expected = matrix(ORDER, ORDER, |i, j| ratio(i.min(j) + 1, 1) - ratio((i + 1) * (j + 1), ORDER + 1));
+    assert_eq!(engine().compute(Inverse::new(cartan)).unwrap(), Array::from(expected));
 }
 
 /// These sizes reach lifting, primes, Bareiss's method, and the expansion in minors with and without transforms.

@@ -83,7 +83,7 @@ impl Residues {
         with_words!(self, words => words.len())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> u64 {
         match self {
             Self::Narrow(words) => words[index].into(),

@@ -149,7 +149,12 @@ impl<'a> Instance<'a> {
             }
             arguments.remove(name);
             let setting = Setting { reduces: false, ..self.setting(given, values, modulus) };
-            let loaded = given.load(setting, memory).map_err(|error| error.after_no_inverse().at(name))?;
+            let loaded = if given.is_pipe(setting) {
+                Err(Error::limit("the pipe's exact numbers do not fit in memory; raise --memory"))
+            } else {
+                given.load(setting, memory)
+            };
+            let loaded = loaded.map_err(|error| error.after_no_inverse().at(name))?;
             let Loaded::One(argument) = loaded else { unreachable!("only edges can be graphs") };
             memory = memory.beside(argument.bytes() as u64);
             arguments.insert(name, argument);

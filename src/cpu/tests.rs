@@ -53,7 +53,7 @@ fn every_method_is_right_at_small_sizes() {
 /// The shapes cross words, lines and the tables' width, and the ranks fall far behind the columns.
 #[test]
 fn bits_give_what_words_give() {
-    let sparse = |_, col: usize, word: u64| u64::from(word % 50 == 0 && !(100..260).contains(&col));
+    let sparse = |_, col: usize, word: u64| u64::from(word.is_multiple_of(50) && !(100..260).contains(&col));
     let requests = [
         dense_matrices(2, 530, 1),
         examples::permuted(2, 200),

@@ -37,13 +37,13 @@ impl FileToRead {
 
     fn contents(&self, field: &Field, setting: Setting, memory: MemoryLimit) -> Result<Contents> {
         // A pipe could not be read again if its exact numbers turned out to be needed.
-        let setting = Setting { reduces: setting.reduces && !files::is_pipe(&self.path), ..setting };
+        let careful = Setting { reduces: setting.reduces && !files::is_pipe(&self.path), ..setting };
         let file = InputFile::open(&self.path, setting.log)?;
         let name = file.name.clone();
         let refuse_options = |kind| self.options.refuse_for(kind).map_err(|error| error.in_file(&name));
         if file.is_npy() && !matches!(field.kind, Kind::Texts | Kind::Moves) {
             refuse_options("a .npy file")?;
-            let array = Origin::NpyFile(file).read(field, setting.reducing_modulus(), memory)?;
+            let array = Origin::NpyFile(file).read(field, careful.reducing_modulus(), memory)?;
             return as_argument(field.kind, array).map(Contents::Read);
         }
         let mut text = file.into_text();
@@ -58,7 +58,14 @@ impl FileToRead {
             _ => true,
         };
         let argument = if holds_numbers {
-            self.read_numbers(&text, &name, field, setting, memory)?
+            match self.read_numbers(&text, &name, field, careful, memory) {
+                // Residues may fit where long numbers do not, and are usually all that is needed.
+                Err(refusal) if refusal.lacks_memory() && careful.reducing_modulus() != setting.reducing_modulus() => {
+                    self.read_numbers(&text, &name, field, setting, memory)
+                        .map_err(|error| if error.lacks_inverse() { refusal } else { error })?
+                }
+                outcome => outcome?,
+            }
         } else {
             let memory = memory.beside(text.len() as u64);
             self.read_strings_or_moves(&text, field.kind, memory).map_err(|error| error.in_file(&name))?

@@ -60,6 +60,7 @@ impl Kernel for Hessenberg {
         let factors = evidence.then(|| Factors {
             lu: Residues::scratch(modulus, self.entries.len()),
             stride: self.order,
+            is_packed: false,
             swaps: Buffer::scratch(self.order),
             pivot_cols: Vec::new(),
         });

@@ -53,6 +53,8 @@ pub struct Factors {
     pub lu: Residues,
     /// The distance between rows of `lu`.
     pub stride: usize,
+    /// Each word of `lu` holds 32 entries, lowest bit first. Only modulo 2, and only if the factors are mere evidence.
+    pub is_packed: bool,
     /// `rows` entries per matrix: step i exchanged rows i and `swaps[i]`.
     pub swaps: Buffer<u32>,
     /// Empty unless the request reveals ranks. Then, for each matrix, the column at which each non-zero row of U starts.
@@ -136,6 +138,7 @@ impl Lu {
         let factors = merged.factors.as_ref().filter(|_| self.keep_factors).map(|factors| Factors {
             lu: factors.lu.slice(elements(&matrices, self.rows * factors.stride)),
             stride: factors.stride,
+            is_packed: false,
             swaps: Buffer::copy_of(&factors.swaps[elements(&matrices, self.rows)]),
             pivot_cols: Vec::new(),
         });
@@ -221,6 +224,7 @@ impl Kernel for Lu {
         let factors = self.needs_factors(evidence).then(|| Factors {
             lu: Residues::scratch(modulus, self.entries.len()),
             stride: self.cols,
+            is_packed: false,
             swaps: Buffer::scratch(self.count() * self.rows),
             pivot_cols: vec![Vec::new(); if self.reveals_rank { self.count() } else { 0 }],
         });

@@ -156,14 +156,19 @@ fn a_rank_needs_an_echelon_form_with_those_pivots() {
 /// Whether the certificate notices the smallest error in one word of the values, or of the factors.
 fn notices(request: &Request, [m, prime]: [u64; 2], in_factors: bool, index: usize) -> bool {
     let Response::Determinants(mut found) = certified_response(request) else { unreachable!() };
-    let (words, index) = match &mut found.factors {
-        // The index is that of an entry, whatever the stride.
-        Some(Factors { lu, stride, swaps, .. }) if in_factors => {
-            (lu, index / swaps.len() * *stride + index % swaps.len())
+    let spoil = |words: &mut Residues, index| words.set(index, Modulus::new(m).add(words.get(index), m / prime));
+    match &mut found.factors {
+        Some(Factors { lu, stride, swaps, is_packed, .. }) if in_factors => {
+            let row_start = index / swaps.len() * *stride;
+            let col = index % swaps.len();
+            if *is_packed {
+                lu.set(row_start + col / 32, lu.get(row_start + col / 32) ^ 1 << (col % 32));
+            } else {
+                spoil(lu, row_start + col);
+            }
         }
-        _ => (&mut found.values, index),
-    };
-    words.set(index, Modulus::new(m).add(words.get(index), m / prime));
+        _ => spoil(&mut found.values, index),
+    }
     certificate::check(request, &Response::Determinants(found), &mut fastrand::Rng::with_seed(5)).is_err()
 }
 

@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::footprint::{ITEM_BYTES, PENDING_BYTES, digit_bytes, integer_bytes, long_work_bytes};
 use crate::arith::{Crt, MAX_EXACT_BITS, Modulus, Residues, primes_for_bits, reduce_by_all, residue};
-use crate::error::{Error, Result};
+use crate::error::{Error, GIVE_MODULUS, Result};
 use crate::memory::Reservation;
 use dashu_int::IBig;
 use rayon::prelude::*;
@@ -101,6 +101,19 @@ impl Unknowns {
         usable: impl Fn(Modulus) -> bool,
         compute: impl Fn(Modulus, [Residues; INPUTS]) -> F,
     ) -> Result<Vec<IBig>> {
+        let integers = self.least_with_residues(context, inputs, usable, compute).await?;
+        check_consistent(bit_length(&integers) <= self.bits)?;
+        Ok(integers)
+    }
+
+    /// The same if `bits` is only a guess. These are right modulo a product of primes above 2^(`bits` + 1).
+    pub async fn least_with_residues<const INPUTS: usize, F: Future<Output = Result<Residues>>>(
+        &self,
+        context: &Context,
+        inputs: [&[IBig]; INPUTS],
+        usable: impl Fn(Modulus) -> bool,
+        compute: impl Fn(Modulus, [Residues; INPUTS]) -> F,
+    ) -> Result<Vec<IBig>> {
         context.memory().admit(self.residue_bytes() + self.rebuilding_bytes(), "the exact answer")?;
         let _residues = context.reserve(self.residue_bytes(), "the exact answer")?;
         // Nothing estimates the time for reducing and rebuilding many integers, or long ones.
@@ -113,9 +126,7 @@ impl Unknowns {
         let crt = Crt::new(&primes);
         let words: Vec<&[u32]> = residues.iter().map(Residues::words).collect();
         let rebuild = |index: usize| crt.signed(|prime| words[prime][index].into());
-        let integers: Vec<IBig> = (0..self.count).into_par_iter().map(rebuild).collect();
-        check_consistent(bit_length(&integers) <= self.bits)?;
-        Ok(integers)
+        Ok((0..self.count).into_par_iter().map(rebuild).collect())
     }
 
     pub fn primes(&self, usable: impl Fn(Modulus) -> bool) -> Result<Vec<Modulus>> {
@@ -159,7 +170,7 @@ pub fn choose_primes(bits: u64, product_len: usize, usable: impl Fn(Modulus) -> 
 }
 
 pub fn too_few_primes() -> Error {
-    Error::limit("too few primes suit this exact answer; give `mod`")
+    Error::limit(format!("too few primes suit this exact answer{GIVE_MODULUS}"))
 }
 
 /// Checks integers that were found without primes against what `compute` finds modulo one, as in [`Unknowns::solve`].
@@ -189,7 +200,7 @@ pub fn admit_bits(bits: u64) -> Result<()> {
     if bits <= MAX_EXACT_BITS {
         return Ok(());
     }
-    Err(Error::limit(format!("the exact answer may have {bits} bits, and the limit is {MAX_EXACT_BITS}; give `mod`")))
+    Err(Error::limit(format!("the exact answer may have {bits} bits, and the limit is {MAX_EXACT_BITS}{GIVE_MODULUS}")))
 }
 
 pub fn reduce(integers: &[IBig], modulus: Modulus) -> Residues {

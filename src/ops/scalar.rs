@@ -78,8 +78,11 @@ impl Scalar {
         if base.is_one() {
             return Ok(self);
         }
-        admit_bits((base.bit_len() as u64 - 1).saturating_mul(exponent as u64))?;
         let (numerator, _) = self.to_fraction().into_parts();
+        if numerator.is_zero() {
+            return Ok(Self::reduced(numerator, modulus));
+        }
+        admit_bits((base.bit_len() as u64 - 1).saturating_mul(exponent as u64))?;
         Ok(Integers::new(modulus).over(vec![numerator], &base.pow(exponent))?.storage.get(0))
     }
 

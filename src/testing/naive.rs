@@ -46,7 +46,7 @@ fn elimination(request: &Lu) -> Determinants {
     let factors = request.reveals_rank.then(|| {
         let matrices = entries.chunks(request.rows * request.cols);
         let pivot_cols = matrices.map(|matrix| independent_cols(matrix, request.cols, request.ring.prime)).collect();
-        Factors { lu: nothing(), stride: 0, swaps: Vec::new().into(), pivot_cols }
+        Factors { lu: nothing(), stride: 0, is_packed: false, swaps: Vec::new().into(), pivot_cols }
     });
     let values = if request.is_square() { determinants(request) } else { nothing() };
     Determinants { values, factors }

@@ -69,7 +69,7 @@ fn bad_jobs_get_their_place_and_cause_while_others_finish() {
         (br#"{"op":"det","matrx":[[1]]}"#, "invalid-input", "did you mean `matrix`"),
         (br#"{"op":"det","mod":7,"matrix":{"random":{"shape":[1e18,1e18],"seed":1}}}"#, "limit", "memory"),
         (br#"{"op":"det","mod":7,"mod":5,"matrix":[]}"#, "invalid-input", "`mod` is given twice"),
-        (br#"{"op":"det","matrix":[[1.5]]}"#, "invalid-input", "at [0][0]: `1.5` is not an integer"),
+        (br#"{"op":"det","matrix":[["1.5x"]]}"#, "invalid-input", "at [0][0]: `1.5x` is not a number"),
         (br#"{"op":"sg-table","game":0.10,"len":5}"#, "invalid-input", "game: expected a string"),
         (b"{\"id\":\"\xe9\"}", "invalid-input", "byte 8 is not UTF-8"),
     ];

@@ -40,7 +40,7 @@ fn bad_input_names_its_line_and_token_and_prints_nothing() {
         ("2\n1 5\n2\n1 2\n3\n", "line 5: the input ends in `matrix`, after 3 of its 4 tokens"),
         ("3\n1 5\n1 6\n", "line 3: the input ends after 2 of 3 repeats"),
         ("1\n1 5\n\n77", "line 4: `77` is left over"),
-        ("2\n1 5\n2\n1 2\n3 x4\n", "case 2, from line 3: matrix: line 5: `x4` is not an integer"),
+        ("2\n1 5\n2\n1 2\n3 x4\n", "case 2, from line 3: matrix: line 5: `x4` is not a number"),
         ("1\nfour\n", "line 2: n: `four` is not"),
         ("1\n-1\n", "line 2: the size of matrix: -1"),
         ("1\n99999999999 1", "the input ends in `matrix`"),

@@ -61,6 +61,17 @@ fn fractions_come_from_files_and_pipes_unless_they_look_rounded() {
     scratch.run("det --matrix @third.txt").fails(1, "line 2");
     scratch.run("rank --mod 7 --matrix @third.txt").fails(1, "probably rounded");
     assert_eq!(scratch.run("det --matrix [[0.3333333333333]]").ok(), "3333333333333/10000000000000\n");
+    finish(&mut scratch.command("taylor-shift --layout 'values[2] by'"), "1 1 0.3333333333333")
+        .fails(1, "probably rounded");
+}
+
+#[test]
+fn a_pipe_is_reduced_if_its_long_numbers_do_not_fit() {
+    let numbers = format!("1{}3\n", "0".repeat(44)).repeat(150_000);
+    let scratch = Scratch::new();
+    let convolve = |b| scratch.command(&format!("convolve --a @- --b {b} --mod 1000 --pick [5] --memory 16M"));
+    assert_eq!(finish(&mut convolve("[2]"), numbers.as_str()).ok(), "6\n");
+    finish(&mut convolve("[0.5]"), numbers).fails(1, "exact numbers do not fit");
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! tabulated, so that a word of factors costs 16 additions of rows and not 32 on average.
 
 use super::view::{Block, BlockMut};
-use crate::arith::simd::{Simd, vectorized};
+use crate::arith::simd::{MAX_LANES, Simd, vectorized};
 use crate::arith::{Buffer, Residues, Word};
 use crate::cpu::Resources;
 use crate::kernel::{Determinants, Factors, Lu};
@@ -14,14 +14,16 @@ use std::ops::Range;
 const WORD_BITS: usize = u64::BITS as usize;
 /// The rows that one table sums.
 const TABLE_ROWS: usize = 4;
-/// The words that are added at a time: a cache line.
-const LINE: usize = 8;
-/// The tables for so many lines of a row stay in the second-level cache.
-const TABLE_LINES: usize = 8;
+const TABLES: usize = WORD_BITS / TABLE_ROWS;
+/// The tables for so many vectors of a row stay in the first-level cache.
+const TABLE_VECTORS: usize = 2;
+/// The words of the widest vector.
+const LINE: usize = MAX_LANES / 2;
 
-type Line = [u64; LINE];
+/// For one vector of columns, the sums of each four rows.
+type Tables<S> = [[<S as Simd>::Vector; 1 << TABLE_ROWS]; TABLES];
 
-/// Its rows are whole lines.
+/// Its rows are whole vectors.
 struct BitMatrix {
     words: Buffer<u64>,
     stride: usize,
@@ -59,55 +61,54 @@ impl BitMatrix {
     }
 }
 
-/// Adds to each row of `targets` the rows of `sources` that the bits of its factor choose, in these lines.
+/// Adds to each row of `targets` the rows of `sources` that the bits of its factor choose, from a word of columns on.
+///
+/// Up to a vector of columns before that word is added too.
 fn add_sums<S: Simd>(
     simd: S,
     resources: Resources,
-    [sources, targets]: [&mut [u64]; 2],
-    stride: usize,
-    lines: Range<usize>,
+    sources: &[u64],
+    targets: &mut [u64],
+    words: Range<usize>,
     factors: &[u64],
 ) {
-    let table_count = (sources.len() / stride).div_ceil(TABLE_ROWS);
-    let mut tables = Buffer::<u64>::scratch((table_count << TABLE_ROWS) * TABLE_LINES * LINE);
-    let tables: &mut [Line] = tables.as_chunks_mut().0;
-    let sources: &[Line] = sources.as_chunks().0;
-    let stride = stride / LINE;
-    for first in lines.clone().step_by(TABLE_LINES) {
-        let width = TABLE_LINES.min(lines.end - first);
-        let at = |table: usize, sum: usize, line: usize| ((line * table_count + table) << TABLE_ROWS) + sum;
+    let vector_words = size_of::<S::Vector>() / size_of::<u64>();
+    let stride = words.end / vector_words;
+    let sources: &[S::Vector] = bytemuck::cast_slice(sources);
+    let targets: &mut [S::Vector] = bytemuck::cast_slice_mut(targets);
+    let mut tables = Buffer::<u64>::scratch((TABLE_VECTORS.min(stride) * TABLES * vector_words) << TABLE_ROWS);
+    let tables: &mut [Tables<S>] = bytemuck::cast_slice_mut(&mut tables);
+    for first in (words.start / vector_words..stride).step_by(TABLE_VECTORS) {
+        let tables = &mut tables[..TABLE_VECTORS.min(stride - first)];
         vectorized!(simd, {
-            for line in 0..width {
-                for table in 0..table_count {
-                    tables[at(table, 0, line)] = [0; LINE];
-                    for sum in 1..1usize << TABLE_ROWS {
+            for (vector, tables) in (first..).zip(&mut *tables) {
+                for (index, table) in tables.iter_mut().enumerate() {
+                    table[0] = simd.splat(0);
+                    for sum in 1..table.len() {
                         // A sum is an earlier one plus its lowest row. No factor chooses a row that is not there.
-                        let row = table * TABLE_ROWS + sum.trailing_zeros() as usize;
-                        let lowest = sources.get(row * stride + first + line).unwrap_or(&[0; LINE]);
-                        tables[at(table, sum, line)] = xor(tables[at(table, sum & (sum - 1), line)], lowest);
+                        let row = index * TABLE_ROWS + sum.trailing_zeros() as usize;
+                        let lowest = sources.get(row * stride + vector).unwrap_or(&table[0]);
+                        table[sum] = simd.xor(table[sum & (sum - 1)], *lowest);
                     }
                 }
             }
         });
         let tables = &*tables;
-        let add = |(rows, factors): (&mut [Line], &[u64])| {
+        let add = |(rows, factors): (&mut [S::Vector], &[u64])| {
             vectorized!(simd, {
-                for (row, &factor) in rows.chunks_mut(stride).zip(factors).filter(|&(_, &factor)| factor != 0) {
-                    for (target, tables) in
-                        row[first..][..width].iter_mut().zip(tables.chunks(table_count << TABLE_ROWS))
-                    {
+                for (row, &factor) in rows.chunks_exact_mut(stride).zip(factors).filter(|&(_, &factor)| factor != 0) {
+                    for (target, tables) in row[first..].iter_mut().zip(tables) {
                         let mut sum = *target;
-                        for (index, table) in tables.as_chunks::<{ 1 << TABLE_ROWS }>().0.iter().enumerate() {
-                            sum = xor(sum, &table[(factor >> (index * TABLE_ROWS)) as usize % table.len()]);
+                        for (index, table) in tables.iter().enumerate() {
+                            sum = simd.xor(sum, table[(factor >> (index * TABLE_ROWS)) as usize % table.len()]);
                         }
                         *target = sum;
                     }
                 }
             })
         };
-        let targets: &mut [Line] = targets.as_chunks_mut().0;
-        let share =
-            factors.len().div_ceil(resources.own_threads).max(resources.cutoffs.task_terms / (128 * width)).max(1);
+        let least_share = resources.cutoffs.task_terms / (128 * tables.len());
+        let share = factors.len().div_ceil(resources.own_threads).max(least_share).max(1);
         if share >= factors.len() {
             add((targets, factors));
         } else {
@@ -116,24 +117,16 @@ fn add_sums<S: Simd>(
     }
 }
 
-#[inline(always)]
-fn xor(mut line: Line, other: &Line) -> Line {
-    for (word, other) in line.iter_mut().zip(other) {
-        *word ^= other;
-    }
-    line
-}
-
 /// C -= A B on one thread. No size is 0.
 pub fn sub_product<S: Simd, W: Word>(simd: S, resources: Resources, c: BlockMut<W>, a: Block<W>, b: Block<W>) {
     let resources = Resources { own_threads: 1, ..resources };
     let mut product = BitMatrix::zeroed(c.rows(), c.cols());
     let a = BitMatrix::pack(simd, a);
-    let mut b = BitMatrix::pack(simd, b);
+    let b = BitMatrix::pack(simd, b);
     let stride = b.stride;
-    for (word, sources) in b.words.chunks_mut(WORD_BITS * stride).enumerate().take_while(|_| !resources.stop.is_due()) {
+    for (word, sources) in b.words.chunks(WORD_BITS * stride).enumerate().take_while(|_| !resources.stop.is_due()) {
         let factors: Vec<u64> = a.words.chunks(a.stride).map(|row| row[word]).collect();
-        add_sums(simd, resources, [sources, &mut product.words], stride, 0..stride / LINE, &factors);
+        add_sums(simd, resources, sources, &mut product.words, 0..stride, &factors);
     }
     product.unpack(simd, c, |entry, bit| entry ^ bit);
 }
@@ -156,10 +149,20 @@ pub fn factor<S: Simd>(simd: S, resources: Resources, request: &Lu) -> Determina
     let is_regular = || (0..rows).all(|i| matrix.words[i * matrix.stride + i / WORD_BITS] >> (i % WORD_BITS) & 1 == 1);
     let values = Residues::collect(request.ring.modulus, request.is_square().then(|| is_regular().into()));
     let factors = request.needs_factors(resources.evidence).then(|| {
+        let pivot_cols = if request.reveals_rank { vec![pivot_cols] } else { Vec::new() };
+        if !request.needs_factors(false) {
+            let halves = matrix.words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]).collect();
+            return Factors {
+                lu: Residues::Narrow(halves),
+                stride: 2 * matrix.stride,
+                is_packed: true,
+                swaps,
+                pivot_cols,
+            };
+        }
         let mut lu = Buffer::<u32>::scratch(rows * cols);
         matrix.unpack(simd, BlockMut::new(&mut lu, cols, cols), |_, bit| bit);
-        let pivot_cols = if request.reveals_rank { vec![pivot_cols] } else { Vec::new() };
-        Factors { lu: Residues::Narrow(lu), stride: cols, swaps, pivot_cols }
+        Factors { lu: Residues::Narrow(lu), stride: cols, is_packed: false, swaps, pivot_cols }
     });
     Determinants { values, factors }
 }
@@ -217,8 +220,8 @@ impl BitElimination {
         let stride = self.matrix.stride;
         let steps = self.pivot_cols.len() - first_step;
         let rows = &mut self.matrix.words[first_step * stride..];
-        // Whole lines are added, so the pivots' rows are copied with zeros up to the end of the panel.
-        let mut sources = rows[..steps * stride].to_vec();
+        // Whole vectors are added, so the pivots' rows are copied with zeros up to the end of the panel.
+        let mut sources = Buffer::copy_of(&rows[..steps * stride]);
         vectorized!(simd, {
             for step in 0..steps {
                 let (earlier, rest) = sources.split_at_mut(step * stride);
@@ -232,15 +235,8 @@ impl BitElimination {
             }
         });
         if steps > 0 {
-            let lines = (word + 1) / LINE..stride / LINE;
-            add_sums(
-                simd,
-                resources,
-                [&mut sources, &mut rows[steps * stride..]],
-                stride,
-                lines,
-                &panel.multipliers[steps..],
-            );
+            let below = &mut rows[steps * stride..];
+            add_sums(simd, resources, &sources, below, word + 1..stride, &panel.multipliers[steps..]);
         }
         // The multipliers go to the columns of their steps. Those lie in this word, or among the zeros left of it.
         for ((row, upper), multipliers) in rows.chunks_mut(stride).zip(panel.upper).zip(panel.multipliers) {

@@ -17,8 +17,13 @@ impl CpuKernel for Hessenberg {
         let (swaps, coefficients) = with_words!(&mut form, words => {
             (reduce(simd, self, words, resources), polynomial(simd, self, words, resources))
         });
-        let factors =
-            resources.evidence.then(|| Factors { lu: form, stride: self.order, swaps, pivot_cols: Vec::new() });
+        let factors = resources.evidence.then(|| Factors {
+            lu: form,
+            stride: self.order,
+            is_packed: false,
+            swaps,
+            pivot_cols: Vec::new(),
+        });
         Determinants { values: Residues::collect(self.ring.modulus, coefficients), factors }
     }
 }

@@ -23,15 +23,15 @@ pub struct LaneStack<S: Simd> {
     cells: Buffer<u32>,
     /// The cell of each entry of a matrix, row by row.
     places: Vec<usize>,
-    /// For each matrix, its exchanges.
-    swaps: Vec<u32>,
+    /// For each set and step, the row that was exchanged.
+    swaps: Vec<S::Vector>,
 }
 
 impl<S: Simd> LaneStack<S> {
     pub fn new(ring: Narrow<S>, modulus: Modulus, order: usize) -> Self {
         let matrices = Self::capacity(order);
         let cells = Buffer::scratch(matrices * order * Self::stride(order));
-        let swaps = vec![0; matrices * order];
+        let swaps = vec![bytemuck::Zeroable::zeroed(); matrices / S::LANES * order];
         let radix = if ring.m == 2 { 1 } else { modulus.reduce(1 << 32) };
         let units = Units { montgomery: Montgomery::new(ring), modulus, radix };
         let first_product = modulus.pow(radix, order as u64) as u32;
@@ -92,8 +92,8 @@ impl<S: Simd> LaneStack<S> {
                     let column = Line { first: diagonal, count: n - step, gap: stride, along: 1 };
                     reduce_line(sums, matrix, fixed, column);
                 }
-                let swaps = &mut self.swaps[set * S::LANES * n..][..S::LANES * n];
-                pivots[set] = exchange_rows(ring, matrix, n, step, swaps, &mut products[set]);
+                let swap = &mut self.swaps[set * n + step];
+                pivots[set] = exchange_rows(ring, matrix, n, step, swap, &mut products[set]);
                 products[set] = units.mul(products[set], matrix[diagonal]);
                 if step > 0 {
                     fixed.copy_from_slice(&matrix[step * stride..][..step]);
@@ -138,7 +138,11 @@ impl<S: Simd> LaneStack<S> {
                 }
             }
         }
-        swaps.copy_from_slice(&self.swaps[..swaps.len()]);
+        for (index, swaps) in swaps.chunks_exact_mut(n).enumerate() {
+            for (swap, of_set) in swaps.iter_mut().zip(&self.swaps[index / S::LANES * n..]) {
+                *swap = S::lanes(of_set)[index % S::LANES];
+            }
+        }
     }
 }
 
@@ -205,30 +209,40 @@ fn exchange_rows<S: Simd>(
     matrix: &mut [S::Vector],
     n: usize,
     step: usize,
-    swaps: &mut [u32],
+    swap: &mut S::Vector,
     product: &mut S::Vector,
 ) -> S::Vector {
+    let s = ring.simd;
     let stride = matrix.len() / n;
-    for lane in 0..S::LANES {
-        swaps[lane * n + step] = step as u32;
-    }
-    if S::lanes(&matrix[step * stride + step]).iter().fold(true, |all, &pivot| all & (pivot != 0)) {
-        return matrix[step * stride + step];
-    }
-    let words: &mut [u32] = bytemuck::cast_slice_mut(matrix);
-    let mut pivots = ring.simd.splat(1);
-    for lane in 0..S::LANES {
-        let at = |row: usize, col: usize| (row * stride + col) * S::LANES + lane;
-        let Some(row) = (step..n).find(|&row| words[at(row, step)] != 0) else { continue };
-        S::lanes_mut(&mut pivots)[lane] = words[at(row, step)];
-        if row != step {
-            (0..n).for_each(|col| words.swap(at(step, col), at(row, col)));
-            swaps[lane * n + step] = row as u32;
-            let product = &mut S::lanes_mut(product)[lane];
-            *product = (ring.m - *product) % ring.m;
+    let one = s.splat(1);
+    let (top, below) = matrix[step * stride..].split_at_mut(stride);
+    *swap = s.splat(step as u32);
+    // 1 in each lane that still has no pivot.
+    let mut lacking = s.sub(one, s.min(top[step], one));
+    for (offset, row) in (1..).zip(below.chunks_exact_mut(stride)) {
+        if is_zero::<S>(lacking) {
+            break;
         }
+        let chosen = s.min(lacking, row[step]);
+        if is_zero::<S>(chosen) {
+            continue;
+        }
+        for (upper, lower) in top[..n].iter_mut().zip(row) {
+            let difference = s.mul_low(s.xor(*upper, *lower), chosen);
+            *upper = s.xor(*upper, difference);
+            *lower = s.xor(*lower, difference);
+        }
+        let negated_part = s.mul_low(*product, chosen);
+        *product = ring.sub(s.sub(*product, negated_part), negated_part);
+        *swap = s.add(*swap, s.mul_low(chosen, s.splat(offset)));
+        lacking = s.sub(lacking, chosen);
     }
-    pivots
+    s.add(top[step], lacking)
+}
+
+#[inline(always)]
+fn is_zero<S: Simd>(vector: S::Vector) -> bool {
+    S::lanes(&vector).iter().fold(0, |any, &lane| any | lane) == 0
 }
 
 /// Lane-by-lane products and inverses, with Montgomery's radix R; modulo 2, R is 1.

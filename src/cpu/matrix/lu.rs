@@ -52,6 +52,7 @@ fn lone_matrix<P: Scheme>(algebra: Algebra<P>, request: &Lu) -> Determinants {
     let factors = request.needs_factors(algebra.resources.evidence).then(|| Factors {
         lu: P::residues(work.lu),
         stride: work.stride,
+        is_packed: false,
         swaps: work.swaps.into(),
         pivot_cols: if request.reveals_rank { vec![work.pivot_cols] } else { Vec::new() },
     });

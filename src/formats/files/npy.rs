@@ -6,7 +6,7 @@ use crate::formats::number::significant_digits;
 use crate::formats::target::Target;
 use crate::memory::MemoryLimit;
 use crate::ops::{Array, Extent};
-use npyz::{DType, NpyFile, Order, TypeChar};
+use npyz::{DType, NpyFile, Order, TypeChar, TypeRead};
 use std::io::{BufReader, Read};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
@@ -112,11 +112,20 @@ fn entries<T: npyz::Deserialize>(
     order: &StoredOrder,
     mut visit: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    for (stored_at, entry) in file.data::<T>().map_err(damaged)?.enumerate() {
-        visit(entry.map_err(damaged)?).map_err(|error| {
-            let index = if order.is_fortran { reverse_axes(stored_at, order.shape.iter()) } else { stored_at };
-            error.at(Extent::Shape(order.shape.clone()).place(index))
-        })?;
+    const CHUNK_LEN: usize = 1 << 13;
+    let decoder = T::reader(&file.dtype()).map_err(damaged)?;
+    let len = file.len() as usize;
+    let mut data = file.into_inner();
+    let mut chunk = vec![0; CHUNK_LEN * size_of::<T>()];
+    for first in (0..len).step_by(CHUNK_LEN) {
+        let chunk = &mut chunk[..CHUNK_LEN.min(len - first) * size_of::<T>()];
+        data.read_exact(chunk).map_err(damaged)?;
+        for (stored_at, bytes) in (first..).zip(chunk.chunks_exact(size_of::<T>())) {
+            visit(decoder.read_one(bytes).map_err(damaged)?).map_err(|error| {
+                let index = if order.is_fortran { reverse_axes(stored_at, order.shape.iter()) } else { stored_at };
+                error.at(Extent::Shape(order.shape.clone()).place(index))
+            })?;
+        }
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::description::{Item, Layout};
 use crate::error::{Error, Result};
 use crate::expr::{Expr, Number};
-use crate::formats::number::{parse_fraction, parse_size};
+use crate::formats::number::{check_saved_decimal, parse_fraction, parse_size};
 use crate::formats::source::{GivenField, Source};
 use crate::formats::text::{at_line, shown, utf8, words};
 use crate::formats::tokens::{Tokens, skip_words};
@@ -106,6 +106,10 @@ impl<'a> Cursor<'a, '_> {
                 record.values.push(Number::ZERO);
             }
             if let Some(field) = field {
+                // A shift is read like the entries of a sequence. A probability may have any number of decimals.
+                if field.name == "by" {
+                    check_saved_decimal(token.as_bytes())?;
+                }
                 record.fields.push(GivenField { field, source: Source::Scalar(Text::Plain(token.into())) });
             }
             Ok(())

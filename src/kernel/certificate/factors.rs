@@ -29,7 +29,8 @@ fn factors_hold<W: Word>(
     let Lu { rows, cols, .. } = *request;
     let count = request.count();
     let stride = factors.stride;
-    let has_right_sizes = stride >= cols
+    let may_be_packed = request.ring.modulus.get() == 2 && !request.needs_factors(false);
+    let has_right_sizes = if factors.is_packed { may_be_packed && 32 * stride >= cols } else { stride >= cols }
         && factors.lu.len() == count * rows * stride
         && factors.swaps.len() == count * rows
         && factors.pivot_cols.len() == if request.reveals_rank { count } else { 0 };
@@ -45,6 +46,7 @@ fn factors_hold<W: Word>(
         a: &entries[index * rows * cols..][..rows * cols],
         lu: &lu[index * rows * stride..][..rows * stride],
         stride,
+        is_packed: factors.is_packed,
         swaps: &factors.swaps[index * rows..][..rows],
     };
     let read_off_rightly = |index: usize| {
@@ -63,6 +65,7 @@ struct Factored<'a, W> {
     a: &'a [W],
     lu: &'a [W],
     stride: usize,
+    is_packed: bool,
     swaps: &'a [u32],
 }
 
@@ -79,15 +82,28 @@ impl<W: Word> Factored<'_, W> {
     }
 
     fn multiplies_back(&self, vectors: &Vectors) -> bool {
-        let Some(source_rows) = permutation(self.swaps).filter(|_| self.is_reduced()) else { return false };
-        let lower = Rows { words: self.lu, stride: self.stride, cols: self.rows.min(self.cols), part: Part::UnitLower };
+        let Some(source_rows) = permutation(self.swaps).filter(|_| self.is_packed || self.is_reduced()) else {
+            return false;
+        };
+        let lower = Rows {
+            words: self.lu,
+            stride: self.stride,
+            cols: self.rows.min(self.cols),
+            part: Part::UnitLower,
+            is_packed: self.is_packed,
+        };
         let upper = Rows { cols: self.cols, part: Part::Upper, ..lower };
         vectors.times(lower).times(upper) == vectors.scattered(&source_rows).times(Rows::whole(self.a, self.cols))
     }
 
+    fn pivot(&self, step: usize) -> u64 {
+        let row = &self.lu[step * self.stride..];
+        if self.is_packed { row[step / 32].into() >> (step % 32) & 1 } else { row[step].into() }
+    }
+
     fn determinant(&self) -> u64 {
         self.swaps.iter().enumerate().fold(1, |product, (step, &other)| {
-            let product = self.ring.mul(product, self.lu[step * self.stride + step].into());
+            let product = self.ring.mul(product, self.pivot(step));
             if other as usize == step { product } else { self.ring.neg(product) }
         })
     }

@@ -26,6 +26,8 @@ pub struct Rows<'a, W> {
     pub stride: usize,
     pub cols: usize,
     pub part: Part,
+    /// Modulo 2: each word holds 32 entries.
+    pub is_packed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +40,7 @@ pub enum Part {
 
 impl<'a, W: Word> Rows<'a, W> {
     pub fn whole(words: &'a [W], cols: usize) -> Self {
-        Self { words, stride: cols, cols, part: Part::Whole }
+        Self { words, stride: cols, cols, part: Part::Whole, is_packed: false }
     }
 
     /// The columns within `cols` that count in a row. Neither end ever falls from one row to the next.
@@ -58,14 +60,21 @@ impl<'a, W: Word> Rows<'a, W> {
     fn tile<S: Simd>(&self, s: S, rows: Range<usize>, first_col: usize) -> [S::Vector; TILE_ROWS] {
         /// Any part of this is a mask that changes from 0 to 1 at some lane.
         const STEP: [[u32; MAX_LANES]; 2] = [[0; MAX_LANES], [1; MAX_LANES]];
-        let words: &[u32] = bytemuck::cast_slice(self.words);
-        let meets_diagonal = self.part != Part::Whole && first_col < rows.end && rows.start < first_col + S::LANES;
+        let words: &[u32] = bytemuck::cast_slice(&self.words[rows.start * self.stride + first_col..]);
         let mut tile = [s.splat(0); TILE_ROWS];
-        for (vector, row) in tile.iter_mut().zip(rows) {
-            let words = &words[row * self.stride + first_col..];
-            prefetch(words, 2 * TILE_ROWS * self.stride, 1);
-            *vector = s.load_padded(words);
-            if meets_diagonal {
+        if rows.len() == TILE_ROWS && words.len() >= (TILE_ROWS - 1) * self.stride + S::LANES {
+            // Nearly all tiles are whole, and this loop has a fixed length.
+            for (row, vector) in tile.iter_mut().enumerate() {
+                prefetch(words, (row + 2 * TILE_ROWS) * self.stride, 1);
+                *vector = s.load(&words[row * self.stride..]);
+            }
+        } else {
+            for (row, vector) in tile[..rows.len()].iter_mut().enumerate() {
+                *vector = s.load_padded(&words[row * self.stride..]);
+            }
+        }
+        if self.part != Part::Whole && first_col < rows.end && rows.start < first_col + S::LANES {
+            for (vector, row) in tile.iter_mut().zip(rows.start..) {
                 let lanes_below = row.saturating_sub(first_col).min(S::LANES);
                 let upper = s.mul_low(*vector, s.load(&STEP.as_flattened()[MAX_LANES - lanes_below..]));
                 *vector = if self.part == Part::Upper { upper } else { s.sub(*vector, upper) };
@@ -140,6 +149,10 @@ impl Vectors {
     fn sum_bits<W: Word>(&self, matrix: Rows<W>, cols: Range<usize>, sums: &mut [u64]) {
         for (row, &bits) in self.entries.iter().enumerate() {
             let span = matrix.span(row, &cols);
+            if matrix.is_packed {
+                add_packed(&matrix.words[row * matrix.stride..], span, bits, cols.start, sums);
+                continue;
+            }
             for (sum, &word) in
                 sums[span.start - cols.start..].iter_mut().zip(&matrix.words[row * matrix.stride..][span])
             {
@@ -216,4 +229,18 @@ fn add_tile<S: Simd>(
         highs = s.add_wide(highs, s.mul_wide(s.high(terms), s.splat(1)));
     }
     [wrapped, highs]
+}
+
+/// Adds `bits` to the sum of each column of the span in which a packed row has 1. The sums start at a whole word.
+#[inline(always)]
+fn add_packed<W: Word>(row: &[W], span: Range<usize>, bits: u64, first_col: usize, sums: &mut [u64]) {
+    for ((first, sums), &word) in (first_col..).step_by(32).zip(sums.chunks_mut(32)).zip(&row[first_col / 32..]) {
+        let below = |col: usize| (1u64 << col.saturating_sub(first).min(32)) - 1;
+        let word = word.into() & below(span.end) & !below(span.start);
+        if word != 0 {
+            for (bit, sum) in sums.iter_mut().enumerate() {
+                *sum ^= bits & (word >> bit & 1).wrapping_neg();
+            }
+        }
+    }
 }

@@ -5,6 +5,9 @@ use crate::ops::entries::Rows;
 use crate::ops::graph::Numbering;
 use std::collections::HashMap;
 
+const TABULATED_LETTERS: usize = 8;
+const TABULATED_LEN: usize = 1 << 12;
+
 fn at_pattern(index: usize) -> impl Fn(Error) -> Error {
     move |error| error.at(format_args!("patterns: at [{index}]"))
 }
@@ -71,9 +74,25 @@ impl Pattern {
         matched + usize::from(self.letters[matched] == letter)
     }
 
-    /// The longest end of `text` that starts this pattern; `None` if the text contains it.
-    pub fn overlap(&self, text: &[usize]) -> Option<usize> {
-        text.iter()
-            .try_fold(0, |matched, &letter| Some(self.advance(matched, letter)).filter(|&len| len < self.letters.len()))
+    /// Gives the longest end of a text that starts this pattern, or `None` if the text contains it.
+    ///
+    /// With few letters the automaton's branches could not be predicted, so its steps are tabulated.
+    pub fn overlap_finder(&self, letter_count: usize) -> impl Fn(&[usize]) -> Option<usize> {
+        let len = self.letters.len();
+        let mut table: Vec<[u32; TABULATED_LETTERS]> = Vec::new();
+        if letter_count <= TABULATED_LETTERS && len <= TABULATED_LEN {
+            for (matched, &letter) in self.letters.iter().enumerate() {
+                let mut steps = if matched > 0 { table[self.borders[matched]] } else { Default::default() };
+                steps[letter] = matched as u32 + 1;
+                table.push(steps);
+            }
+        }
+        move |text| {
+            text.iter().try_fold(0, |matched, &letter| {
+                let next =
+                    table.get(matched).map_or_else(|| self.advance(matched, letter), |steps| steps[letter] as usize);
+                (next < len).then_some(next)
+            })
+        }
     }
 }

@@ -176,7 +176,7 @@ async fn pattern_race(context: &Context, input: PatternRaceInput) -> Result<Race
     context.memory().admit(28.0 * pairs, "patterns")?;
     let _overlaps = context.reserve(size_of::<usize>() as f64 * pairs, "patterns")?;
     let patterns: Vec<Pattern> = words.into_iter().map(Pattern::new).collect();
-    let overlaps = overlaps(&patterns)?;
+    let overlaps = overlaps(&patterns, count)?;
 
     let is_possible = |letter: &usize| letters.weights.get(*letter).is_none_or(|weight| !weight.is_zero());
     let runners: Vec<usize> =
@@ -187,18 +187,13 @@ async fn pattern_race(context: &Context, input: PatternRaceInput) -> Result<Race
     evaluate(context, Race { letters, patterns, runners, overlaps }, input.modulus).await
 }
 
-fn overlaps(patterns: &[Pattern]) -> Result<Vec<Vec<usize>>> {
-    let overlap = |first: usize, second: usize| {
-        if first == second {
-            return Ok(patterns[first].letters.len());
-        }
-        let overlap = patterns[first].overlap(&patterns[second].letters);
-        overlap.ok_or_else(|| Error::invalid(format!("[{second}] contains [{first}]")).at("patterns"))
-    };
-    let row = |first| {
+fn overlaps(patterns: &[Pattern], letter_count: usize) -> Result<Vec<Vec<usize>>> {
+    let row = |first: usize| {
+        let overlap_with = patterns[first].overlap_finder(letter_count);
         let mut row = Vec::with_capacity(patterns.len());
-        for second in 0..patterns.len() {
-            row.push(overlap(first, second)?);
+        for (second, Pattern { letters, .. }) in patterns.iter().enumerate() {
+            let overlap = if first == second { Some(letters.len()) } else { overlap_with(letters) };
+            row.push(overlap.ok_or_else(|| Error::invalid(format!("[{second}] contains [{first}]")).at("patterns"))?);
         }
         Ok(row)
     };

@@ -162,7 +162,7 @@ mod tests {
     #[test]
     fn the_bound_is_just_above_a_determinant_that_meets_it() {
         for shift in [0, 63, 64, 200, 70_000] {
-            let sign = |index: usize| if ((index / 8) & (index % 8)).count_ones() % 2 == 0 { 1 } else { -1 };
+            let sign = |index: usize| if ((index / 8) & (index % 8)).count_ones().is_multiple_of(2) { 1 } else { -1 };
             let entries: Vec<IBig> = (0..64).map(|index| IBig::from(sign(index)) << shift).collect();
             assert_eq!(determinant_bits(IntegerMatrix::square(8, &entries)), 13 + 8 * shift as u64);
         }

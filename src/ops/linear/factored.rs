@@ -5,6 +5,10 @@ use crate::arith::{Modulus, PrimePower};
 use crate::error::Result;
 use crate::kernel::{Lu, Solve};
 
+/// More blocks would save more products, but each has its own copy of L.
+const INVERSE_BLOCKS: usize = 4;
+const LEAST_BLOCK_COLS: usize = 256;
+
 /// P A = L U. The first [`Self::rank`] of its `source_rows`, in its `pivot_cols`, are a square with a unit determinant.
 pub struct Factored<'a> {
     /// As the kernel gives them. The rows may be longer than A's.
@@ -94,6 +98,30 @@ impl<'a> Factored<'a> {
         let sides = self.lu.like([order, cols], |row, col| side(self.source_rows[row], col))?;
         let halfway = substitute(lower, sides).await?;
         self.solve_upper(cols, |step, col| halfway.get(step, col)).await
+    }
+
+    /// The inverse of a square A with a unit determinant: that of U, times that of L, times P.
+    pub async fn inverse(&self) -> Result<Matrix<'a>> {
+        // The inverse of L is a lower triangle too, so a block of its columns needs only the rows from their first on.
+        let order = self.rank();
+        let width = order.div_ceil(INVERSE_BLOCKS).max(LEAST_BLOCK_COLS).next_multiple_of(64);
+        let mut blocks = Vec::new();
+        for first in (0..order).step_by(width) {
+            let rows = order - first;
+            let lower = self.lu.like([rows, rows], |row, step| self.lower(first + row, first + step))?;
+            let identity = self.lu.like([rows, width.min(rows)], |row, col| u64::from(row == col))?;
+            blocks.push(substitute(lower, identity).await?);
+        }
+        // For each column of the answer: its block, that block's first row, and its place there.
+        let mut places = vec![(&blocks[0], 0, 0); order];
+        for (step, &col) in self.source_rows.iter().enumerate() {
+            places[col] = (&blocks[step / width], step / width * width, step % width);
+        }
+        let side = |step: usize, col: usize| {
+            let (block, first, place) = places[col];
+            step.checked_sub(first).map_or(0, |row| block.get(row, place))
+        };
+        self.solve_upper(order, side).await
     }
 
     /// The X with U X = Y, where U is cut down to its pivots' rows and columns. `side` gives the entries of Y.

@@ -27,6 +27,8 @@ const DIGIT_BITS: f64 = 27.9;
 const SUMS: usize = 12;
 /// Their weights are below 2 to this power.
 const WEIGHT_BITS: u32 = 8;
+/// A denominator is first sought after so many steps.
+const FIRST_LOOK: usize = 4;
 /// Other jobs, and a cancellation, get their turn after so long.
 const SLICE: Duration = Duration::from_millis(200);
 
@@ -91,7 +93,8 @@ pub struct Lifter<'a> {
 /// How an attempt on one right side ended.
 enum Outcome {
     Integers(Vec<IBig>),
-    /// A divisor of the solution's denominator, but for a negligible chance.
+    /// A divisor of the solution's denominator. An early look may be misled, by a solution whose first digits are those
+    /// of a shorter fraction, and that costs only time.
     Denominator(UBig),
     OutOfSteps,
 }
@@ -131,7 +134,9 @@ impl<'a> Lifter<'a> {
         while columns.len() < sides.cols {
             let side = sides.select(context, &all_rows, &[columns.len()])?;
             let last_step = sure_steps(bits + denominator.bit_len() as u64, self.order);
-            match self.attempt(side.view(), &denominator, 4, last_step).await? {
+            // A denominator past the bound has false factors. Only the last look is then taken, which adds no more.
+            let first_look = if denominator.bit_len() as u64 <= bits { FIRST_LOOK } else { last_step };
+            match self.attempt(side.view(), &denominator, first_look, last_step).await? {
                 Outcome::Integers(column) => {
                     columns.push((HeldIntegers::new(context, [self.order, 1], column)?, denominator.clone()));
                 }
@@ -277,7 +282,9 @@ impl<'a> Lifter<'a> {
             };
             let sum = radix.integer(&digits.iter().map(next_digit).collect::<Vec<_>>());
             // Times the denominator so far, a sum has a numerator within the same bound, and what is left to find.
-            let Some(factor) = reconstruct_fraction(&(sum * &denominator), &power) else { return Ok(None) };
+            let factor = reconstruct_fraction(&(sum * &denominator), &power);
+            // The prime does not divide the determinant. Its powers come up where a sum's digits are mostly 0.
+            let Some(factor) = factor.filter(|factor| factor % self.prime.get() != 0) else { return Ok(None) };
             denominator *= factor;
         }
         Ok(Some(denominator))
@@ -292,6 +299,7 @@ fn sure_steps(bits: u64, order: usize) -> usize {
 
 #[inline(always)]
 fn reduce(prime: Modulus, sum: i128) -> u64 {
-    let magnitude = prime.reduce_double(sum.unsigned_abs());
+    let magnitude = sum.unsigned_abs();
+    let magnitude = u64::try_from(magnitude).map_or_else(|_| prime.reduce_double(magnitude), |word| prime.reduce(word));
     std::hint::select_unpredictable(sum < 0, prime.neg(magnitude), magnitude)
 }

@@ -2,7 +2,7 @@
 
 use super::{HeldIntegers, IntegerMatrix, Matrix, exact_product, square_order};
 use crate::arith::{MAX_EXACT_BITS, content, fraction};
-use crate::error::{Error, Result};
+use crate::error::{Error, GIVE_MODULUS, Result};
 use crate::ops::array::{Array, Storage};
 use crate::ops::cleared::Cleared;
 use crate::ops::context::Context;
@@ -157,7 +157,7 @@ impl Power {
         let bits = growth * (last_exponent / self.exponent) as f64 - log_order;
         if bits > MAX_EXACT_BITS as f64 {
             let cause = format!("the exact power has entries of more than {MAX_EXACT_BITS} bits, which is the limit");
-            return Err(Error::limit(format!("{cause}; give `mod`")));
+            return Err(Error::limit(format!("{cause}{GIVE_MODULUS}")));
         }
         Ok(())
     }

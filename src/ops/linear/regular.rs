@@ -1,22 +1,26 @@
 //! Square systems A X = B with one solution, for any modulus and exactly.
 
 use super::bounds::solution_bits;
+use super::exact_product::product;
 use super::exact_systems::has_kernel_vector;
 use super::factored::Factored;
 use super::integer_matrix::{HeldIntegers, IntegerMatrix};
 use super::lifting::{self, Cost, Lifter, Solution};
 use super::matrix::Matrix;
 use super::{bareiss, exact_systems};
-use crate::arith::{Modulus, PrimePower, Residues, factorize, join_prime_powers, residue};
-use crate::error::{Error, Result};
+use crate::arith::{Modulus, PrimePower, Residues, SplitMix64, bit_length, factorize, join_prime_powers, residue};
+use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Lu;
 use crate::ops::exact::{LONG_ENTRY_BITS, Unknowns, confirm, too_few_primes};
 use crate::ops::ring::Ring;
 use crate::ops::{Context, Entries, det};
-use dashu_int::IBig;
+use dashu_base::BitTest;
+use dashu_int::{IBig, UBig};
 
 /// Where primes are the faster way to the bound, lifting still gets this share of their time, in case the answer is short.
 const LIFTING_SHARE: f64 = 1.0 / 16.0;
+/// Each random sum of the sides shows a given factor of the denominator with a chance of at least a half.
+const SAMPLES: usize = 16;
 
 /// Both are row-major. The order is at least 1, and B has at least one column.
 pub struct System<E> {
@@ -52,7 +56,7 @@ pub async fn in_ring<R: Ring>(
         (Entries::Reduced(modulus, matrix), Entries::Reduced(_, sides)) => {
             let matrix = Matrix::new(context, modulus, [order, order], matrix)?;
             let sides = Matrix::new(context, modulus, shape, sides)?;
-            let solution = modular(matrix, sides.cols, |row, col| sides.get(row, col)).await?;
+            let solution = modular(matrix, Some(&sides)).await?;
             Ok((ring.elements(Entries::Reduced(modulus, solution)), ring.small(1)))
         }
         (Entries::Exact(matrix), Entries::Exact(sides)) => {
@@ -64,17 +68,21 @@ pub async fn in_ring<R: Ring>(
     }
 }
 
-/// X, for a matrix that is not empty. `side` gives the entries of B's `cols` columns.
-pub async fn modular(matrix: Matrix<'_>, cols: usize, side: impl Fn(usize, usize) -> u64 + Sync) -> Result<Residues> {
+/// X, for a matrix that is not empty. Without `sides`, B is the identity.
+pub async fn modular(matrix: Matrix<'_>, sides: Option<&Matrix<'_>>) -> Result<Residues> {
     let Matrix { context, modulus, rows: order, .. } = matrix;
-    let side = &side;
+    let cols = sides.map_or(order, |sides| sides.cols);
     let part = async |ring: PrimePower, matrix: Matrix<'_>| {
         let factored = Factored::square(ring, matrix).await?;
         if factored.rank() < order {
             let cause = format!("the matrix is singular modulo {}", ring.prime);
             return Err(Error::undefined(format!("{cause}, so one cannot invert its determinant")));
         }
-        Ok(factored.solve(cols, |row, col| ring.modulus.reduce(side(row, col))).await?.entries)
+        let solution = match sides {
+            Some(sides) => factored.solve(cols, |row, col| ring.modulus.reduce(sides.get(row, col))).await?,
+            None => factored.inverse().await?,
+        };
+        Ok(solution.entries)
     };
     let powers = factorize(modulus);
     if let [ring] = powers[..] {
@@ -136,14 +144,72 @@ pub async fn with_factors(
     // The denominator takes twice the bits, and then each side takes them once.
     let is_fastest = cost.nanoseconds((2 + sides.cols as u64) * bits) < otherwise;
     let steps = if is_fastest { usize::MAX } else { cost.steps_within(LIFTING_SHARE * otherwise) };
-    if steps > 4 * sides.cols {
+    if steps > 4 * sides.cols.min(SAMPLES) {
         let mut lifter = Lifter::new(context, matrix, factored)?;
         lifter.steps_left = steps;
-        if let Some(solution) = lifter.solve(sides, bits).await? {
+        let solution = if is_fastest || sides.cols <= SAMPLES {
+            lifter.solve(sides, bits).await?
+        } else {
+            by_sample(context, lifter, matrix, sides, bits).await?
+        };
+        if let Some(solution) = solution {
             return Ok(solution);
         }
     }
     by_cramer(context, matrix, sides, bits, by_bareiss < by_primes).await
+}
+
+/// Lifts a few random sums of the sides, which show X's denominator and the length of its numerators.
+async fn by_sample(
+    context: &Context,
+    mut lifter: Lifter<'_>,
+    matrix: IntegerMatrix<'_>,
+    sides: IntegerMatrix<'_>,
+    bits: u64,
+) -> Result<Option<Solution>> {
+    let choices = [IBig::ZERO, IBig::ONE];
+    let weight = |col, sample| &choices[(SplitMix64(1).at(col * SAMPLES + sample) % 2) as usize];
+    let weights = HeldIntegers::copied(context, [sides.cols, SAMPLES], weight)?;
+    let sums = product(context, sides, weights.view()).await?;
+    let Some(sample) = lifter.solve(sums.view(), bits + terms_bits(sides.cols)).await? else { return Ok(None) };
+    drop(lifter);
+    // A sum has at least half the size of any one term, either with that term or without.
+    by_guess(context, matrix, sides, sample.denominator, sample.numerators.view().bits() + 1).await
+}
+
+/// X, if it has this denominator and numerators of so many bits. It takes only the primes that those need.
+///
+/// A N = d B holds modulo all of them. If N is as short as was guessed, the two sides cannot differ by their product.
+async fn by_guess(
+    context: &Context,
+    matrix: IntegerMatrix<'_>,
+    sides: IntegerMatrix<'_>,
+    denominator: UBig,
+    numerator_bits: u64,
+) -> Result<Option<Solution>> {
+    let left_bits = matrix.bits() + numerator_bits + terms_bits(matrix.cols);
+    let right_bits = denominator.bit_len() as u64 + sides.bits();
+    let modulo = async |prime: Modulus, [left, right]: [Residues; 2]| {
+        let left = Matrix::new(context, prime, matrix.shape(), left)?;
+        let mut right = Matrix::new(context, prime, sides.shape(), right)?;
+        let scale = prime.multiplier(residue(denominator.as_ibig(), prime));
+        right = right.like(sides.shape(), |row, col| scale(right.get(row, col)))?;
+        modular(left, Some(&right)).await
+    };
+    let unknowns = unknowns(matrix.rows, sides.cols, left_bits.max(right_bits));
+    match unknowns.least_with_residues(context, [matrix.entries, sides.entries], |_| true, modulo).await {
+        Ok(numerators) if bit_length(&numerators) <= numerator_bits => {
+            Ok(Some(Solution { numerators: HeldIntegers::new(context, sides.shape(), numerators)?, denominator }))
+        }
+        Err(error) if error.kind() != ErrorKind::Undefined => Err(error),
+        // The guess was wrong, or one of the primes divides the determinant.
+        _ => Ok(None),
+    }
+}
+
+/// The bits that a sum of so many terms may gain.
+fn terms_bits(count: usize) -> u64 {
+    count.next_power_of_two().ilog2().into()
 }
 
 /// X times the determinant is a matrix of determinants, of at most so many bits.
@@ -175,4 +241,27 @@ async fn by_cramer(
     let (sign, denominator) = determinant.into_parts();
     numerators.iter_mut().for_each(|numerator: &mut IBig| *numerator *= sign);
     Ok(Solution { numerators: HeldIntegers::new(context, sides.shape(), numerators)?, denominator })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::run_on_cpu;
+
+    #[test]
+    fn only_a_right_guess_gives_a_solution() {
+        let guess = |entry: i64, side: i64, denominator: u64, bits| {
+            let [matrix, sides] = [entry, side].map(|number| [IBig::from(number)]);
+            run_on_cpu(async |context| {
+                let [matrix, sides] = [&matrix, &sides].map(|entries| IntegerMatrix::square(1, entries));
+                let solution = by_guess(&context, matrix, sides, denominator.into(), bits).await?;
+                Ok(solution.map(|solution| solution.numerators.entries))
+            })
+        };
+        assert_eq!(guess(6, -1000, 3, 9), Some(vec![IBig::from(-500)]));
+        assert_eq!(guess(6, -1000, 3, 8), None);
+        assert_eq!(guess(6, -1000, 2, 9), None);
+        let first_prime = unknowns(1, 1, 0).primes(|_| true).unwrap()[0].get() as i64;
+        assert_eq!(guess(first_prime, first_prime, 1, 1), None);
+    }
 }

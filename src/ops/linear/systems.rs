@@ -24,7 +24,7 @@ operation! {
     /// It is [undefined](crate::ErrorKind::Undefined) if the determinant is no unit. An exact 0 is proved.
     ///
     /// # Cost
-    /// 4n^3/3 multiply-adds for each prime power of the modulus, or for each 30 bits of Hadamard's bound.
+    /// A little over n^3 multiply-adds for each prime power of the modulus, or for each 30 bits of Hadamard's bound.
     pub struct Inverse -> Array;
     name "inverse";
     summary "The inverse of a matrix";
@@ -80,7 +80,7 @@ async fn inverse(context: &Context, input: InverseInput) -> Result<Array> {
             modulus.admit_matrix(context, [order, order], 0.0)?;
             context.plan_memory(|| regular::most_bytes(Some(modulus), order, order, 0));
             let matrix = Matrix::new(context, modulus, [order, order], entries)?;
-            let inverse = regular::modular(matrix, order, |row, col| u64::from(row == col)).await?;
+            let inverse = regular::modular(matrix, None).await?;
             Array::list(Storage::Residues(modulus, inverse))
         }
         Numbers::Exact(numbers) => {
@@ -195,7 +195,7 @@ async fn modular_echelon(
     }
     // A square matrix is usually regular, and then needs no search for its pivot columns.
     if rows == cols {
-        match (regular::modular(matrix.copy()?, side_count, |row, col| sides.get(row, col)).await, field) {
+        match (regular::modular(matrix.copy()?, Some(&sides)).await, field) {
             (Ok(solution), _) => return echelon((0..cols).collect(), Vec::new(), solution),
             (Err(error), Some(_)) if error.kind() == crate::ErrorKind::Undefined => {}
             (Err(error), _) => return Err(error),

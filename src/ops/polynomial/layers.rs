@@ -128,9 +128,15 @@ impl Layers {
             }
         };
         let mut matrices = Matrix::from_fn(context, modulus, [points.len(), self.size()], |_, _| 0)?;
-        with_words!(&mut matrices.entries, words => words.par_chunks_mut(self.size()).zip(points).for_each(|(matrix, &point)| {
-            add_terms(point, &mut |entry, term| matrix[entry] = Word::truncate(modulus.add(matrix[entry].into(), term)));
-        }));
+        with_words!(&mut matrices.entries, words => {
+            words.par_chunks_mut(self.size()).zip(points).for_each(|(matrix, &point)| {
+                add_terms(point, &mut |entry, term| add_to(modulus, &mut matrix[entry], term));
+            });
+        });
         Ok(matrices)
     }
+}
+
+fn add_to<W: Word>(modulus: Modulus, sum: &mut W, term: u64) {
+    *sum = W::truncate(modulus.add((*sum).into(), term));
 }

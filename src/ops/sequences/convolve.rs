@@ -72,7 +72,7 @@ async fn exact_product(context: &Context, a: ExactNumbers, b: ExactNumbers, ring
 async fn multiply_integers(context: &Context, a: &[IBig], b: &[IBig]) -> Result<Vec<IBig>> {
     let unknowns = unknowns(a, b);
     if unknowns.bits >= KRONECKER_BITS
-        && let Some(plan) = Kronecker::new(context, [a, b])
+        && let Some(plan) = Kronecker::new(context, vec![[a, b]])
     {
         return plan.multiply().await;
     }

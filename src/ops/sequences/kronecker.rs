@@ -4,7 +4,7 @@
 //! next begins. A word of that product is a sum of products of two words, which six primes or so determine.
 
 use super::product::{multiply, working_bytes};
-use crate::arith::{CrtGroup, Modulus, Residues, bit_length, integer_of_sums};
+use crate::arith::{CrtGroup, Modulus, Residues, auto_vectorized, bit_length, integer_of_sums};
 use crate::error::Result;
 use crate::kernel::Convolve;
 use crate::ops::Context;
@@ -15,63 +15,56 @@ use dashu_base::Sign;
 use dashu_int::{IBig, Word};
 use rayon::prelude::*;
 
+/// A sum of products of polynomials, which are all equally long.
 pub struct Kronecker<'a> {
     context: &'a Context,
-    factors: [Factor<'a>; 2],
+    terms: Vec<[&'a [IBig]; 2]>,
+    /// Of the longest coefficient of any first factor, and of any second. At least 1.
+    words: [usize; 2],
     /// The words for each coefficient.
     slot: usize,
     /// Of the product, in words.
     len: usize,
-    /// Each word of the product is below 2 to this power.
+    /// Each word of the sum is below 2 to this power.
     word_bits: u64,
     primes: Vec<Modulus>,
 }
 
-#[derive(Clone, Copy)]
-struct Factor<'a> {
-    coefficients: &'a [IBig],
-    /// Of the longest, and at least 1.
-    words: usize,
-}
-
-/// Roughly the time of [`long_product`] for integers that are so long.
-pub fn long_product_nanoseconds(a_bits: u64, b_bits: u64) -> f64 {
+/// Roughly the time of [`sum_of_products`] for each term, if its factors are so long.
+pub fn term_nanoseconds(a_bits: u64, b_bits: u64) -> f64 {
     product_nanoseconds(a_bits, b_bits).min(30_000.0 + 0.8 * (a_bits + b_bits) as f64)
 }
 
-/// The product of two integers, through the kernel if that is faster.
-pub async fn long_product(context: &Context, a: &IBig, b: &IBig) -> Result<IBig> {
-    let factors = [a, b].map(std::slice::from_ref);
-    let [a_bits, b_bits] = factors.map(bit_length);
-    if long_product_nanoseconds(a_bits, b_bits) < product_nanoseconds(a_bits, b_bits)
-        && let Some(plan) = Kronecker::new(context, factors)
+/// The inner product of two lists of integers, through the kernel if that is faster.
+pub async fn sum_of_products(context: &Context, a: &[IBig], b: &[IBig]) -> Result<IBig> {
+    let [a_bits, b_bits] = [a, b].map(bit_length);
+    if term_nanoseconds(a_bits, b_bits) < product_nanoseconds(a_bits, b_bits)
+        && let Some(plan) = Kronecker::new(context, a.chunks(1).zip(b.chunks(1)).map(Into::into).collect())
     {
         return Ok(plan.multiply().await?.remove(0));
     }
-    Ok(a * b)
+    Ok(a.iter().zip(b).map(|(a, b)| a * b).sum())
 }
 
 impl<'a> Kronecker<'a> {
-    /// `None` if the product is too long for one request, or for the memory. Neither factor is empty.
-    pub fn new(context: &'a Context, factors: [&'a [IBig]; 2]) -> Option<Self> {
-        let factors @ [a, b] = factors.map(|coefficients| Factor {
-            coefficients,
-            words: bit_length(coefficients).div_ceil(Word::BITS.into()).max(1) as usize,
-        });
-        let slot = a.words + b.words - 1;
-        let count = a.coefficients.len() + b.coefficients.len() - 1;
-        let len = count.checked_mul(slot).filter(|&len| len <= Convolve::MAX_PRODUCT_LEN)?;
-        let terms = a.coefficients.len().min(b.coefficients.len()) * a.words.min(b.words);
-        let word_bits = u64::from(2 * Word::BITS + terms.next_power_of_two().ilog2());
+    /// `None` if the product is too long for one request, or for the memory. There is a term, and no factor is empty.
+    pub fn new(context: &'a Context, terms: Vec<[&'a [IBig]; 2]>) -> Option<Self> {
+        let most_bits = |side: usize| terms.iter().map(|factors| bit_length(factors[side])).max().unwrap_or(0);
+        let words @ [a_words, b_words] = [0, 1].map(|side| most_bits(side).div_ceil(Word::BITS.into()).max(1) as usize);
+        let [a_len, b_len] = terms[0].map(<[IBig]>::len);
+        let slot = a_words + b_words - 1;
+        let len = (a_len + b_len - 1).checked_mul(slot).filter(|&len| len <= Convolve::MAX_PRODUCT_LEN)?;
+        let summands = terms.len() * a_len.min(b_len) * a_words.min(b_words);
+        let word_bits = u64::from(2 * Word::BITS + summands.next_power_of_two().ilog2());
         let primes = choose_primes(word_bits, len, |_| true).ok()?;
-        let plan = Self { context, factors, slot, len, word_bits, primes };
+        let plan = Self { context, terms, words, slot, len, word_bits, primes };
         (plan.most_bytes() <= context.memory().free_bytes() as f64).then_some(plan)
     }
 
     /// The product by each prime, the work for one of them, and the answer.
     fn most_bytes(&self) -> f64 {
         let last_prime = self.primes[self.primes.len() - 1];
-        let residue_bytes = (size_of::<u32>() * (self.primes.len() + 1) * self.len) as f64;
+        let residue_bytes = (size_of::<u32>() * (self.primes.len() + 2) * self.len) as f64;
         residue_bytes + working_bytes(last_prime, 1, self.len.div_ceil(2), self.len.div_ceil(2)) + self.answer_bytes()
     }
 
@@ -89,10 +82,15 @@ impl<'a> Kronecker<'a> {
         context.plan_memory(|| self.most_bytes());
         let mut products = Vec::new();
         for &prime in &self.primes {
-            let a = self.words_modulo(self.factors[0], prime)?;
-            let b = self.words_modulo(self.factors[1], prime)?;
-            let product = multiply(context, prime, a.entries, a.cols, b.entries).await?;
-            products.push(Matrix::new(context, prime, [1, self.len], product)?);
+            let mut sum = self.product_modulo(self.terms[0], prime).await?;
+            for &factors in &self.terms[1..] {
+                let product = self.product_modulo(factors, prime).await?;
+                auto_vectorized(
+                    #[inline(always)]
+                    || prime.add_multiple::<u32>(sum.entries.words_mut(), product.entries.words(), 1),
+                );
+            }
+            products.push(sum);
         }
 
         context.memory().admit(self.answer_bytes(), "the exact answer")?;
@@ -112,8 +110,15 @@ impl<'a> Kronecker<'a> {
         (0..self.len / self.slot).into_par_iter().map(coefficient).collect()
     }
 
+    async fn product_modulo(&self, [a, b]: [&[IBig]; 2], prime: Modulus) -> Result<Matrix<'a>> {
+        let a = self.words_modulo(a, self.words[0], prime)?;
+        let b = self.words_modulo(b, self.words[1], prime)?;
+        let product = multiply(self.context, prime, a.entries, a.cols, b.entries).await?;
+        Matrix::new(self.context, prime, [1, self.len], product)
+    }
+
     /// One row, with the words of each coefficient in its slot. They have its sign.
-    fn words_modulo(&self, Factor { coefficients, words }: Factor, prime: Modulus) -> Result<Matrix<'a>> {
+    fn words_modulo(&self, coefficients: &[IBig], words: usize, prime: Modulus) -> Result<Matrix<'a>> {
         let len = (coefficients.len() - 1) * self.slot + words;
         let mut row = Matrix::new(self.context, prime, [1, len], Residues::scratch(prime, len))?;
         row.entries.words_mut::<u32>().par_chunks_mut(self.slot).zip(coefficients).for_each(|(slot, coefficient)| {

@@ -7,7 +7,7 @@ mod shift;
 mod transforms;
 
 pub use convolve::{Convolve, check_len, multiply_entries};
-pub use kronecker::{long_product, long_product_nanoseconds};
+pub use kronecker::{sum_of_products, term_nanoseconds};
 pub use product::{coefficients, working_bytes as product_bytes};
 pub use shift::Shifting;
 pub use transforms::{Binomial, BinomialForm, Direction, Offset, TaylorShift};
