@@ -47,19 +47,6 @@ impl Remainders {
         (((high % self.modulus) << 32) + low) % self.modulus
     }
 
-    /// Like [`Self::of_halves`], for halves below 2^61, and without a division for each.
-    #[inline]
-    pub fn of_many_halves(self) -> impl Fn(u64, u64) -> u64 {
-        let place_value = (1 << 62) % self.modulus;
-        let reciprocal = u128::from(u64::MAX / self.modulus);
-        move |low, high| {
-            let sum = (high >> 30) * place_value + (high << 34 >> 2) + low;
-            // The quotient is short by at most 1.
-            let rest = sum - ((u128::from(sum) * reciprocal) >> 64) as u64 * self.modulus;
-            rest.min(rest.wrapping_sub(self.modulus))
-        }
-    }
-
     /// carries 2^128 + sum.
     #[inline]
     pub fn with_carries(self, sum: u128, carries: u64) -> u64 {

@@ -16,6 +16,8 @@ const LAZY_ROWS: usize = 4;
 const TILE_ROWS: usize = 16;
 /// The columns of a task. Their sums for all vectors stay in the second-level cache.
 const TASK_COLS: usize = 512;
+/// Up to this size, the next matrix of a stack is fetched while one is read.
+const SMALL_ENTRIES: usize = 1 << 14;
 /// Vectors are taken a few at a time if together they would have more entries.
 const MOST_ENTRIES: usize = 1 << 17;
 
@@ -63,9 +65,10 @@ impl<'a, W: Word> Rows<'a, W> {
         let words: &[u32] = bytemuck::cast_slice(&self.words[rows.start * self.stride + first_col..]);
         let mut tile = [s.splat(0); TILE_ROWS];
         if rows.len() == TILE_ROWS && words.len() >= (TILE_ROWS - 1) * self.stride + S::LANES {
+            let ahead = if self.words.len() <= SMALL_ENTRIES { self.words.len() } else { 2 * TILE_ROWS * self.stride };
             // Nearly all tiles are whole, and this loop has a fixed length.
             for (row, vector) in tile.iter_mut().enumerate() {
-                prefetch(words, (row + 2 * TILE_ROWS) * self.stride, 1);
+                prefetch(words, row * self.stride + ahead, 1);
                 *vector = s.load(&words[row * self.stride..]);
             }
         } else {
@@ -182,12 +185,12 @@ impl Vectors {
                 }
             }
         }
-        let of_halves = self.ring.of_many_halves();
+        let place_values = PlaceValues::modulo(self.ring.modulus);
         for (sums, found) in sums.chunks_exact(self.count).zip(found.chunks_mut(S::LANES * self.count)) {
-            for (lane, found) in found.chunks_exact_mut(self.count).enumerate() {
-                for (found, [wrapped, highs]) in found.iter_mut().zip(sums) {
-                    let high = S::wide_lane(highs, lane);
-                    *found = of_halves(S::wide_lane(wrapped, lane).wrapping_sub(high << 32), high);
+            for (vector, &sums) in sums.iter().enumerate() {
+                let residues = place_values.reduce(s, sums);
+                for (found, &residue) in found.chunks_exact_mut(self.count).zip(S::lanes(&residues)) {
+                    found[vector] = residue.into();
                 }
             }
         }
@@ -231,6 +234,43 @@ fn add_tile<S: Simd>(
     [wrapped, highs]
 }
 
+/// 1, 2^32 and 2^64 modulo a narrow m, each beside 2^32 times its ratio to m.
+struct PlaceValues {
+    modulus: u32,
+    values: [[u32; 2]; 3],
+}
+
+impl PlaceValues {
+    fn modulo(modulus: u64) -> Self {
+        let mut next = 1 % modulus;
+        let values = std::array::from_fn(|_| {
+            let value = next;
+            next = (value << 32) % modulus;
+            [value as u32, ((value << 32) / modulus) as u32]
+        });
+        Self { modulus: modulus as u32, values }
+    }
+
+    /// The residues of the sums that [`add_tile`] keeps.
+    #[inline(always)]
+    fn reduce<S: Simd>(&self, s: S, [wrapped, highs]: [S::Wide; 2]) -> S::Vector {
+        // The terms' low halves add less than 2^32 to `highs`. So they carry if the middle word is below its low word.
+        let middle = s.high(wrapped);
+        let carry = s.min(s.sub(s.low(highs), s.min(middle, s.low(highs))), s.splat(1));
+        let words = [s.low(wrapped), middle, s.add(s.high(highs), carry)];
+        let modulus = s.splat(self.modulus);
+        let mut sum = s.splat(0);
+        for (word, [value, ratio]) in words.into_iter().zip(self.values) {
+            // The quotient is short by at most 1, and twice the modulus fits.
+            let quotient = s.high(s.mul_wide(word, s.splat(ratio)));
+            let rest = s.sub(s.mul_low(word, s.splat(value)), s.mul_low(quotient, modulus));
+            sum = s.add(sum, s.min(rest, s.sub(rest, modulus)));
+            sum = s.min(sum, s.sub(sum, modulus));
+        }
+        sum
+    }
+}
+
 /// Adds `bits` to the sum of each column of the span in which a packed row has 1. The sums start at a whole word.
 #[inline(always)]
 fn add_packed<W: Word>(row: &[W], span: Range<usize>, bits: u64, first_col: usize, sums: &mut [u64]) {
@@ -242,5 +282,34 @@ fn add_packed<W: Word>(row: &[W], span: Range<usize>, bits: u64, first_col: usiz
                 *sum ^= bits & (word >> bit & 1).wrapping_neg();
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Random residues would hardly ever carry.
+    fn reduces_extreme_sums<S: Simd>(s: S) {
+        const WORDS: [u32; 7] = [0, 1, 2, 3, 1 << 31, u32::MAX - 1, u32::MAX];
+        let mut random = fastrand::Rng::with_seed(1);
+        for modulus in [1, 3, 65536, 998_244_353, (1 << 31) - 1, 1 << 31].repeat(500) {
+            let mut sums = [s.mul_wide(s.splat(0), s.splat(0)); 2];
+            let mut total = 0;
+            for _ in 0..random.usize(..6) {
+                let [a, b] = [(); 2].map(|()| WORDS[random.usize(..WORDS.len())]);
+                let mut weights = [0; TILE_ROWS];
+                weights[0] = b;
+                sums = add_tile(s, sums, &[s.splat(a); TILE_ROWS], &weights);
+                total += u128::from(a) * u128::from(b);
+            }
+            let residues = PlaceValues::modulo(modulus).reduce(s, sums);
+            assert_eq!(u128::from(S::lanes(&residues)[0]), total % u128::from(modulus), "{total} modulo {modulus}");
+        }
+    }
+
+    #[test]
+    fn sums_of_three_words_are_reduced() {
+        with_simd!(Level::best(), s => reduces_extreme_sums(s));
     }
 }
