@@ -25,7 +25,7 @@ pub use level::{Level, auto_vectorized};
 pub use modulus::{Modulus, inverse_mod_word};
 pub use primes::{PrimePower, factorize, primes_below, primes_for_bits, root_of_unity, two_adicity};
 pub use random::SplitMix64;
-pub use recombination::{Crt, CrtGroup, integer_of_sums};
+pub use recombination::{Crt, CrtGroup};
 pub use reduction::{balanced_product, bit_length, reduce_by_all};
 pub use residues::Residues;
 pub(crate) use residues::{map_words, with_words};

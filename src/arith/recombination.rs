@@ -8,6 +8,7 @@
 //! below P/4 in magnitude, and it is congruent in every case.
 
 use super::crt::residue;
+use super::level::auto_vectorized;
 use super::modulus::Modulus;
 use dashu_int::{IBig, UBig, Word};
 
@@ -130,8 +131,39 @@ impl CrtGroup {
         }
     }
 
-    /// How many sums [`Self::add_to`] adds to.
-    pub fn words(&self) -> usize {
+    /// The sum of many integers, each times the place value of a word at its index. Each prime has a row of their residues.
+    ///
+    /// Beside it comes the largest magnitude of their ratios to the product of the primes.
+    pub fn join_words(&self, rows: &[&[u32]]) -> (IBig, f64) {
+        let len = rows[0].len();
+        let mut sums = vec![0i128; len + self.words()];
+        let mut multiples = vec![0u32; len];
+        let mut ratios = vec![0.0; len];
+        for (index, (term, row)) in self.terms.iter().zip(rows).enumerate() {
+            multiples.fill(0);
+            auto_vectorized(
+                #[inline(always)]
+                || {
+                    term.prime.add_multiple(&mut multiples, row, term.weight);
+                    for (ratio, &multiple) in ratios.iter_mut().zip(&multiples) {
+                        *ratio += f64::from(multiple as i32) * term.reciprocal;
+                    }
+                },
+            );
+            let cofactor = self.cofactors.iter().skip(index).step_by(self.terms.len());
+            add_product(&mut sums, &multiples, cofactor, |sum, product| sum + product);
+        }
+        let mut largest_ratio = 0.0;
+        for (nearest, ratio) in multiples.iter_mut().zip(ratios) {
+            *nearest = (ratio + 0.5) as u32;
+            largest_ratio = (ratio - f64::from(*nearest)).abs().max(largest_ratio);
+        }
+        add_product(&mut sums, &multiples, self.product.as_words().iter(), |sum, product| sum - product);
+        (integer_of_sums(&sums), largest_ratio)
+    }
+
+    /// Of the product.
+    fn words(&self) -> usize {
         self.product.as_words().len()
     }
 
@@ -139,7 +171,7 @@ impl CrtGroup {
     ///
     /// Returns the integer's ratio to the product of the primes.
     #[inline(always)]
-    pub fn add_to(&self, sums: &mut [i128], residue_at: impl Fn(usize) -> u64) -> f64 {
+    fn add_to(&self, sums: &mut [i128], residue_at: impl Fn(usize) -> u64) -> f64 {
         let mut multiples = [0u32; GROUP_PRIMES];
         let mut ratio = 0.0;
         for (index, (term, multiple)) in self.terms.iter().zip(&mut multiples).enumerate() {
@@ -171,8 +203,23 @@ impl CrtGroup {
     }
 }
 
+/// Has `add` put the product of two long numbers into `sums`, one for each word, without carrying.
+#[inline(always)]
+fn add_product<'a>(
+    sums: &mut [i128],
+    short_words: &[u32],
+    words: impl Iterator<Item = &'a Word>,
+    add: impl Fn(i128, i128) -> i128,
+) {
+    for (place, &word) in words.enumerate() {
+        for (sum, &factor) in sums[place..].iter_mut().zip(short_words) {
+            *sum = add(*sum, (u128::from(factor) * u128::from(word)) as i128);
+        }
+    }
+}
+
 /// The sum of each of these, below 2^126 in magnitude, times the place value of a word at its index.
-pub fn integer_of_sums(sums: &[i128]) -> IBig {
+fn integer_of_sums(sums: &[i128]) -> IBig {
     let mut carry = 0;
     let next_word = |&sum: &i128| {
         let total = carry + sum;

@@ -36,7 +36,9 @@ pub fn stored_bits(integer: &IBig) -> f64 {
 
 /// What these integers have on the heap.
 pub fn digits_of<'a>(integers: impl IntoIterator<Item = &'a IBig>) -> f64 {
-    integers.into_iter().map(|integer| digit_bytes(stored_bits(integer))).sum()
+    // Short ones are passed over, since a sum of floats is slow.
+    let is_long = |integer: &&IBig| size_of_val(integer.as_sign_words().1) > size_of::<u128>();
+    integers.into_iter().filter(is_long).map(|integer| digit_bytes(stored_bits(integer))).sum()
 }
 
 pub fn parts(fraction: &RBig) -> [&IBig; 2] {

@@ -74,12 +74,13 @@ impl HeldIntegers {
         entry: impl Fn(usize, usize) -> &'a IBig,
     ) -> Result<Self> {
         let entry = &entry;
-        let originals = || (0..rows).flat_map(|row| (0..cols).map(move |col| entry(row, col)));
+        let originals = |row| (0..cols).map(move |col| entry(row, col));
         let list_bytes = rows as f64 * cols as f64 * integer_bytes(0.0);
         context.memory().admit(list_bytes, "the exact matrix")?;
-        let reservation = context.reserve(list_bytes + digits_of(originals()), "the exact matrix")?;
+        let digit_bytes: f64 = (0..rows).map(|row| digits_of(originals(row))).sum();
+        let reservation = context.reserve(list_bytes + digit_bytes, "the exact matrix")?;
         let mut entries = Vec::with_capacity(rows * cols);
-        originals().for_each(|original| entries.push(original.clone()));
+        (0..rows).for_each(|row| entries.extend(originals(row).cloned()));
         Ok(Self { shape, entries, _reservation: reservation })
     }
 

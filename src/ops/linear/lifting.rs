@@ -50,7 +50,12 @@ impl Cost {
         let entries = matrix.entries.len() as f64;
         let planes = matrix.bits() as f64 / DIGIT_BITS + 1.0;
         let digit_count = |entry: &IBig| (stored_bits(entry) / DIGIT_BITS).ceil().min(planes);
-        let digits: f64 = matrix.entries.iter().map(digit_count).sum();
+        // Usually all entries are short, and counting them is much faster.
+        let digits: f64 = if planes <= 2.0 {
+            planes * matrix.entries.iter().filter(|entry| !entry.is_zero()).count() as f64
+        } else {
+            matrix.entries.iter().map(digit_count).sum()
+        };
         Self {
             preparing_nanoseconds: 10.0 * entries + digits * (20.0 + planes / 2.0),
             step_nanoseconds: 0.1 * (entries + digits) + order * (40.0 + 5.0 * planes),

@@ -4,7 +4,7 @@
 //! next begins. A word of that product is a sum of products of two words, which six primes or so determine.
 
 use super::product::{multiply, working_bytes};
-use crate::arith::{CrtGroup, Modulus, Residues, auto_vectorized, bit_length, integer_of_sums};
+use crate::arith::{CrtGroup, Modulus, Residues, auto_vectorized, bit_length};
 use crate::error::Result;
 use crate::kernel::Convolve;
 use crate::ops::Context;
@@ -99,13 +99,9 @@ impl<'a> Kronecker<'a> {
         let log_product: f64 = self.primes.iter().map(|prime| (prime.get() as f64).log2()).sum();
         let largest_ratio = (self.word_bits as f64 + 1.0 - log_product).exp2() + 1e-12;
         let coefficient = |index: usize| {
-            let mut sums = vec![0; self.slot + crt.words()];
-            let mut is_consistent = true;
-            for place in 0..self.slot {
-                let ratio = crt.add_to(&mut sums[place..], |prime| words[prime][index * self.slot + place].into());
-                is_consistent &= ratio.abs() <= largest_ratio;
-            }
-            check_consistent(is_consistent).map(|()| integer_of_sums(&sums))
+            let rows: Vec<&[u32]> = words.iter().map(|words| &words[index * self.slot..][..self.slot]).collect();
+            let (coefficient, ratio) = crt.join_words(&rows);
+            check_consistent(ratio <= largest_ratio).map(|()| coefficient)
         };
         (0..self.len / self.slot).into_par_iter().map(coefficient).collect()
     }
