@@ -89,7 +89,7 @@ fn bad_input_is_refused_with_its_place() {
         "mod: `0` is not an integer from 1",
         "matrix: at [1]: ragged",
         "matrix: expected a list of rows",
-        "heaps: at [0]: `1/2` is not an integer",
+        "heaps: at [0]: 1/2 is not from 0",
         "matrix is 1 x 1 x 1, a stack",
         "matrix: expected a list of rows",
         "heaps: at [1]: -2 is not from 0",
