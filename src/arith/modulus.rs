@@ -125,6 +125,9 @@ impl Modulus {
             }
             return self.reduce_double((u128::from(highs) << 32) + u128::from(lows));
         }
+        if self.is_narrow() {
+            return self.reduce_double(a.iter().zip(b).map(|(&a, &b)| u128::from(a.into() * b.into())).sum());
+        }
         let mut lows = 0u128;
         let mut highs = 0u128;
         for (&a, &b) in a.iter().zip(b) {
