@@ -50,6 +50,7 @@ mod ops;
 #[cfg(feature = "cli")]
 mod probe;
 mod schedule;
+mod sparse;
 #[cfg(test)]
 mod testing;
 

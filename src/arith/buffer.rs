@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 const CACHE_LINE: usize = 64;
 
 /// An unsigned machine word.
-pub trait Word: bytemuck::Pod + Into<u64> + Ord + Debug + Send + Sync {
+pub trait Word: bytemuck::Pod + Default + Into<u64> + Ord + Debug + Send + Sync {
     /// The low bits of `value`.
     fn truncate(value: u64) -> Self;
 

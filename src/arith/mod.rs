@@ -28,7 +28,7 @@ pub use random::SplitMix64;
 pub use recombination::{Crt, CrtGroup};
 pub use reduction::{balanced_product, bit_length, reduce_by_all};
 pub use residues::Residues;
-pub(crate) use residues::{map_words, with_words};
+pub(crate) use residues::{map_words, with_width, with_words};
 
 /// The longest exact number that is computed: about five million digits.
 pub const MAX_EXACT_BITS: u64 = 1 << 24;

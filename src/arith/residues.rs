@@ -31,7 +31,20 @@ macro_rules! map_words {
         }
     };
 }
-pub(crate) use {map_words, with_words};
+
+/// Evaluates an expression with a name for the type of a modulus's residues.
+macro_rules! with_width {
+    ($modulus:expr, $Word:ident => $body:expr) => {
+        if $modulus.is_narrow() {
+            type $Word = u32;
+            $body
+        } else {
+            type $Word = u64;
+            $body
+        }
+    };
+}
+pub(crate) use {map_words, with_width, with_words};
 
 impl Residues {
     /// `len` words of unspecified value, for the caller to overwrite.
@@ -50,6 +63,15 @@ impl Residues {
             Self::Narrow(values.map(Word::truncate).collect())
         } else {
             Self::Wide(values.collect())
+        }
+    }
+
+    /// Takes over words that have the width of their modulus.
+    pub fn of_words<W: Word>(words: Vec<W>) -> Self {
+        if size_of::<W>() == size_of::<u32>() {
+            Self::Narrow(bytemuck::cast_vec(words).into())
+        } else {
+            Self::Wide(bytemuck::cast_vec(words).into())
         }
     }
 

@@ -222,7 +222,7 @@ impl<'a> Job<'a> {
     pub(super) fn input_files(&self, is_promised: impl Fn(&Path) -> bool) -> BTreeSet<PathBuf> {
         let mut files = BTreeSet::new();
         for given in &self.fields {
-            match &given.source {
+            match given.source.of_numbers() {
                 Source::Rules(_, Some(file)) => _ = files.insert(file.to_path_buf()),
                 Source::File(_) | Source::MisplacedFile(..) => self.add_paths(given, &is_promised, &mut files),
                 _ => {}

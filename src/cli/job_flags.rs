@@ -42,7 +42,11 @@ impl<'a> JobFlags<'a> {
     pub fn files(&self) -> Vec<PathBuf> {
         let file_of = |written| match written {
             Written::File(path) => Some(PathBuf::from(path)),
-            Written::Json(json) => Some(PathBuf::from(&*string(Object::parse(json).ok()?.get("file")?).ok()?)),
+            Written::Json(json) => {
+                let member = |json, name| Object::parse(json).ok()?.get(name);
+                let numbers = member(json, "sparse").and_then(|sparse| member(sparse, "entries")).unwrap_or(json);
+                Some(PathBuf::from(&*string(member(numbers, "file")?).ok()?))
+            }
             _ => None,
         };
         self.fields.iter().filter_map(|&(_, written)| file_of(written)).collect()

@@ -21,6 +21,8 @@ pub fn main() -> Result<Status> {
         &["shape", "seed"],
     );
     let formula = object(json!({ "for": text, "formula": number() }), &["for", "formula"]);
+    let triples = json!({ "anyOf": [list(list(number())), reference("dense")] });
+    let sparse = object(json!({ "shape": list(number()), "entries": triples }), &["shape", "entries"]);
     let format = json!({ "enum": FORMATS.map(|(_, name, _)| name) });
     let output = object(
         json!({ "file": text, "format": format, "name": text, "max_bytes": number(), "offset": number() }),
@@ -33,7 +35,8 @@ pub fn main() -> Result<Status> {
             "table",
             object(json!({ "file": text, "header": { "type": "boolean" }, "columns": list(number()) }), &["file"]),
         ),
-        ("source", json!({ "anyOf": [reference("table"), object(json!({ "random": random }), &["random"]), formula] })),
+        ("dense", json!({ "anyOf": [reference("table"), object(json!({ "random": random }), &["random"]), formula] })),
+        ("source", json!({ "anyOf": [reference("dense"), object(json!({ "sparse": sparse }), &["sparse"])] })),
         ("rule", object(json!({ "for": text, "if": number(), "to": list(number()) }), &["to"])),
         ("output", json!({ "anyOf": [text, output] })),
     ];
@@ -108,6 +111,7 @@ fn of_kind(kind: Kind) -> Value {
     match kind {
         Kind::Modulus | Kind::Natural | Kind::Integer | Kind::IntegerOr(_) | Kind::Fraction | Kind::Formula => number,
         Kind::Choice(choices) => json!({ "enum": choices }),
+        Kind::Flag => json!({ "type": "boolean" }),
         Kind::Text => text,
         Kind::Texts => json!({ "anyOf": [text, list(text.clone()), reference("table")] }),
         Kind::Game => json!({ "anyOf": [text, list(reference("rule")), reference("file")] }),

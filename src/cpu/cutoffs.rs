@@ -17,6 +17,8 @@ pub struct Cutoffs {
     pub lane_order: usize,
     /// Up to this order, and at most 16, a determinant modulo a prime is found by condensation if no factors are needed.
     pub condensation_order: usize,
+    /// From this order on, a symmetric matrix is eliminated in one triangle.
+    pub symmetric_order: usize,
     /// From this size on, a matrix modulo 2 is packed into bits.
     pub bits_size: usize,
     /// Rows up to this long are shifted by Pascal's rule, even where factorials could be inverted.
@@ -43,6 +45,7 @@ impl Default for Cutoffs {
             parallel_copy_entries: 512 * 512,
             lane_order: 96,
             condensation_order: 16,
+            symmetric_order: 48,
             bits_size: 64,
             pascal_len: 32,
             subset_task_len: 1 << 12,
@@ -68,6 +71,7 @@ impl Cutoffs {
             parallel_copy_entries: 0,
             lane_order: 0,
             condensation_order: 0,
+            symmetric_order: 0,
             bits_size: 0,
             pascal_len: 0,
             subset_task_len: 0,
@@ -82,6 +86,7 @@ impl Cutoffs {
             parallel_copy_entries: usize::MAX,
             lane_order: usize::MAX,
             condensation_order: usize::MAX,
+            symmetric_order: usize::MAX,
             bits_size: usize::MAX,
             pascal_len: usize::MAX,
             subset_task_len: usize::MAX,

@@ -8,7 +8,7 @@ mod matrix;
 pub mod methods;
 mod narrow;
 mod ntt;
-
+mod sparse_stack;
 mod stop;
 mod subsets;
 #[cfg(test)]

@@ -63,7 +63,7 @@ impl From<Loaded> for Opened {
 impl GivenField<'_> {
     /// The file that it names in this cell, unless that has been read already.
     pub fn path(&self, values: &[Number], folder: &Path) -> Option<Result<PathBuf>> {
-        let path = match &self.source {
+        let path = match self.source.of_numbers() {
             Source::File(file) => &file.path,
             Source::MisplacedFile(path, _) => path,
             _ => return None,
@@ -117,6 +117,7 @@ impl GivenField<'_> {
             }
             Source::FormulaArray(array) => footprint(array.size(setting.values)),
             Source::Tokens(tokens) => footprint(tokens.size()),
+            Source::Sparse(sparse) => sparse.entries.weight(setting),
             Source::Invalid(_)
             | Source::Modulus(_)
             | Source::MisplacedFile(..)
@@ -163,6 +164,7 @@ impl GivenField<'_> {
             }
             Source::FormulaArray(formula) => array(Origin::Formula(formula, values))?,
             Source::Tokens(tokens) => array(Origin::Tokens(tokens))?,
+            Source::Sparse(sparse) => as_argument(kind, sparse.load(setting, memory)?)?,
         }))
     }
 }

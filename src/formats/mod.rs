@@ -19,6 +19,7 @@ mod random;
 mod scalar;
 mod size;
 mod source;
+mod sparse;
 mod style;
 mod target;
 mod text;

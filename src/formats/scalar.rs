@@ -1,7 +1,7 @@
 //! Reads a field that is one number or one word.
 
 use super::number::{parse_fraction, parse_integer, parse_modulus, parse_size};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, excerpt};
 use crate::ops::given::HeapGame;
 use crate::ops::{Argument, Kind};
 
@@ -9,6 +9,11 @@ pub fn read_scalar(kind: Kind, text: &str) -> Result<Argument> {
     Ok(match kind {
         Kind::Modulus => Argument::Natural(parse_modulus(text)?.get()),
         Kind::Natural | Kind::CountOrFractions => Argument::Natural(parse_size(text)?),
+        Kind::Flag => Argument::Flag(match text {
+            "true" | "1" => true,
+            "false" | "0" => false,
+            _ => return Err(Error::invalid(format!("expected true or false, found `{}`", excerpt(text)))),
+        }),
         Kind::Integer => Argument::Integer(parse_integer(text)?),
         Kind::Fraction => Argument::Fraction(parse_fraction(text)?),
         Kind::IntegerOr(word) if text == word => Argument::Word(word),

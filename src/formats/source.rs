@@ -9,6 +9,7 @@ use super::inline::{self, EntryTexts, Token, tokens};
 use super::json::{Object, scalar_text, string};
 use super::number::parse_modulus;
 use super::random::RandomTexts;
+use super::sparse::GivenSparse;
 use super::target::Target;
 use super::tokens::Tokens;
 use super::written::{Text, Written};
@@ -56,6 +57,7 @@ pub enum Source<'a> {
     Random(Arc<RandomTexts<'a>>),
     FormulaArray(Arc<FormulaArray>),
     Tokens(Box<Tokens<'a>>),
+    Sparse(Box<GivenSparse<'a>>),
 }
 
 /// A field's value. Its clones share what is large.
@@ -88,6 +90,14 @@ pub struct Scope<'a> {
 
 impl<'a> Source<'a> {
     pub fn parse(field: &Field, written: Written<'a>, scope: Scope) -> Result<Self> {
+        if let Written::Json(json) = written
+            && json.starts_with('{')
+            && field.kind.is_array()
+            && !matches!(field.kind, Kind::Texts | Kind::Moves)
+            && let Some(sparse) = GivenSparse::parse(field, json, scope)?
+        {
+            return Ok(sparse);
+        }
         if let Some(compiled) = Self::compile(field.kind, written, scope)? {
             return Ok(compiled);
         }
@@ -136,6 +146,9 @@ impl<'a> Source<'a> {
         }
         let json = match (kind, written) {
             (Kind::Modulus, _) if names.is_none() => return parse_modulus(&written.scalar()?).map(Self::Modulus),
+            (Kind::Flag, Written::Json(json @ ("true" | "false"))) => {
+                return Ok(Self::Scalar(Text::Plain(json.into())));
+            }
             _ if kind.is_string() => {
                 return Text::new(written.string()?, names).map(Self::Scalar);
             }
@@ -173,7 +186,7 @@ impl<'a> Source<'a> {
     /// An object that is neither a formula nor only a file's path.
     fn of_object(kind: Kind, json: &'a str, names: Option<&Names>) -> Result<Self> {
         let fields = Object::parse(json)?.without_nulls();
-        fields.check_names(["file", "random", "for", "formula"].into_iter().chain(FILE_OPTIONS))?;
+        fields.check_names(["file", "random", "sparse", "for", "formula"].into_iter().chain(FILE_OPTIONS))?;
         match (fields.get("file"), fields.get("random")) {
             (Some(_), None) => Ok(Self::File(GivenFile::parse(&fields, names)?.into())),
             (None, Some(_)) if kind == Kind::Texts => {
@@ -182,12 +195,17 @@ impl<'a> Source<'a> {
             (None, Some(json)) if fields.members().count() == 1 => {
                 Ok(Self::Random(RandomTexts::parse(json, names).map_err(|error| error.at("random"))?.into()))
             }
-            _ => Err(Error::invalid("give one of `file`, `random`, and `for` with `formula`")),
+            _ => Err(Error::invalid("give one of `file`, `random`, `sparse`, and `for` with `formula`")),
         }
     }
 
     pub fn names_file(&self) -> bool {
-        matches!(self, Self::File(_) | Self::MisplacedFile(..) | Self::Rules(_, Some(_)))
+        matches!(self.of_numbers(), Self::File(_) | Self::MisplacedFile(..) | Self::Rules(_, Some(_)))
+    }
+
+    /// Where its numbers are read from: itself, or a sparse matrix's entries.
+    pub fn of_numbers(&self) -> &Self {
+        if let Self::Sparse(sparse) = self { &sparse.entries.source } else { self }
     }
 
     /// Whether none of the job's names occur in it.
@@ -200,6 +218,7 @@ impl<'a> Source<'a> {
             Self::Moves(moves) => moves.1.iter().all(Text::is_plain),
             Self::Random(random) => random.is_constant(),
             Self::FormulaArray(array) => array.is_constant(),
+            Self::Sparse(sparse) => sparse.is_constant(),
             Self::Formula(_) | Self::Rules(..) | Self::Entries(_) => false,
         }
     }
@@ -207,7 +226,7 @@ impl<'a> Source<'a> {
     /// Whether the numbers that it stands for, and not only their residues, depend on the job's modulus. A formula
     /// counts, since without a modulus its values may be too large to compute.
     pub fn depends_on_modulus(&self) -> bool {
-        matches!(self, Self::Random(_) | Self::FormulaArray(_))
+        matches!(self.of_numbers(), Self::Random(_) | Self::FormulaArray(_))
     }
 }
 

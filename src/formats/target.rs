@@ -16,6 +16,8 @@ pub struct Target {
     pub form: Form,
     /// Its rows are edges, so a first line that gives sizes is left for the graph's reader.
     pub is_edges: bool,
+    /// A matrix may reach it without its zeros.
+    pub takes_sparse: bool,
 }
 
 impl Target {
@@ -31,7 +33,8 @@ impl Target {
             (Kind::Fractions { .. } | Kind::CountOrFractions | Kind::FractionRows, _) => size_of::<RBig>(),
             _ => size_of::<IBig>(),
         };
-        Self { min_rank, max_rank, entry_bytes, form: field.form, is_edges: field.kind == Kind::Edges }
+        let takes_sparse = matches!(field.kind, Kind::Entries { .. } | Kind::Weights | Kind::Fractions { .. });
+        Self { min_rank, max_rank, entry_bytes, form: field.form, is_edges: field.kind == Kind::Edges, takes_sparse }
     }
 
     pub(super) fn may_be_ragged(self) -> bool {

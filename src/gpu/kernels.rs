@@ -2,8 +2,8 @@
 
 use super::variants::Choice;
 use super::{Capacity, Gpu};
-use crate::error::Result;
-use crate::kernel::{Completed, GpuCounters, Kernel, Output, Processor, Request, with_kernel};
+use crate::error::{Error, Result};
+use crate::kernel::{Completed, GpuCounters, Kernel, Output, Processor, Request, SparseLu, SparseStack, with_kernel};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -104,3 +104,19 @@ pub fn batches(counts: impl IntoIterator<Item = usize>, capacity: usize, overhea
     }
     batches
 }
+
+/// Declares kernels that only the CPU has.
+macro_rules! without_shaders {
+    ($($kernel:ty),*) => {$(
+        impl GpuKernel for $kernel {
+            fn fits(&self, _: Capacity) -> bool {
+                false
+            }
+
+            fn run(_: &mut Gpu, _: &[&Self], _: &mut [Self::Output]) -> Result<Spent> {
+                Err(Error::device("small sparse fronts have no shader"))
+            }
+        }
+    )*};
+}
+without_shaders!(SparseLu, SparseStack);

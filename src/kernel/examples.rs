@@ -1,9 +1,11 @@
 //! Seeded requests for checking and timing a device, built from a few numbers.
 
+use super::{Cell, SparseLu, SparseMethod, SparseStack};
 use super::{
     Convolve, Grid, Grundy, Hessenberg, Lu, MatrixProduct, Move, Request, Rules, Shift, Solve, SubsetTransform,
 };
 use crate::arith::{Modulus, PrimePower, Residues, SplitMix64, factorize};
+use crate::sparse::{Costs, Ordering, Pattern, Plan, Thresholds};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -119,4 +121,34 @@ pub fn sparse_start(len: usize) -> Vec<u32> {
 pub fn board(side: usize) -> Request {
     let rays = [(1, 0), (0, 1), (1, 1)].map(|(down, left)| Move { down, left }).into();
     Grid { rows: side, cols: side, steps: vec![Move { down: 2, left: 1 }], rays, weights: [1, 1] }.into()
+}
+
+/// The pattern of a square mesh, in which each vertex has itself and its four neighbours, with a plan for it.
+fn planned_mesh(side: usize, costs: Costs) -> (Arc<Pattern>, Arc<Plan>) {
+    let order = side * side;
+    let is_near = |row: usize, col: usize| (row / side).abs_diff(col / side) + (row % side).abs_diff(col % side) <= 1;
+    let places = (0..order).flat_map(|row| {
+        let cols = [row.wrapping_sub(side), row.wrapping_sub(1), row, row + 1, row + side].into_iter();
+        cols.filter(move |&col| col < order && is_near(row, col)).map(move |col| [row as u32, col as u32])
+    });
+    let pattern = Pattern::of_sorted([order, order], places);
+    let diagonal: Vec<_> = (0..order as u32).map(|vertex| [vertex, vertex]).collect();
+    let ordering = Ordering::new(&pattern, &diagonal, 1.0).expect("a mesh that fits in memory can be ordered");
+    let plan = Plan::new(&pattern, &ordering, &ordering.tree.grouped(costs), Thresholds::NEVER);
+    (pattern.into(), plan.into())
+}
+
+/// Arbitrary entries on a square mesh.
+pub fn mesh(ring: PrimePower, side: usize) -> SparseLu {
+    let (pattern, plan) = planned_mesh(side, Costs::ONE_MATRIX);
+    let values = arbitrary_residues(ring.modulus, pattern.len(), 1);
+    SparseLu { ring, pattern, values, method: SparseMethod::Planned { plan, sides: 2 } }
+}
+
+/// The same for each of the primes.
+pub fn meshes(primes: Cell, side: usize) -> SparseStack {
+    let (pattern, plan) = planned_mesh(side, Costs::STACK);
+    let word = |index: usize| SplitMix64(1).at(index) as u32 % primes[index % SparseStack::WIDTH];
+    let values = (0..pattern.len() * SparseStack::WIDTH).map(word).collect();
+    SparseStack { primes, pattern, plan, sides: 2, values }
 }

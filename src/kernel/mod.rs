@@ -17,6 +17,8 @@ mod request;
 mod response;
 mod shift;
 mod solve;
+mod sparse_lu;
+mod sparse_stack;
 mod stacking;
 mod subsets;
 #[cfg(test)]
@@ -36,6 +38,8 @@ pub use request::{Request, Shape};
 pub use response::{Output, Response};
 pub use shift::Shift;
 pub use solve::Solve;
+pub use sparse_lu::{GREEDY_NANOSECONDS, Rest, SparseFactors, SparseLu, SparseMethod};
+pub use sparse_stack::{Cell, SparseStack};
 pub use stacking::StackKey;
 pub use subsets::SubsetTransform;
 

@@ -1,12 +1,13 @@
 //! What kernels give back.
 
-use super::Determinants;
+use super::{Determinants, SparseFactors};
 use crate::arith::{Buffer, Residues};
 
 /// The output of any kernel.
 #[derive(Debug)]
 pub enum Response {
     Determinants(Determinants),
+    Sparse(SparseFactors),
     /// Residues, row after row.
     Rows(Residues),
     /// Grundy values.
@@ -49,4 +50,4 @@ macro_rules! outputs {
         }
     )+};
 }
-outputs!(Determinants(Determinants), Rows(Residues), Table(Buffer<u32>));
+outputs!(Determinants(Determinants), Sparse(SparseFactors), Rows(Residues), Table(Buffer<u32>));

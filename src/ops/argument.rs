@@ -9,6 +9,7 @@ use dashu_ratio::RBig;
 /// The value of one field. Its clones share what is large.
 #[derive(Clone, Debug)]
 pub enum Argument {
+    Flag(bool),
     Natural(u64),
     Integer(IBig),
     Fraction(RBig),
@@ -45,7 +46,7 @@ impl Argument {
     }
 
     pub fn is_reduced(&self) -> bool {
-        matches!(self, Self::Array(array) if matches!(*array.storage, Storage::Residues(..)))
+        matches!(self, Self::Array(array) if matches!(array.storage.listed(), Storage::Residues(..)))
     }
 }
 
@@ -74,6 +75,7 @@ macro_rules! one_variant {
     )*};
 }
 one_variant! {
+    Flag => bool,
     Natural => u64,
     Integer => IBig,
     Fraction => RBig,

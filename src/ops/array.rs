@@ -3,6 +3,7 @@
 use super::entries::Entries;
 use super::footprint::{digits_of, parts};
 use super::scalar::Scalar;
+use super::sparse_storage::SparseStorage;
 use crate::arith::{Modulus, Residues, have_residues};
 use crate::error::{Error, Result};
 use dashu_int::IBig;
@@ -47,6 +48,8 @@ pub enum Storage {
     Unsigned(Vec<u64>),
     Integers(Vec<IBig>),
     Fractions(Vec<RBig>),
+    /// Only as it is given: no answer is sparse, and a field is [prepared](super::input) into another form.
+    Sparse(SparseStorage),
 }
 
 impl Array {
@@ -98,7 +101,9 @@ impl Array {
             Storage::Unsigned(words) => Some(words.clone()),
             Storage::Bytes(bytes) => bytes.iter().map(|&byte| byte.try_into().ok()).collect(),
             Storage::Signed(words) => words.iter().map(|&word| word.try_into().ok()).collect(),
-            Storage::Integers(_) | Storage::Fractions(_) => self.iter().map(|entry| entry.to_word()).collect(),
+            Storage::Integers(_) | Storage::Fractions(_) | Storage::Sparse(_) => {
+                self.iter().map(|entry| entry.to_word()).collect()
+            }
         }
     }
 
@@ -216,18 +221,31 @@ impl Storage {
             Self::Unsigned(words) => words.len(),
             Self::Integers(integers) => integers.len(),
             Self::Fractions(fractions) => fractions.len(),
+            Self::Sparse(sparse) => sparse.len,
         }
     }
 
     pub fn bytes(&self) -> usize {
-        let entry_bytes = match self {
+        match self {
+            Self::Sparse(sparse) => size_of_val(&*sparse.indices) + sparse.values.bytes(),
+            _ => self.len() * self.entry_bytes() + self.digit_bytes(),
+        }
+    }
+
+    /// What it lists: all its entries, unless it is sparse.
+    pub fn listed(&self) -> &Self {
+        if let Self::Sparse(sparse) = self { &sparse.values } else { self }
+    }
+
+    pub fn entry_bytes(&self) -> usize {
+        match self {
             Self::Residues(modulus, _) => modulus.word_bytes(),
             Self::Bytes(_) => size_of::<i8>(),
             Self::Signed(_) | Self::Unsigned(_) => size_of::<u64>(),
             Self::Integers(_) => size_of::<IBig>(),
             Self::Fractions(_) => size_of::<RBig>(),
-        };
-        self.len() * entry_bytes + self.digit_bytes()
+            Self::Sparse(sparse) => sparse.values.entry_bytes(),
+        }
     }
 
     /// What its long numbers have on the heap.
@@ -236,6 +254,7 @@ impl Storage {
             Self::Residues(..) | Self::Bytes(_) | Self::Signed(_) | Self::Unsigned(_) => 0,
             Self::Integers(integers) => digits_of(integers) as usize,
             Self::Fractions(fractions) => digits_of(fractions.iter().flat_map(parts)) as usize,
+            Self::Sparse(sparse) => sparse.values.digit_bytes(),
         }
     }
 
@@ -247,12 +266,15 @@ impl Storage {
             Self::Unsigned(words) => Scalar::exact(words[index]),
             Self::Integers(integers) => Scalar::exact(integers[index].clone()),
             Self::Fractions(fractions) => Scalar::exact(fractions[index].clone()),
+            Self::Sparse(sparse) => {
+                sparse.indices.binary_search(&index).map_or(Scalar::exact(0), |at| sparse.values.get(at))
+            }
         }
     }
 
     /// Whether all its denominators have inverses.
     pub fn has_residues(&self, modulus: Modulus) -> bool {
-        !matches!(self, Self::Fractions(fractions) if !have_residues(fractions, modulus))
+        !matches!(self.listed(), Self::Fractions(fractions) if !have_residues(fractions, modulus))
     }
 
     /// The integers that it holds, or the numerators of its fractions. They are taken over if nobody else holds them.
@@ -267,12 +289,17 @@ impl Storage {
             Self::Signed(words) => words.iter().copied().map(IBig::from).collect(),
             Self::Unsigned(words) => words.iter().copied().map(IBig::from).collect(),
             Self::Fractions(fractions) => fractions.iter().map(|fraction| fraction.numerator().clone()).collect(),
+            Self::Sparse(sparse) => Arc::new(sparse.filled()).into_numerators(),
         }
     }
 
     /// The same entries in another order: at each index, the one from `source` of that index.
     pub fn permuted(&self, source: impl Fn(usize) -> usize) -> Self {
-        let sources = (0..self.len()).map(source);
+        self.select((0..self.len()).map(source))
+    }
+
+    /// The entries at these indices.
+    pub fn select(&self, sources: impl Iterator<Item = usize>) -> Self {
         match self {
             Self::Residues(modulus, residues) => {
                 Self::Residues(*modulus, Residues::collect(*modulus, sources.map(|at| residues.get(at))))
@@ -282,6 +309,7 @@ impl Storage {
             Self::Unsigned(words) => Self::Unsigned(sources.map(|at| words[at]).collect()),
             Self::Integers(integers) => Self::Integers(sources.map(|at| integers[at].clone()).collect()),
             Self::Fractions(fractions) => Self::Fractions(sources.map(|at| fractions[at].clone()).collect()),
+            Self::Sparse(_) => Self::Fractions(sources.map(|at| self.get(at).to_fraction()).collect()),
         }
     }
 }

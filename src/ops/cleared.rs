@@ -7,6 +7,7 @@ use super::footprint::{digits_of, integer_bytes};
 use crate::arith::{balanced_product, lcm};
 use crate::error::{Error, Result};
 use crate::memory::Reservation;
+use crate::sparse::Pattern;
 use dashu_base::BitTest;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
@@ -59,6 +60,12 @@ impl Cleared {
             }
         }
         Self::new(context, numbers, rows, row_of)
+    }
+
+    /// The groups are the rows of a sparse matrix.
+    pub fn by_rows(context: &Context, numbers: ExactNumbers, pattern: &Pattern) -> Result<Self> {
+        let rows: Vec<u32> = pattern.places().map(|[row, _]| row).collect();
+        Self::new(context, numbers, pattern.rows, |entry| rows[entry] as usize)
     }
 
     pub fn of_fractions(

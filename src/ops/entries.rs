@@ -5,6 +5,7 @@ use super::context::Context;
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::memory::Reservation;
+use crate::sparse::Pattern;
 use dashu_int::{IBig, UBig};
 use std::sync::Arc;
 
@@ -65,6 +66,8 @@ pub struct Weights {
     pub numerators: Rows,
     /// One for each entry, or none.
     pub denominators: Vec<UBig>,
+    /// Of a sparse matrix, which has only the entries of this pattern, but the rows' whole lengths.
+    pub pattern: Option<Pattern>,
 }
 
 /// Rows of numbers, which may differ in length.

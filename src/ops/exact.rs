@@ -101,7 +101,11 @@ impl Unknowns {
         usable: impl Fn(Modulus) -> bool,
         compute: impl Fn(Modulus, [Residues; INPUTS]) -> F,
     ) -> Result<Vec<IBig>> {
-        let integers = self.least_with_residues(context, inputs, usable, compute).await?;
+        self.check_bound(self.least_with_residues(context, inputs, usable, compute).await?)
+    }
+
+    /// A wrong residue would make an integer as long as the product of the primes.
+    pub fn check_bound(&self, integers: Vec<IBig>) -> Result<Vec<IBig>> {
         check_consistent(bit_length(&integers) <= self.bits)?;
         Ok(integers)
     }
@@ -122,8 +126,13 @@ impl Unknowns {
         }
         let primes = self.primes(usable)?;
         let residues = self.for_each_prime(context, &primes, inputs, compute).await?;
+        self.rebuild(context, &primes, &residues)
+    }
+
+    /// The least integers that have these residues modulo each of the primes.
+    pub fn rebuild(&self, context: &Context, primes: &[Modulus], residues: &[Residues]) -> Result<Vec<IBig>> {
         let _answer = context.reserve(self.rebuilding_bytes(), "the exact answer")?;
-        let crt = Crt::new(&primes);
+        let crt = Crt::new(primes);
         let words: Vec<&[u32]> = residues.iter().map(Residues::words).collect();
         let rebuild = |index: usize| crt.signed(|prime| words[prime][index].into());
         Ok((0..self.count).into_par_iter().map(rebuild).collect())

@@ -35,6 +35,8 @@ pub enum Form {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Modulus,
+    /// `true` or `false`, and a bare flag.
+    Flag,
     Natural,
     /// An integer of any size.
     Integer,
@@ -130,6 +132,7 @@ impl Kind {
         !matches!(
             self,
             Self::Modulus
+                | Self::Flag
                 | Self::Natural
                 | Self::Integer
                 | Self::IntegerOr(_)

@@ -4,6 +4,7 @@ use super::cleared::Cleared;
 use super::context::Context;
 use super::entries::Weights;
 use super::given::{EdgeForm, EdgeRows};
+use super::named_graph::NamedGraph;
 use crate::arith::{Modulus, have_residues, reduce_fraction};
 use crate::error::{Error, Result, excerpt};
 use crate::memory::Reservation;
@@ -150,8 +151,14 @@ impl GraphFields {
             }
             (None, Some(adjacency)) if self.n.is_none_or(|n| n == adjacency.numerators.len() as u64) => {
                 let weights = &adjacency.numerators;
-                let count = weights.entries.iter().filter(|weight| self.has_zero_edges || !weight.is_zero()).count();
-                let vertices = Numbering::new(self.base, weights.len())?;
+                let n = weights.len();
+                let vertices = Numbering::new(self.base, n)?;
+                if let Some(at) = weights.lens.iter().position(|&len| len != n) {
+                    let cause = format!("it has {n} rows, and row [{at}] has length {}", weights.lens[at]);
+                    return Err(Error::invalid(format!("adjacency is not square: {cause}")));
+                }
+                let nonzeros = weights.entries.iter().filter(|weight| !weight.is_zero()).count();
+                let count = if self.has_zero_edges { n * n } else { nonzeros };
                 let mut graph = Graph::with_room(context, vertices, count, &adjacency, "adjacency")?;
                 graph.add_adjacent(&adjacency, directed, self.has_zero_edges)?;
                 Ok(graph)
@@ -191,7 +198,8 @@ fn count_vertices(edges: &mut EdgeRows, n: Option<u64>, base: u64, directed: boo
 impl Graph {
     fn with_room(context: &Context, vertices: Numbering, count: usize, given: &Weights, field: &str) -> Result<Self> {
         let fractions = if given.denominators.is_empty() { 0 } else { count };
-        let reservation = context.reserve((size_of::<Edge>() * count + size_of::<UBig>() * fractions) as f64, field)?;
+        let reservation = context
+            .reserve(size_of::<Edge>() as f64 * count as f64 + size_of::<UBig>() as f64 * fractions as f64, field)?;
         let denominators = Vec::with_capacity(fractions);
         Ok(Self { vertices, edges: Vec::with_capacity(count), denominators, reservations: vec![reservation] })
     }
@@ -222,33 +230,47 @@ impl Graph {
     }
 
     fn add_adjacent(&mut self, adjacency: &Weights, directed: bool, has_zero_edges: bool) -> Result<()> {
-        let Weights { numerators, denominators } = adjacency;
+        let Weights { numerators, denominators, pattern } = adjacency;
         let n = numerators.len();
-        if let Some(at) = numerators.lens.iter().position(|&len| len != n) {
-            let cause = format!("it has {n} rows, and row [{at}] has length {}", numerators.lens[at]);
-            return Err(Error::invalid(format!("adjacency is not square: {cause}")));
-        }
-        let entry = |from: usize, to: usize| (&numerators.entries[from * n + to], denominators.get(from * n + to));
-        for from in 0..n {
-            for to in if directed { 0..n } else { from..n } {
-                if !directed && entry(from, to) != entry(to, from) {
-                    let cause = format!("[{from}][{to}] differs from [{to}][{from}]");
-                    return Err(Error::invalid(format!("adjacency is not symmetric: {cause}")));
-                }
-                let (weight, denominator) = entry(from, to);
-                if !weight.is_zero() || has_zero_edges && from != to {
-                    self.edges.push(Edge { from, to, weight: weight.clone() });
-                    self.denominators.extend(denominator.cloned());
-                }
+        let listed = |from: usize, to: usize| match pattern {
+            Some(pattern) => pattern.find([from as u32, to as u32]),
+            None => Some(from * n + to),
+        };
+        let entry = |from: usize, to: usize| match listed(from, to) {
+            Some(at) => (&numerators.entries[at], denominators.get(at).unwrap_or(const { &UBig::ONE })),
+            None => const { (&IBig::ZERO, &UBig::ONE) },
+        };
+        let mut add = |from: usize, to: usize| {
+            let (weight, denominator) = entry(from, to);
+            if !directed && (weight, denominator) != entry(to, from) {
+                let cause = format!("[{from}][{to}] differs from [{to}][{from}]");
+                return Err(Error::invalid(format!("adjacency is not symmetric: {cause}")));
             }
+            if (directed || from <= to) && (!weight.is_zero() || has_zero_edges && from != to) {
+                self.edges.push(Edge { from, to, weight: weight.clone() });
+                self.denominators.extend((!denominators.is_empty()).then(|| denominator.clone()));
+            }
+            Ok(())
+        };
+        match pattern.as_ref().filter(|_| !has_zero_edges) {
+            Some(pattern) => pattern.places().try_for_each(|[from, to]| add(from as usize, to as usize)),
+            None => (0..n).try_for_each(|from| (if directed { 0 } else { from }..n).try_for_each(|to| add(from, to))),
         }
-        Ok(())
+    }
+
+    /// Each edge has weight 1.
+    pub fn named(context: &Context, named: &NamedGraph, base: Option<u64>) -> Result<Self> {
+        let vertices = Numbering::new(base, named.vertices())?;
+        let reservation = context.reserve(size_of::<Edge>() as f64 * named.edge_count() as f64, "graph")?;
+        let mut edges = Vec::with_capacity(named.edge_count());
+        named.for_each_edge(|from, to| edges.push(Edge { from, to, weight: IBig::ONE }));
+        Ok(Self { vertices, edges, denominators: Vec::new(), reservations: vec![reservation] })
     }
 }
 
 /// Removes a first row that gives n, the number of edges or both, and returns n.
 fn take_size_line(edges: &mut Weights, n: Option<u64>, base: u64, is_like_contest_input: bool) -> Result<Option<u64>> {
-    let Weights { numerators: rows, denominators } = edges;
+    let Weights { numerators: rows, denominators, .. } = edges;
     let are_integers = |count| denominators.iter().take(count).all(UBig::is_one);
     let first_row = rows.iter().next().filter(|row| row.len() <= 2 && are_integers(row.len()));
     let sizes: Option<Vec<u64>> = first_row.and_then(|row| row.iter().map(|size| size.try_into().ok()).collect());

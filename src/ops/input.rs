@@ -9,6 +9,7 @@ use super::field::Kind;
 use crate::arith::{Modulus, Residues, reduce_fraction, residue};
 use crate::error::{Error, Result, excerpt};
 use crate::memory::Reservation;
+use crate::sparse::Pattern;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use std::sync::Arc;
@@ -76,6 +77,7 @@ macro_rules! given_as_is {
 pub(super) use given_as_is;
 
 given_as_is! {
+    bool => Kind::Flag,
     u64 => Kind::Natural,
     IBig => Kind::Integer,
     RBig => Kind::Fraction,
@@ -100,19 +102,31 @@ impl<const MIN_RANK: usize, const MAX_RANK: usize> Input for InRing<MIN_RANK, MA
             // An empty array still has a result for each of its rows or matrices.
             preparation.context.memory().admit(64.0 * shape[0] as f64, "the array")?;
         }
-        let numbers = match preparation.modulus.filter(|_| preparation.reduces) {
-            Some(modulus) => {
-                preparation.reserve(array.storage.len() * modulus.word_bytes())?;
-                Numbers::Reduced(modulus, residues(array.storage, modulus)?)
-            }
-            None => Numbers::Exact(ExactNumbers::new(array.storage, preparation.context)?),
-        };
-        Ok(Self { shape, numbers })
+        Ok(Self { shape, numbers: numbers(with_zeros(array.storage, preparation)?, preparation)? })
     }
 
     fn has_residues(array: &Array, modulus: Modulus) -> bool {
         array.storage.has_residues(modulus)
     }
+}
+
+/// In the job's ring.
+pub(super) fn numbers(storage: Arc<Storage>, preparation: &mut Preparation) -> Result<Numbers> {
+    Ok(match preparation.modulus.filter(|_| preparation.reduces) {
+        Some(modulus) => {
+            preparation.reserve(storage.len() * modulus.word_bytes())?;
+            Numbers::Reduced(modulus, residues(storage, modulus)?)
+        }
+        None => Numbers::Exact(ExactNumbers::new(storage, preparation.context)?),
+    })
+}
+
+/// Fills in the zeros of a sparse array.
+pub(super) fn with_zeros(storage: Arc<Storage>, preparation: &Preparation) -> Result<Arc<Storage>> {
+    let Storage::Sparse(sparse) = &*storage else { return Ok(storage) };
+    // What it becomes is made beside it.
+    preparation.context.memory().admit(2.0 * sparse.filled_bytes(), "the array with its zeros")?;
+    Ok(sparse.filled().into())
 }
 
 impl InRing<2, 2> {
@@ -147,9 +161,10 @@ impl<const RANK: usize> Input for Fractions<RANK> {
 
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
         let shape = rectangular(array.extent, RANK, RANK)?;
-        let bytes = array.storage.len() * size_of::<RBig>() + array.storage.digit_bytes();
+        let storage = with_zeros(array.storage, preparation)?;
+        let bytes = storage.len() * size_of::<RBig>() + storage.digit_bytes();
         let reservation = preparation.context.reserve(bytes as f64, "the array")?;
-        Ok(Self { shape, entries: fractions(array.storage), reservation })
+        Ok(Self { shape, entries: fractions(storage), reservation })
     }
 }
 
@@ -159,7 +174,7 @@ impl Input for Vec<u64> {
 
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
         rectangular(array.extent.clone(), 1, 1)?;
-        preparation.reserve(array.len() * size_of::<u64>())?;
+        preparation.reserve(array.len().saturating_mul(size_of::<u64>()))?;
         array.to_words().ok_or_else(|| {
             let (index, entry) = array.iter().enumerate().find(|(_, entry)| entry.to_word().is_none()).expect("one is");
             Error::invalid(format!("{} is not from 0 to 2^64-1", excerpt(&entry.to_string())))
@@ -174,11 +189,12 @@ impl Input for Rows<IBig> {
 
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
         let extent = two_axes(array.extent, preparation)?;
-        preparation.reserve(array.storage.len() * size_of::<IBig>() + array.storage.digit_bytes())?;
-        if let Storage::Fractions(fractions) = &*array.storage {
+        let storage = with_zeros(array.storage, preparation)?;
+        preparation.reserve(storage.len() * size_of::<IBig>() + storage.digit_bytes())?;
+        if let Storage::Fractions(fractions) = &*storage {
             check_whole(fractions, &extent)?;
         }
-        Ok(Self { lens: extent.into_row_lens(), entries: array.storage.into_numerators() })
+        Ok(Self { lens: extent.into_row_lens(), entries: storage.into_numerators() })
     }
 }
 
@@ -188,14 +204,21 @@ impl Input for Weights {
 
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
         let extent = two_axes(array.extent, preparation)?;
-        preparation.reserve(array.storage.len() * size_of::<IBig>() + array.storage.digit_bytes())?;
+        let (storage, pattern) = match (&*array.storage, &extent) {
+            (Storage::Sparse(sparse), Extent::Shape(shape)) => {
+                preparation.reserve(Pattern::bytes_for(shape[0], sparse.indices.len()) as usize)?;
+                (sparse.values.clone(), Some(sparse.pattern([shape[0], shape[1]])?))
+            }
+            _ => (array.storage, None),
+        };
+        preparation.reserve(storage.len() * size_of::<IBig>() + storage.digit_bytes())?;
         let mut denominators = Vec::new();
-        if let Storage::Fractions(fractions) = &*array.storage {
+        if let Storage::Fractions(fractions) = &*storage {
             preparation.reserve(fractions.len() * size_of::<UBig>())?;
             denominators.extend(fractions.iter().map(|fraction| fraction.denominator().clone()));
         }
-        let numerators = Rows { lens: extent.into_row_lens(), entries: array.storage.into_numerators() };
-        Ok(Self { numerators, denominators })
+        let numerators = Rows { lens: extent.into_row_lens(), entries: storage.into_numerators() };
+        Ok(Self { numerators, denominators, pattern })
     }
 }
 
@@ -205,8 +228,9 @@ impl Input for Rows<RBig> {
 
     fn prepare(array: Array, preparation: &mut Preparation) -> Result<Self> {
         let extent = two_axes(array.extent, preparation)?;
-        preparation.reserve(array.storage.len() * size_of::<RBig>() + array.storage.digit_bytes())?;
-        Ok(Self { lens: extent.into_row_lens(), entries: fractions(array.storage) })
+        let storage = with_zeros(array.storage, preparation)?;
+        preparation.reserve(storage.len() * size_of::<RBig>() + storage.digit_bytes())?;
+        Ok(Self { lens: extent.into_row_lens(), entries: fractions(storage) })
     }
 }
 
@@ -219,7 +243,7 @@ pub fn check_rank(shape: &[usize], min_rank: usize, max_rank: usize) -> Result<(
 }
 
 /// The shape, if it has an allowed number of axes. An empty list stands for an empty array of any rank.
-fn rectangular(extent: Extent, min_rank: usize, max_rank: usize) -> Result<Vec<usize>> {
+pub(super) fn rectangular(extent: Extent, min_rank: usize, max_rank: usize) -> Result<Vec<usize>> {
     match extent {
         Extent::Shape(shape) if shape == [0] => Ok(vec![0; min_rank]),
         Extent::Shape(shape) => check_rank(&shape, min_rank, max_rank).map(|()| shape),
@@ -260,6 +284,7 @@ fn residues(storage: Arc<Storage>, modulus: Modulus) -> Result<Residues> {
         Storage::Signed(words) => Residues::from_fn(modulus, len, |index| modulus.reduce_signed(words[index])),
         Storage::Unsigned(words) => Residues::from_fn(modulus, len, |index| reduce(words[index])),
         Storage::Integers(integers) => Residues::from_fn(modulus, len, |index| residue(&integers[index], modulus)),
+        Storage::Sparse(_) => unreachable!("its zeros have been filled in, or left out"),
         Storage::Fractions(fractions) => {
             let mut residues = Residues::scratch(modulus, len);
             for (index, fraction) in fractions.iter().enumerate() {

@@ -21,10 +21,14 @@ pub mod groups;
 pub mod hankel;
 mod input;
 pub mod linear;
+mod named_graph;
 pub mod polynomial;
 mod ring;
 mod scalar;
 pub mod sequences;
+mod sparse;
+mod sparse_input;
+mod sparse_storage;
 mod value;
 
 pub use argument::{Argument, Arguments};
@@ -35,6 +39,8 @@ pub use entries::Entries;
 pub use field::{Condition, Field, Form, Kind};
 pub use input::check_rank;
 pub use scalar::Scalar;
+pub use sparse::admit_shape;
+pub use sparse_storage::SparseStorage;
 pub use value::Value;
 
 use crate::error::{Error, Result};

@@ -22,6 +22,10 @@ pub trait Ring: Copy + Send + Sync {
     /// What the elements are reduced by, if they are.
     fn modulus(self) -> Option<Modulus>;
     fn element(self, integer: &IBig) -> Self::Element;
+    /// Modulo any number if the elements are exact, and else modulo a divisor of its own.
+    fn residue(self, element: &Self::Element, modulus: Modulus) -> u64;
+    /// Only for a ring without a modulus.
+    fn as_integers(self, elements: &[Self::Element]) -> &[IBig];
     fn add(self, a: &Self::Element, b: &Self::Element) -> Self::Element;
     fn sub(self, a: &Self::Element, b: &Self::Element) -> Self::Element;
     fn mul(self, a: &Self::Element, b: &Self::Element) -> Self::Element;
@@ -90,6 +94,15 @@ impl Ring for Modulus {
 
     fn element(self, integer: &IBig) -> u64 {
         residue(integer, self)
+    }
+
+    #[inline]
+    fn residue(self, element: &u64, modulus: Modulus) -> u64 {
+        modulus.reduce(*element)
+    }
+
+    fn as_integers(self, _: &[u64]) -> &[IBig] {
+        unreachable!("residues are no integers")
     }
 
     #[inline]
@@ -175,6 +188,14 @@ impl Ring for Integers {
 
     fn element(self, integer: &IBig) -> IBig {
         integer.clone()
+    }
+
+    fn residue(self, element: &IBig, modulus: Modulus) -> u64 {
+        residue(element, modulus)
+    }
+
+    fn as_integers(self, elements: &[IBig]) -> &[IBig] {
+        elements
     }
 
     fn add(self, a: &IBig, b: &IBig) -> IBig {

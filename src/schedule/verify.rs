@@ -81,8 +81,9 @@ impl Scheduler {
 /// Checks a response by its certificate, and then frees what only the certificate needed.
 pub fn certify(request: &Request, response: &mut Response, seed: u64) -> Result<()> {
     contained(|| certificate::check(request, response, &mut fastrand::Rng::with_seed(seed)))?;
-    if let (Request::Lu(lu), Response::Determinants(determinants)) = (request, response)
-        && !lu.needs_factors(false)
+    if let Response::Determinants(determinants) = response
+        && !request.has_free_choices()
+        && matches!(request, Request::Lu(_) | Request::SparseStack(_))
     {
         determinants.factors = None;
     }

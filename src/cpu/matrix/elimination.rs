@@ -4,11 +4,12 @@
 //! steps are applied to the right half by one triangular solve and one product.
 //!
 //! Step k has its pivot in row k, and its multipliers are stored in column k. Normally the pivot is in column k too,
-//! even if it is 0. To reveal the rank, a column that is 0 from row k down takes no step, and U becomes an echelon form.
+//! even if it is 0. To reveal the rank, a column with no unit from row k down takes no step, and U becomes an echelon form.
 //! Later pivots then lie right of the diagonal, and their multipliers move left into the zeros under the staircase.
 //! Either way the steps of a range of columns have their multipliers side by side, as the product needs.
 
 use super::schemes::{ALIGN, Scheme};
+use super::triangles::Triangles;
 use super::view::BlockMut;
 use super::{Algebra, copy_and_pad, midpoint};
 use crate::arith::simd::{Simd, vectorized};
@@ -57,10 +58,31 @@ impl<'a, P: Scheme> Elimination<'a, P> {
     pub fn factor(&mut self, entries: &[P::Word]) {
         self.algebra.copy_rows(&mut self.lu, entries, self.request.rows, self.tasks, copy_and_pad);
         self.pivot_cols.clear();
-        self.factor_columns(0, self.request.cols.next_multiple_of(ALIGN));
+        if !self.factor_symmetric(entries) {
+            self.factor_columns(0, self.request.cols.next_multiple_of(ALIGN));
+        }
         for row in self.steps()..self.request.rows {
             self.swaps[row] = row as u32;
         }
+    }
+
+    /// Does half the work if the matrix is symmetric and needs no exchanges. Otherwise it leaves the matrix as it was.
+    fn factor_symmetric(&mut self, entries: &[P::Word]) -> bool {
+        let Lu { ring, rows: order, .. } = *self.request;
+        // Each pivot is no unit with a chance of 1/p, and the work until then would be lost.
+        let is_hopeful = order >= self.algebra.resources.cutoffs.symmetric_order && ring.prime > 4 * order as u64;
+        if !is_hopeful || !self.request.is_square() || self.request.reveals_rank || !is_symmetric(entries, order) {
+            return false;
+        }
+        let Self { algebra, stride, tasks, .. } = *self;
+        let mut triangle = Triangles { algebra, modulus: ring.modulus, words: &mut self.lu, order, stride, tasks };
+        let inverses = triangle.eliminate(order - 1);
+        if inverses.len() < order - 1 {
+            algebra.copy_rows(&mut self.lu, entries, order, tasks, copy_and_pad);
+            return false;
+        }
+        triangle.write_lower(&inverses);
+        true
     }
 
     /// Of the square matrix that was factored last.
@@ -126,7 +148,7 @@ impl<'a, P: Scheme> Elimination<'a, P> {
             }
             let Pivot { offset, content } = choose_pivot(ring, &panel[col * height..][row..rows]);
             let is_zero = content == ring.modulus.get();
-            if is_zero && self.request.reveals_rank {
+            if content > 1 && self.request.reveals_rank {
                 continue;
             }
             self.pivot_cols.push((first_col + col) as u32);
@@ -177,6 +199,14 @@ impl<'a, P: Scheme> Elimination<'a, P> {
             }
         }
     }
+}
+
+/// Tile by tile, so that the columns come from the cache.
+fn is_symmetric<W: Word>(entries: &[W], order: usize) -> bool {
+    (0..order).step_by(ALIGN).all(|first| {
+        let band = first..order.min(first + ALIGN);
+        (0..band.end).all(|other| band.clone().all(|own| entries[own * order + other] == entries[other * order + own]))
+    })
 }
 
 pub struct Pivot {

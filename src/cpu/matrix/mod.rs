@@ -4,9 +4,12 @@
 //! of its multiplications for additions, and `packed` feeds the inner loop of the `schemes` that suits the modulus.
 
 mod bits;
+mod buckets;
 mod condensation;
 mod elimination;
 mod estimated;
+mod fronts;
+mod greedy;
 mod hessenberg;
 mod lanes;
 mod lu;
@@ -15,6 +18,7 @@ mod product;
 mod schemes;
 mod solve;
 mod strassen;
+mod triangles;
 mod view;
 
 use super::Resources;

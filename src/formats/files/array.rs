@@ -10,7 +10,7 @@ use crate::formats::collect::Collector;
 use crate::formats::target::Target;
 use crate::memory::MemoryLimit;
 use crate::ops::given::EdgeForm;
-use crate::ops::{Array, Extent};
+use crate::ops::{Array, Extent, SparseStorage, Storage};
 use std::path::Path;
 
 /// The first bytes of files that people may take for tables.
@@ -66,14 +66,24 @@ impl<'a> SavedText<'a> {
         let Self { text, target, .. } = *self;
         let memory = memory.beside(text.len() as u64);
         let mut numbers = Metered::new(numbers, memory);
+        let mut listed = None;
         let extent = match self.kind {
-            TextKind::Market => market::read(text, target, memory, &mut numbers),
+            TextKind::Market => market::read(text, target, memory, &mut numbers).map(|(extent, indices)| {
+                listed = indices;
+                extent
+            }),
             TextKind::Brackets { start, end } => brackets::read(&text[..end], start, target, memory, &mut numbers),
             TextKind::Table(ref table) => delimited::read(table, memory, &mut numbers),
         };
         let extent = extent.map_err(|error| error.in_file(self.path))?;
         let states_axes = matches!(self.kind, TextKind::Brackets { .. });
-        Ok(Array::new(flattened(extent, target, states_axes), numbers.finish()))
+        let storage = match (listed, &extent) {
+            (Some(indices), Extent::Shape(shape)) => {
+                Storage::Sparse(SparseStorage { len: shape.iter().product(), indices, values: numbers.finish().into() })
+            }
+            _ => numbers.finish(),
+        };
+        Ok(Array::new(flattened(extent, target, states_axes), storage))
     }
 }
 

@@ -6,6 +6,7 @@ use crate::formats::number::parse_size;
 use crate::formats::target::{Extent, Target};
 use crate::formats::text::{at_line, lines, shown, utf8};
 use crate::memory::MemoryLimit;
+use crate::ops::admit_shape;
 use dashu_ratio::RBig;
 
 const BANNER: &[u8] = b"%%MatrixMarket";
@@ -15,7 +16,13 @@ pub fn recognizes(text: &[u8]) -> bool {
     text.trim_ascii_start().get(..BANNER.len()).is_some_and(|start| start.eq_ignore_ascii_case(BANNER))
 }
 
-pub fn read<C: Collector>(text: &[u8], target: Target, memory: MemoryLimit, numbers: &mut C) -> Result<Extent> {
+/// Coordinates give only the entries that they list, with their indices, if the target takes that.
+pub fn read<C: Collector>(
+    text: &[u8],
+    target: Target,
+    memory: MemoryLimit,
+    numbers: &mut C,
+) -> Result<(Extent, Option<Vec<usize>>)> {
     let mut all_lines = lines(text);
     let (start, line) = all_lines.next().expect("the banner is a line");
     let banner = Banner::parse(line.trim_ascii(), target).map_err(|error| at_line(text, start, error))?;
@@ -34,8 +41,8 @@ pub fn read<C: Collector>(text: &[u8], target: Target, memory: MemoryLimit, numb
         let error = Error::invalid(format!("it ends after {} of {stored} entries", matrix.lines_read));
         return Err(at_line(text, text.trim_ascii_end().len(), error));
     }
-    matrix.push_by_rows(text, numbers)?;
-    Ok(Extent::Shape(vec![rows, cols]))
+    let indices = matrix.push_by_rows(text, numbers)?;
+    Ok((Extent::Shape(vec![rows, cols]), Some(indices).filter(|_| banner.stays_sparse)))
 }
 
 /// What the first line says.
@@ -43,6 +50,8 @@ pub fn read<C: Collector>(text: &[u8], target: Target, memory: MemoryLimit, numb
 struct Banner {
     storage: Storage,
     symmetry: Symmetry,
+    /// The zeros are left out.
+    stays_sparse: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -88,7 +97,7 @@ impl Banner {
         if storage != Storage::Dense && target.is_edges {
             return Err(Error::invalid("a coordinate file is a graph's matrix; give it as `adjacency`"));
         }
-        Ok(Self { storage, symmetry })
+        Ok(Self { storage, symmetry, stays_sparse: storage != Storage::Dense && target.takes_sparse })
     }
 }
 
@@ -137,10 +146,16 @@ impl Sizes {
         if banner.symmetry != Symmetry::General && rows != cols {
             return Err(Error::invalid("a symmetric matrix is square"));
         }
-        target.admit(&[rows, cols], memory)?;
+        if banner.stays_sparse {
+            admit_shape([rows, cols], banner.symmetry.most_entries(numbers[2]))?;
+        } else {
+            target.admit(&[rows, cols], memory)?;
+        }
         let stored = if banner.storage == Storage::Dense { banner.symmetry.dense_len(rows, cols) } else { numbers[2] };
-        let entry_bytes = size_of::<Entry>() as f64 * banner.symmetry.most_entries(stored) as f64;
-        memory.admit(entry_bytes + target.footprint((rows * cols) as f64), "the matrix")?;
+        let entries = banner.symmetry.most_entries(stored) as f64;
+        let kept = if banner.stays_sparse { entries } else { (rows * cols) as f64 };
+        memory
+            .admit((size_of::<Entry>() + size_of::<usize>()) as f64 * entries + target.footprint(kept), "the matrix")?;
         Ok(Self { rows, cols, stored })
     }
 }
@@ -200,22 +215,34 @@ impl<'a> Matrix<'a> {
         Ok(())
     }
 
-    /// Gives the whole matrix, with its zeros. Entries at one place add up, as in SciPy.
-    fn push_by_rows(mut self, text: &[u8], numbers: &mut impl Collector) -> Result<()> {
+    /// Gives the matrix's numbers, and the indices of those that the file has. Entries at one place add up, as in SciPy.
+    fn push_by_rows(mut self, text: &[u8], numbers: &mut impl Collector) -> Result<Vec<usize>> {
         self.entries.sort_unstable_by_key(|entry| entry.place);
-        let mut runs = self.entries.chunk_by(|a, b| a.place == b.place).peekable();
-        for place in 0..self.sizes.rows * self.sizes.cols {
-            let Some(run) = runs.next_if(|run| run[0].place == place) else {
-                numbers.push_word(false, 0);
+        let stays_sparse = self.banner.stays_sparse;
+        let mut indices = Vec::new();
+        let mut next = 0;
+        for run in self.entries.chunk_by(|a, b| a.place == b.place) {
+            let first = run[0];
+            if stays_sparse {
+                indices.push(first.place);
+            } else {
+                (next..first.place).for_each(|_| numbers.push_word(false, 0));
+                next = first.place + 1;
+            }
+            if run.len() == 1 && !first.is_negated {
+                numbers.push_saved(first.value).map_err(|error| at_line(text, first.start, error))?;
                 continue;
-            };
+            }
             let mut sum = RBig::ZERO;
             for entry in run {
                 sum += entry.parse(numbers).map_err(|error| at_line(text, entry.start, error))?;
             }
-            numbers.push_number(sum.into()).map_err(|error| at_line(text, run[0].start, error))?;
+            numbers.push_number(sum.into()).map_err(|error| at_line(text, first.start, error))?;
         }
-        Ok(())
+        if !stays_sparse {
+            (next..self.sizes.rows * self.sizes.cols).for_each(|_| numbers.push_word(false, 0));
+        }
+        Ok(indices)
     }
 }
 

@@ -21,6 +21,8 @@ pub(super) enum Item {
     Word { field: &'static Field, words: Vec<String> },
     /// Arrays whose entries take turns; `None` is skipped. With `digits`, each row is one token.
     Arrays { fields: Vec<Option<&'static Field>>, sizes: Vec<Expr>, digits: bool },
+    /// A matrix's rows and columns, and then the number of its triples.
+    Sparse { field: &'static Field, sizes: Vec<Expr> },
     /// With no count, it goes on to the end of the input.
     Repeat { body: Vec<Item>, count: Option<Expr> },
 }
@@ -132,6 +134,13 @@ impl Layout {
         sizes: Vec<Expr>,
         operation: &'static Definition,
     ) -> Result<Item> {
+        if words == ["sparse"] && !sizes.is_empty() {
+            let refusal = || Error::invalid("expected a field with three sizes, as in matrix:sparse[n][n][k]");
+            let (&[name], 3) = (names, sizes.len()) else { return Err(refusal()) };
+            let field =
+                self.claim(name, 2, operation)?.filter(|field| field.kind != Kind::Moves).ok_or_else(refusal)?;
+            return Ok(Item::Sparse { field, sizes });
+        }
         let fields = names.iter().map(|name| self.claim(name, sizes.len(), operation)).collect::<Result<Vec<_>>>()?;
         let digits = words == ["digits"] && !sizes.is_empty() && names.len() == 1;
         match (&fields[..], names[0]) {
@@ -144,7 +153,7 @@ impl Layout {
                 Ok(Item::Word { field, words })
             }
             _ if !words.is_empty() && !digits => {
-                Err(Error::invalid("after a colon come `digits` for an array, or a field's words"))
+                Err(Error::invalid("after a colon come `digits` or `sparse` for an array, or a field's words"))
             }
             (&[field], name) if sizes.is_empty() && name != "_" => {
                 let is_text =

@@ -5,12 +5,14 @@ use crate::error::{Error, Result};
 use crate::expr::{Expr, Number};
 use crate::formats::number::{check_saved_decimal, parse_fraction, parse_size};
 use crate::formats::source::{GivenField, Source};
+use crate::formats::sparse::GivenSparse;
 use crate::formats::text::{at_line, shown, utf8, words};
 use crate::formats::tokens::{Tokens, skip_words};
 use crate::formats::written::Text;
 use crate::memory::MemoryLimit;
 use crate::ops::given::MoveLists;
 use crate::ops::{Field, Kind};
+use std::ops::Range;
 
 /// What the input gives one job.
 #[derive(Clone, Default)]
@@ -80,6 +82,7 @@ impl<'a> Cursor<'a, '_> {
                 Item::Scalar { name, field, slot } => self.scalar(name, *field, *slot, &mut record)?,
                 Item::Word { field, words } => self.word(field, words, &mut record)?,
                 Item::Arrays { fields, sizes, digits } => self.arrays(fields, sizes, *digits, &mut record)?,
+                Item::Sparse { field, sizes } => self.sparse(field, sizes, &mut record)?,
                 Item::Repeat { body, count } => self.repeat(body, count.as_ref(), &record)?,
             }
         }
@@ -144,6 +147,24 @@ impl<'a> Cursor<'a, '_> {
         Ok(())
     }
 
+    /// Passes over the tokens of an array, and gives their bytes.
+    fn skip(&mut self, count: usize, name: &str) -> Result<Range<usize>> {
+        let start = self.at;
+        self.at = skip_words(self.text, start, count)
+            .map_err(|found| self.ended(format_args!("in `{name}`, after {found} of its {count} tokens")))?;
+        Ok(start..self.at)
+    }
+
+    fn sparse(&mut self, field: &'static Field, sizes: &[Expr], record: &mut Record<'a>) -> Result<()> {
+        let sizes = sizes.iter().map(|size| self.size(size, &record.values, field.name)).collect::<Result<Vec<_>>>()?;
+        let span = self.skip(sizes[2].saturating_mul(3), field.name)?;
+        let triples = Tokens { text: self.text, span, shape: vec![sizes[2], 3], turn: 0, turns: 1, digits: false };
+        let shape = [sizes[0], sizes[1]].map(|size| Text::Plain(size.to_string().into()));
+        let source = Source::Sparse(GivenSparse::new(shape, Source::Tokens(triples.into())).into());
+        record.fields.push(GivenField { field, source });
+        Ok(())
+    }
+
     fn arrays(
         &mut self,
         fields: &[Option<&'static Field>],
@@ -155,18 +176,10 @@ impl<'a> Cursor<'a, '_> {
         let shape = sizes.iter().map(|size| self.size(size, &record.values, name)).collect::<Result<Vec<_>>>()?;
         let axes = if digits && !shape.contains(&0) { &shape[..shape.len() - 1] } else { &shape };
         let count = axes.iter().fold(fields.len(), |count, &len| count.saturating_mul(len));
-        let start = self.at;
-        self.at = skip_words(self.text, start, count)
-            .map_err(|found| self.ended(format_args!("in `{name}`, after {found} of its {count} tokens")))?;
+        let span = self.skip(count, name)?;
         for (turn, field) in fields.iter().enumerate().filter_map(|(turn, field)| Some((turn, (*field)?))) {
-            let tokens = Tokens {
-                text: self.text,
-                span: start..self.at,
-                shape: shape.clone(),
-                turn,
-                turns: fields.len(),
-                digits,
-            };
+            let tokens =
+                Tokens { text: self.text, span: span.clone(), shape: shape.clone(), turn, turns: fields.len(), digits };
             let source = match (field.kind, &shape[..]) {
                 (Kind::Texts | Kind::TextsOrRows, [_]) => Source::Texts(tokens.texts(self.memory)?.into()),
                 (Kind::Moves, &[states, options]) => {

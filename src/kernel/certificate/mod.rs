@@ -10,6 +10,8 @@ pub(super) mod linear;
 pub(super) mod polynomial;
 mod remainders;
 mod rows;
+pub(super) mod sparse;
+pub(super) mod sparse_stack;
 mod tiny;
 mod truncation;
 

@@ -43,7 +43,7 @@ pub async fn counts(context: &Context, mut trees: Trees, largest: &IBig, modulus
 
     // With a column of ones for all roots, the determinant's list is longer, but the rest of it is 0.
     let totals = (tree_edges * least..len).step_by(step);
-    let can_exist = trees.has_enough_edges();
+    let can_exist = trees.can_exist(context)?;
     let Some(modulus) = modulus else {
         let mut counts = vec![IBig::ZERO; len];
         if can_exist {

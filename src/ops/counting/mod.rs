@@ -7,6 +7,7 @@ mod matrix;
 mod paths;
 mod power_sum;
 mod spanning_trees;
+mod sparse_laplacian;
 mod trees;
 
 pub use euler::EulerCircuits;

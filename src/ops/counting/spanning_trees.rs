@@ -1,6 +1,5 @@
 //! Sums over spanning trees.
 
-use super::matrix::reserve_matrix;
 use super::trees::Trees;
 use super::{by_weight, many_graphs, power_sum};
 use crate::arith::Modulus;
@@ -12,19 +11,20 @@ use crate::ops::definition::{Operation, Running, choice, operation};
 use crate::ops::entries::Weights;
 use crate::ops::field::{Form, Kind};
 use crate::ops::given::{EdgeRows, Edges};
-use crate::ops::graph::{GraphFields, help};
+use crate::ops::graph::{Graph, GraphFields, help};
 use crate::ops::input::given_as_is;
+use crate::ops::named_graph::NamedGraph;
 use crate::ops::scalar::Scalar;
 use dashu_int::{IBig, UBig};
 
 /// The sum over a graph's spanning trees of the product of their weights, by the matrix-tree theorem.
 ///
 /// With weights of 1 that is their number. With `power` k it is the sum of (total weight)^k instead, where 0^0 = 1.
-/// The graph is `n` and `edges`, or else `adjacency`, and needs a vertex. To count the trees of each total weight, use
+/// The graph is `n` and `edges`, or `adjacency`, or a named `graph`, and needs a vertex. To count the trees of each total weight, use
 /// [`SpanningTreeSums`].
 ///
 /// # Cost
-/// One [determinant](crate::operations::Det) of order n. A `power` k, at most 10000, takes (n - 1) k + 1 of them, or
+/// One [determinant](crate::operations::Det) of order n, which is sparse if the graph is. A `power` k, at most 10000, takes (n - 1) k + 1 of them, or
 /// two if k is 1.
 ///
 /// # Example
@@ -61,6 +61,7 @@ impl SpanningTrees {
         n(u64),
         edges(impl Into<Edges>),
         adjacency(impl Into<Array>),
+        graph(impl Into<String>),
         zeros(impl Into<Zeros>),
         kind(impl Into<TreeKind>),
         root(impl Into<Root>),
@@ -102,6 +103,7 @@ operation! {
         optional n: u64, help!(n), size();
         optional edges: Edges => EdgeRows, help!(edges);
         optional adjacency: Array => Weights, help!(adjacency), in_form(Form::Square);
+        optional graph: String, "In place of n and edges: grid:A,B,.., torus:A,B,.., hypercube:D or complete:N";
         optional zeros: Zeros, "edges: each 0 off the diagonal of adjacency is an edge of weight 0";
         optional kind: TreeKind, "In an in-tree, edges point to the root";
         optional root: Root, "A vertex, or all for the sum over roots; required when directed",
@@ -168,14 +170,17 @@ impl FromArgument for Root {
 }
 
 async fn spanning_trees(context: &Context, input: SpanningTreesInput) -> Result<Array> {
-    let SpanningTreesInput { n, edges, adjacency, zeros, kind, root, power, by, base, modulus } = input;
+    let SpanningTreesInput { n, edges, adjacency, graph, zeros, kind, root, power, by, base, modulus } = input;
     if by.is_some() && power.is_some() {
         return Err(Error::invalid("give `by` or `power`, not both"));
     }
     let directed = kind.is_some_and(|kind| kind != TreeKind::Undirected);
     let fields = GraphFields { n, edges, adjacency, has_zero_edges: zeros.is_some(), base };
     let weight_field = fields.weight_field();
-    let mut graph = fields.into_graph(directed, context)?;
+    let mut graph = match graph {
+        Some(name) => named_graph(context, &name, &fields, directed)?,
+        None => fields.into_graph(directed, context)?,
+    };
     let vertices = graph.vertices;
     if vertices.count == 0 {
         return Err(Error::invalid("n is 0, and a tree needs a vertex"));
@@ -213,10 +218,19 @@ async fn spanning_trees(context: &Context, input: SpanningTreesInput) -> Result<
     Ok(sum.over_power(&denominator, factors, modulus)?.into_array())
 }
 
+fn named_graph(context: &Context, name: &str, fields: &GraphFields, directed: bool) -> Result<Graph> {
+    if fields.n.is_some() || fields.edges.is_some() || fields.adjacency.is_some() {
+        return Err(Error::invalid("give graph in place of n, edges and adjacency, not beside them"));
+    }
+    if directed {
+        return Err(Error::invalid("a named graph is undirected, and this needs directions").at("graph"));
+    }
+    Graph::named(context, &NamedGraph::parse(name).map_err(|error| error.at("graph"))?, fields.base)
+}
+
 async fn one_sum(context: &Context, trees: Trees, power: Option<u64>, modulus: Option<Modulus>) -> Result<Scalar> {
     match power {
-        Some(power) if trees.has_enough_edges() => {
-            let _matrix = reserve_matrix(context, modulus, trees.order())?;
+        Some(power) if trees.can_exist(context)? => {
             Ok(Scalar::reduced(power_sum::compute(context, trees, power, modulus).await?, modulus))
         }
         _ => trees.sum(context, modulus).await,

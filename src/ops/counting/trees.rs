@@ -1,16 +1,18 @@
 //! The matrix-tree theorem.
 
 use super::matrix::reserve_matrix;
+use super::sparse_laplacian::SparseLaplacian;
 use crate::arith::Modulus;
 use crate::error::Result;
 use crate::ops::context::Context;
 use crate::ops::det::determinants;
-use crate::ops::entries::Entries;
 use crate::ops::footprint::digits_of;
-use crate::ops::graph::Edge;
+use crate::ops::graph::{Adjacency, Edge};
 use crate::ops::ring::{Integers, Ring};
 use crate::ops::scalar::Scalar;
+use crate::ops::sparse::{self, SparseMatrix};
 use dashu_int::IBig;
+use std::ops::Range;
 
 /// The in-trees of a graph without loops.
 pub struct Trees {
@@ -27,29 +29,54 @@ impl Trees {
         self.vertices - usize::from(self.root.is_some())
     }
 
-    pub fn has_enough_edges(&self) -> bool {
-        self.edges.len() + 1 >= self.vertices
+    /// False if some vertex has no way to the root. For all roots, only if the graph falls apart.
+    pub fn can_exist(&self, context: &Context) -> Result<bool> {
+        if self.edges.len() + 1 < self.vertices {
+            return Ok(false);
+        }
+        context.memory().admit(16.0 * (self.edges.len() + 2 * self.vertices) as f64, "the graph")?;
+        let ways = if self.directed && self.root.is_some() { 1 } else { 2 };
+        let backwards =
+            self.edges.iter().flat_map(|edge| [(edge.to, edge.from), (edge.from, edge.to)].into_iter().take(ways));
+        let sources = Adjacency::new(self.vertices, backwards);
+        let mut found = vec![self.root.unwrap_or(0)];
+        let mut is_found = vec![false; self.vertices];
+        is_found[found[0]] = true;
+        let mut next = 0;
+        while let Some(&vertex) = found.get(next) {
+            found.extend(sources.of(vertex).iter().filter(|&&source| !std::mem::replace(&mut is_found[source], true)));
+            next += 1;
+        }
+        Ok(found.len() == self.vertices)
     }
 
     /// The sum over the trees of the product of their weights.
-    pub async fn sum(&self, context: &Context, modulus: Option<Modulus>) -> Result<Scalar> {
-        if !self.has_enough_edges() {
+    pub async fn sum(self, context: &Context, modulus: Option<Modulus>) -> Result<Scalar> {
+        if !self.can_exist(context)? {
             return Ok(Scalar::reduced(IBig::ZERO, modulus));
         }
-        let _matrix = reserve_matrix(context, modulus, self.order())?;
         // A weight goes into as many as four entries.
         let digit_bytes =
             if modulus.is_some() { 0.0 } else { 4.0 * digits_of(self.edges.iter().map(|edge| &edge.weight)) };
         let _digits = context.reserve(digit_bytes, "the exact matrix")?;
-        let matrix = match modulus {
-            Some(modulus) => self.weighted(modulus),
-            None => self.weighted(Integers::default()),
-        };
-        Ok(Scalar::first_of(determinants(context, 1, self.order(), matrix).await?))
+        match modulus {
+            Some(modulus) => self.sum_in(context, modulus).await,
+            None => self.sum_in(context, Integers::default()).await,
+        }
     }
 
-    fn weighted<R: Ring>(&self, ring: R) -> Entries {
-        ring.entries(self.matrix(ring, self.edges.iter().map(|edge| (edge.from, edge.to, ring.element(&edge.weight)))))
+    async fn sum_in<R: Ring>(self, context: &Context, ring: R) -> Result<Scalar> {
+        let edges = self.edges.iter().map(|edge| (edge.from, edge.to, ring.element(&edge.weight)));
+        let Some(laplacian) = SparseLaplacian::new(context, &self)? else {
+            let _matrix = reserve_matrix(context, ring.modulus(), self.order())?;
+            let matrix = ring.entries(self.matrix(ring, edges));
+            return Ok(Scalar::first_of(determinants(context, 1, self.order(), matrix).await?));
+        };
+        context.memory().admit(laplacian.pattern.len() as f64 * ring.element_bytes(0.0), "the graph's matrix")?;
+        let matrix = SparseMatrix::new(context, ring, laplacian.pattern.clone(), laplacian.values(&self, ring, edges))?;
+        drop((self, laplacian));
+        // Boxed, so that the future of a small job stays small.
+        Ok(Scalar::reduced(Box::pin(sparse::determinant(context, matrix)).await?, ring.modulus()))
     }
 
     /// Gives `add` the index of each entry of [`Self::matrix`] that an edge's weight goes into, and whether it is
@@ -57,6 +84,12 @@ impl Trees {
     #[inline]
     pub fn for_each_place(&self, u: usize, v: usize, mut add: impl FnMut(usize, bool)) {
         let order = self.order();
+        self.for_each_cell(u, v, |row, col, is_negated| add(row * order + col, is_negated));
+    }
+
+    /// The same with each entry's row and column.
+    #[inline]
+    pub fn for_each_cell(&self, u: usize, v: usize, mut add: impl FnMut(usize, usize, bool)) {
         let index = |vertex: usize| match self.root {
             Some(root) => (vertex != root).then(|| vertex - usize::from(vertex > root)),
             None => Some(vertex),
@@ -65,7 +98,7 @@ impl Trees {
             let Some(row) = index(from) else { continue };
             for (col, is_negated) in [(Some(row), false), (index(to), true)] {
                 if let Some(col) = col.filter(|&col| col > 0 || self.root.is_some()) {
-                    add(row * order + col, is_negated);
+                    add(row, col, is_negated);
                 }
             }
         }
@@ -74,7 +107,12 @@ impl Trees {
     /// The indices of the entries that are 1 whatever the edges are.
     pub fn ones(&self) -> impl Iterator<Item = usize> + use<> {
         let order = self.order();
-        (0..if self.root.is_none() { order } else { 0 }).map(move |row| row * order)
+        self.rows_with_one().map(move |row| row * order)
+    }
+
+    /// Those are all in the first column.
+    pub fn rows_with_one(&self) -> Range<usize> {
+        0..if self.root.is_none() { self.order() } else { 0 }
     }
 
     /// The matrix whose determinant sums the trees, given each edge's ends and weight.

@@ -11,12 +11,20 @@ use super::array::{Array, Extent, Storage, describe_shape};
 use super::context::Context;
 use super::definition::{Operation, Running, operation};
 use super::entries::{Entries, Numbers};
+use super::exact::admit_bits;
 use super::field::Form;
 use super::input::InRing;
 use super::linear::square_order;
 use super::ring::Integers;
 use super::scalar::Scalar;
+use super::sparse::{self, SparseMatrix};
+use super::sparse_input::MaybeSparse;
+use crate::arith::{Modulus, balanced_product};
 use crate::error::{Error, Result};
+use crate::sparse::Pattern;
+use dashu_base::BitTest;
+use dashu_int::UBig;
+use std::sync::Arc;
 
 /// The determinant of an n x n matrix: the sum over permutations s of sign(s) A\[0\]\[s(0)\] .. A\[n-1\]\[s(n-1)\].
 ///
@@ -24,7 +32,8 @@ use crate::error::{Error, Result};
 ///
 /// # Cost
 /// n^3/3 multiply-adds for each prime power of the modulus. An exact determinant needs at most one such
-/// elimination for each 30 bits of Hadamard's bound, and from order 40 on usually far fewer.
+/// elimination for each 30 bits of Hadamard's bound, and from order 40 on usually far fewer. A matrix that is
+/// mostly zeros, [sparse](Array::sparse) or not, costs only what its elimination fills in.
 ///
 /// # Example
 /// ```
@@ -69,7 +78,7 @@ impl Operation for Det {
 
     fn is_light(&self) -> bool {
         const MOST_ENTRIES: usize = 32 * 32;
-        let may_stay_exact = matches!(*self.0.matrix.storage, Storage::Fractions(_));
+        let may_stay_exact = matches!(self.0.matrix.storage.listed(), Storage::Fractions(_));
         self.0.modulus.is_some() && self.0.matrix.len() <= MOST_ENTRIES && !may_stay_exact
     }
 }
@@ -90,14 +99,17 @@ operation! {
     run det(DetInput);
     is_quick true;
     fields {
-        required matrix: Array => InRing<2, 3>, "n x n, or a stack c x n x n", in_form(Form::Square);
+        required matrix: Array => MaybeSparse<3>, "n x n, or a stack c x n x n", in_form(Form::Square);
     }
     modular modulus;
 }
 
 async fn det(context: &Context, input: DetInput) -> Result<Array> {
-    let InRing { shape, numbers } = input.matrix;
+    let MaybeSparse { given: InRing { shape, numbers }, pattern } = input.matrix;
     let order = square_order("matrix", &shape)?;
+    if let Some(pattern) = pattern {
+        return Box::pin(of_sparse(context, pattern, numbers, input.modulus)).await;
+    }
     let stack = &shape[..shape.len() - 2];
     let count: usize = stack.iter().product();
     let values = match numbers {
@@ -118,6 +130,25 @@ async fn det(context: &Context, input: DetInput) -> Result<Array> {
         }
     };
     values.reshape(stack)
+}
+
+async fn of_sparse(
+    context: &Context,
+    pattern: Arc<Pattern>,
+    numbers: Numbers,
+    modulus: Option<Modulus>,
+) -> Result<Array> {
+    let (numerator, denominators) = match numbers {
+        Numbers::Reduced(modulus, values) => {
+            (sparse::determinant(context, SparseMatrix::reduced(context, modulus, pattern, values)?).await?, Vec::new())
+        }
+        Numbers::Exact(numbers) => {
+            let (matrix, denominators) = SparseMatrix::cleared(context, pattern, numbers)?;
+            admit_bits(denominators.iter().map(|denominator| denominator.bit_len() as u64 - 1).sum())?;
+            (sparse::determinant(context, matrix).await?, denominators)
+        }
+    };
+    Integers::new(modulus).over(vec![numerator], &balanced_product(&denominators, &UBig::clone))?.reshape(&[])
 }
 
 /// The determinants of `count` matrices, stored one after another.

@@ -22,31 +22,8 @@ pub struct Distribution {
 impl Distribution {
     pub fn new(probabilities: &[RBig], modulus: Option<Modulus>, context: &Context) -> Result<Self> {
         let Scaled { numerators: mut weights, denominator: total, reservation } = Scaled::new(probabilities, context)?;
-        let reservation = Some(reservation);
-        let sum: IBig = weights.iter().sum();
-        let negative = weights.iter().position(|weight| *weight < IBig::ZERO);
-        if sum == total && negative.is_none() {
-            return Ok(Self { weights, total, is_residues: false, _reservation: reservation });
-        }
-        match (modulus, negative) {
-            (Some(modulus), _) if total.is_one() && !weights.is_empty() && residue(&sum, modulus) == modulus.one() => {
-                // Modulo 1 every residue is 0, which says nothing of what can happen.
-                let reduce = |weight: &IBig| {
-                    if modulus.get() == 1 { weight.signum().sqr().into() } else { residue(weight, modulus).into() }
-                };
-                for weight in &mut weights {
-                    *weight = reduce(weight);
-                }
-                Ok(Self { weights, total, is_residues: true, _reservation: reservation })
-            }
-            (_, Some(at)) => {
-                Err(Error::invalid(format!("probability {at} is negative; none may be, and they must sum to 1")))
-            }
-            _ => {
-                let sum = excerpt(&RBig::from_parts_signed(sum, total).to_string());
-                Err(Error::invalid(format!("the probabilities sum to {sum}, not 1")))
-            }
-        }
+        let is_residues = settle(&mut weights, &total, modulus, |at| at)?;
+        Ok(Self { weights, total, is_residues, _reservation: Some(reservation) })
     }
 
     /// So many equally likely outcomes. It lists no weights, and each counts as 1.
@@ -62,6 +39,40 @@ impl Distribution {
 
     pub fn weights_in<R: Ring>(&self, ring: R) -> Vec<R::Element> {
         self.weights.iter().map(|weight| ring.element(weight)).collect()
+    }
+}
+
+/// Checks that weights over this total are probabilities, or else residues that sum to 1, and tells whether they are residues.
+///
+/// `position` gives what a message calls the weight at an index.
+pub fn settle(
+    weights: &mut [IBig],
+    total: &IBig,
+    modulus: Option<Modulus>,
+    position: impl Fn(usize) -> usize,
+) -> Result<bool> {
+    let sum: IBig = weights.iter().sum();
+    let negative = weights.iter().position(|weight| *weight < IBig::ZERO);
+    if sum == *total && negative.is_none() {
+        return Ok(false);
+    }
+    match (modulus, negative) {
+        (Some(modulus), _) if total.is_one() && !weights.is_empty() && residue(&sum, modulus) == modulus.one() => {
+            for weight in weights {
+                // Modulo 1 every residue is 0, which says nothing of what can happen.
+                *weight =
+                    if modulus.get() == 1 { weight.signum().sqr().into() } else { residue(weight, modulus).into() };
+            }
+            Ok(true)
+        }
+        (_, Some(at)) => Err(Error::invalid(format!(
+            "probability {} is negative; none may be, and they must sum to 1",
+            position(at)
+        ))),
+        _ => {
+            let sum = excerpt(&RBig::from_parts_signed(sum, total.clone()).to_string());
+            Err(Error::invalid(format!("the probabilities sum to {sum}, not 1")))
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Probability: expectations, distributions and chains.
 
+mod chain;
 mod collect;
 mod conditional;
 mod distribution;

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::ops::array::Array;
 use crate::ops::entries::Weights;
 use crate::ops::field::Kind;
-use crate::ops::input::{Input, Preparation};
+use crate::ops::input::{Input, Preparation, with_zeros};
 
 /// The edges of a graph: rows `[u, v]`, of weight 1, or `[u, v, weight]`. Loops and parallel edges are allowed.
 ///
@@ -42,6 +42,7 @@ impl Input for EdgeRows {
     const KIND: Kind = Kind::Edges;
 
     fn prepare(edges: Edges, preparation: &mut Preparation) -> Result<Self> {
-        Ok(Self { rows: Weights::prepare(edges.rows, preparation)?, form: edges.form })
+        let rows = Array { storage: with_zeros(edges.rows.storage, preparation)?, ..edges.rows };
+        Ok(Self { rows: Weights::prepare(rows, preparation)?, form: edges.form })
     }
 }

@@ -3,7 +3,7 @@
 //! Hadamard's bound is the product of the lengths of the rows, or of the columns. Its logarithm is summed in floats,
 //! with a margin that is far larger than their rounding.
 
-use super::integer_matrix::IntegerMatrix;
+use super::integer_matrix::{IntegerMatrix, IntegerRows};
 use dashu_base::Sign;
 use dashu_int::{IBig, Word};
 
@@ -53,18 +53,19 @@ struct Lengths {
 }
 
 impl Lengths {
-    fn new(matrix: IntegerMatrix) -> Self {
-        let mut of_cols = vec![Squares::default(); matrix.cols];
+    fn new<'a>(matrix: impl IntegerRows<'a>) -> Self {
+        let [rows, cols] = matrix.shape();
+        let mut of_cols = vec![Squares::default(); cols];
         let of_row = |row: usize| {
             let mut of_row = Squares::default();
-            for (entry, of_col) in matrix.row(row).iter().zip(&mut of_cols) {
+            for (col, entry) in matrix.entries_of(row) {
                 let square = Squares::of(entry);
                 of_row = of_row.plus(square);
-                *of_col = of_col.plus(square);
+                of_cols[col] = of_cols[col].plus(square);
             }
             of_row.log_length()
         };
-        let of_rows = (0..matrix.rows).map(of_row).collect();
+        let of_rows = (0..rows).map(of_row).collect();
         Self { of_rows, of_cols: of_cols.into_iter().map(Squares::log_length).collect() }
     }
 
@@ -85,7 +86,7 @@ fn log_of_sum(a: f64, b: f64) -> f64 {
 }
 
 /// For any square matrix whose entries are no larger in magnitude than this one's.
-pub fn hadamard_bits(matrix: IntegerMatrix) -> u64 {
+pub fn hadamard_bits<'a>(matrix: impl IntegerRows<'a>) -> u64 {
     Lengths::new(matrix).bits(|lengths| lengths.iter().sum())
 }
 
@@ -95,27 +96,31 @@ pub fn word_determinant_bits(order: usize, largest: u64) -> u64 {
 }
 
 /// For this square matrix.
-pub fn determinant_bits(matrix: IntegerMatrix) -> u64 {
+pub fn determinant_bits<'a>(matrix: impl IntegerRows<'a>) -> u64 {
     let bits = hadamard_bits(matrix);
     if !is_like_laplacian(matrix) {
         return bits;
     }
-    bits.min(bits_above((0..matrix.rows).map(|i| Squares::of(matrix.get(i, i)).log_length()).sum()))
+    let [order, _] = matrix.shape();
+    let diagonal =
+        |i| matrix.entries_of(i).find(|&(j, _)| j == i).map(|(_, entry)| Squares::of(entry)).unwrap_or_default();
+    bits.min(bits_above((0..order).map(|i| diagonal(i).log_length()).sum()))
 }
 
 /// Whether no entry off the diagonal is positive, and no row's sum negative. The determinant of such an M-matrix counts
 /// weighted forests, in which each vertex chooses at most one edge. So it is at most the product of the diagonal.
-fn is_like_laplacian(matrix: IntegerMatrix) -> bool {
-    (0..matrix.rows).all(|i| {
-        let row = matrix.row(i);
+fn is_like_laplacian<'a>(matrix: impl IntegerRows<'a>) -> bool {
+    let [order, _] = matrix.shape();
+    (0..order).all(|i| {
         let has_right_sign = |(j, entry): (usize, &IBig)| j == i || entry.is_zero() || entry.sign() == Sign::Negative;
-        row.iter().enumerate().all(has_right_sign)
-            && row.iter().filter(|entry| !entry.is_zero()).sum::<IBig>().sign() == Sign::Positive
+        matrix.entries_of(i).all(has_right_sign)
+            && matrix.entries_of(i).map(|(_, entry)| entry).filter(|entry| !entry.is_zero()).sum::<IBig>().sign()
+                == Sign::Positive
     })
 }
 
 /// For all minors of this order.
-pub fn minor_bits(matrix: IntegerMatrix, order: usize) -> u64 {
+pub fn minor_bits<'a>(matrix: impl IntegerRows<'a>, order: usize) -> u64 {
     Lengths::new(matrix).bits(|mut lengths| {
         lengths.sort_unstable_by(|a, b| b.total_cmp(a));
         lengths.iter().take(order).sum()
@@ -129,7 +134,7 @@ pub fn principal_sum_bits(matrix: IntegerMatrix) -> u64 {
 
 /// For the determinant of a regular matrix, also with any one column replaced by one of `sides`. By Cramer's rule these
 /// are the denominator and the numerators of the solution.
-pub fn solution_bits(matrix: IntegerMatrix, sides: IntegerMatrix) -> u64 {
+pub fn solution_bits<'a>(matrix: impl IntegerRows<'a>, sides: IntegerMatrix) -> u64 {
     let own = Lengths::new(matrix);
     let of_sides = Lengths::new(sides);
     let joined = |(&own, &side): (&f64, &f64)| log_of_sum(2.0 * side, 2.0 * own) / 2.0;

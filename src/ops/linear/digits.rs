@@ -1,6 +1,6 @@
 //! Integers and matrices in the base of a prime below 2^28, with digits of either sign.
 
-use super::integer_matrix::IntegerMatrix;
+use super::integer_matrix::IntegerRows;
 use crate::arith::Modulus;
 use dashu_base::DivRem;
 use dashu_int::{IBig, UBig};
@@ -90,11 +90,11 @@ struct Digit {
 }
 
 impl Planes {
-    pub fn new(matrix: IntegerMatrix, base: Modulus) -> Self {
-        let cols = matrix.cols;
+    pub fn new<'a>(matrix: impl IntegerRows<'a>, base: Modulus) -> Self {
+        let [rows, cols] = matrix.shape();
         let mut planes = Vec::new();
-        for row in 0..matrix.rows {
-            for (col, entry) in matrix.row(row).iter().enumerate() {
+        for row in 0..rows {
+            for (col, entry) in matrix.entries_of(row) {
                 for_each_digit(entry, base, |place, value| {
                     if place == planes.len() {
                         planes.push(Plane::Sparse(Vec::new()));

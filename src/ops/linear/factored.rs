@@ -142,7 +142,7 @@ impl<'a> Factored<'a> {
 }
 
 /// The X with L X = B, for a unit lower triangle L.
-async fn substitute<'a>(lower: Matrix<'a>, sides: Matrix<'a>) -> Result<Matrix<'a>> {
+pub async fn substitute<'a>(lower: Matrix<'a>, sides: Matrix<'a>) -> Result<Matrix<'a>> {
     let Matrix { context, modulus, rows, cols, .. } = sides;
     if rows <= 1 || cols == 0 {
         return Ok(sides);

@@ -53,6 +53,29 @@ impl<'a> IntegerMatrix<'a> {
     }
 }
 
+/// An exact matrix that can be read row by row, whether it is dense or sparse.
+pub trait IntegerRows<'a>: Copy {
+    fn shape(self) -> [usize; 2];
+    /// All that it stores.
+    fn values(self) -> &'a [IBig];
+    /// Those of a row, with their columns.
+    fn entries_of(self, row: usize) -> impl Iterator<Item = (usize, &'a IBig)>;
+}
+
+impl<'a> IntegerRows<'a> for IntegerMatrix<'a> {
+    fn shape(self) -> [usize; 2] {
+        [self.rows, self.cols]
+    }
+
+    fn values(self) -> &'a [IBig] {
+        self.entries
+    }
+
+    fn entries_of(self, row: usize) -> impl Iterator<Item = (usize, &'a IBig)> {
+        self.row(row).iter().enumerate()
+    }
+}
+
 /// The entries of an exact matrix, whose memory counts as its job's.
 pub struct HeldIntegers {
     pub shape: [usize; 2],

@@ -9,12 +9,15 @@
 
 use super::digits::{Planes, Radix, dot, for_each_digit};
 use super::factored::Factored;
-use super::integer_matrix::{HeldIntegers, IntegerMatrix};
-use crate::arith::{Modulus, PrimePower, auto_vectorized, inverse_mod_word, primes_below, reconstruct_fraction};
+use super::integer_matrix::{HeldIntegers, IntegerMatrix, IntegerRows};
+use crate::arith::{
+    Modulus, PrimePower, Residues, auto_vectorized, bit_length, inverse_mod_word, primes_below, reconstruct_fraction,
+};
 use crate::error::{Error, Result};
 use crate::memory::Reservation;
 use crate::ops::Context;
 use crate::ops::footprint::{integer_bytes, long_work_bytes, stored_bits};
+use crate::ops::sparse::{Factors, SparseIntegers};
 use dashu_base::BitTest;
 use dashu_int::{IBig, UBig};
 use rayon::prelude::*;
@@ -46,20 +49,29 @@ pub struct Cost {
 
 impl Cost {
     pub fn of(matrix: IntegerMatrix) -> Self {
-        let order = matrix.rows as f64;
-        let entries = matrix.entries.len() as f64;
-        let planes = matrix.bits() as f64 / DIGIT_BITS + 1.0;
+        Self::with_solving(matrix, 0.1 * matrix.entries.len() as f64, 0.1)
+    }
+
+    pub fn of_sparse(matrix: SparseIntegers, factors: &Factors) -> Self {
+        Self::with_solving(matrix, factors.solving_nanoseconds(), 1.5)
+    }
+
+    /// In each step, the substitutions take so long, and each digit of the matrix so long.
+    fn with_solving<'a>(matrix: impl IntegerRows<'a>, solving_nanoseconds: f64, digit_nanoseconds: f64) -> Self {
+        let [order, cols] = matrix.shape().map(|len| len as f64);
+        let values = matrix.values();
+        let planes = bit_length(values) as f64 / DIGIT_BITS + 1.0;
         let digit_count = |entry: &IBig| (stored_bits(entry) / DIGIT_BITS).ceil().min(planes);
         // Usually all entries are short, and counting them is much faster.
         let digits: f64 = if planes <= 2.0 {
-            planes * matrix.entries.iter().filter(|entry| !entry.is_zero()).count() as f64
+            planes * values.iter().filter(|entry| !entry.is_zero()).count() as f64
         } else {
-            matrix.entries.iter().map(digit_count).sum()
+            values.iter().map(digit_count).sum()
         };
         Self {
-            preparing_nanoseconds: 10.0 * entries + digits * (20.0 + planes / 2.0),
-            step_nanoseconds: 0.1 * (entries + digits) + order * (40.0 + 5.0 * planes),
-            bytes: Planes::most_bytes(digits, planes, entries) + planes * (16.0 * order + 48.0),
+            preparing_nanoseconds: 10.0 * values.len() as f64 + digits * (20.0 + planes / 2.0),
+            step_nanoseconds: solving_nanoseconds + digit_nanoseconds * digits + order * (40.0 + 5.0 * planes),
+            bytes: Planes::most_bytes(digits, planes, order * cols) + planes * (16.0 * order + 48.0),
         }
     }
 
@@ -85,14 +97,21 @@ pub struct Lifter<'a> {
     context: &'a Context,
     prime: Modulus,
     order: usize,
-    /// L below the diagonal, and U above it, as digits.
-    lu: Vec<i32>,
-    pivot_inverses: Vec<u64>,
+    triangles: Triangles<'a>,
     planes: Planes,
     /// It gives up when none are left.
     pub steps_left: usize,
     random: fastrand::Rng,
     _reservation: Reservation,
+}
+
+enum Triangles<'a> {
+    Dense {
+        /// L below the diagonal, and U above it, as digits.
+        lu: Vec<i32>,
+        pivot_inverses: Vec<u64>,
+    },
+    Sparse(&'a Factors),
 }
 
 /// How an attempt on one right side ended.
@@ -116,17 +135,34 @@ impl<'a> Lifter<'a> {
             let upper = factored.pivot_cols[row..].iter().map(|&col| factored.upper(row, col));
             lu.extend(lower.chain(upper).map(|residue| prime.centre(residue) as i32));
         }
-        Ok(Self {
+        let triangles = Triangles::Dense { lu, pivot_inverses: factored.pivot_inverses() };
+        Ok(Self::with_triangles(context, prime, matrix, triangles, reservation))
+    }
+
+    /// For a regular matrix, in its own order, that was factored modulo one of the [`primes`].
+    pub fn sparse(context: &'a Context, matrix: SparseIntegers, factors: &'a Factors) -> Result<Self> {
+        let reservation = context.reserve(Cost::of_sparse(matrix, factors).bytes, "the equations")?;
+        Ok(Self::with_triangles(context, factors.ring.modulus, matrix, Triangles::Sparse(factors), reservation))
+    }
+
+    fn with_triangles<'m>(
+        context: &'a Context,
+        prime: Modulus,
+        matrix: impl IntegerRows<'m>,
+        triangles: Triangles<'a>,
+        reservation: Reservation,
+    ) -> Self {
+        let [order, _] = matrix.shape();
+        Self {
             context,
             prime,
             order,
-            lu,
-            pivot_inverses: factored.pivot_inverses(),
+            triangles,
             planes: Planes::new(matrix, prime),
             steps_left: usize::MAX,
             random: fastrand::Rng::with_seed(1),
             _reservation: reservation,
-        })
+        }
     }
 
     /// `bits` bounds the numerators and the denominator. `None` if the steps ran out.
@@ -236,15 +272,7 @@ impl<'a> Lifter<'a> {
     #[inline(always)]
     fn step(&self, residual: &mut VecDeque<Vec<i128>>) -> Result<Vec<i32>> {
         let prime = self.prime;
-        let mut digits = vec![0; self.order];
-        let rows = || self.lu.chunks_exact(self.order).enumerate();
-        for (i, row) in rows() {
-            digits[i] = prime.centre(reduce(prime, residual[0][i] - dot(&row[..i], &digits))) as i32;
-        }
-        for (i, row) in rows().rev() {
-            let rest = reduce(prime, i128::from(digits[i]) - dot(&row[i + 1..], &digits[i + 1..]));
-            digits[i] = prime.centre(prime.reduce(rest * self.pivot_inverses[i])) as i32;
-        }
+        let digits = self.substitute(&residual[0]);
         self.planes.subtract_product(residual, &digits);
 
         let mut lowest = residual.pop_front().expect("a residual has planes");
@@ -259,6 +287,29 @@ impl<'a> Lifter<'a> {
         }
         residual.push_back(lowest);
         Ok(digits)
+    }
+
+    /// The solution for this side modulo the prime, as digits.
+    #[inline(always)]
+    fn substitute(&self, side: &[i128]) -> Vec<i32> {
+        let prime = self.prime;
+        let (lu, pivot_inverses) = match &self.triangles {
+            Triangles::Dense { lu, pivot_inverses } => (lu, pivot_inverses),
+            Triangles::Sparse(factors) => {
+                let solution = factors.solve(Residues::collect(prime, side.iter().map(|&sum| reduce(prime, sum))));
+                return solution.iter().map(|residue| prime.centre(residue) as i32).collect();
+            }
+        };
+        let mut digits = vec![0; self.order];
+        let rows = || lu.chunks_exact(self.order).enumerate();
+        for (i, row) in rows() {
+            digits[i] = prime.centre(reduce(prime, side[i] - dot(&row[..i], &digits))) as i32;
+        }
+        for (i, row) in rows().rev() {
+            let rest = reduce(prime, i128::from(digits[i]) - dot(&row[i + 1..], &digits[i + 1..]));
+            digits[i] = prime.centre(prime.reduce(rest * pivot_inverses[i])) as i32;
+        }
+        digits
     }
 
     fn integers(&self, digits: &[Vec<i32>]) -> Result<Vec<IBig>> {

@@ -50,6 +50,28 @@ impl<'a> Matrix<'a> {
         Ok(Self { context, modulus, rows, cols, entries, _reservation: reservation })
     }
 
+    /// Like [`Self::from_fn`], for entries that are read down the columns of their source as well as along its rows.
+    pub fn by_tiles(
+        context: &'a Context,
+        modulus: Modulus,
+        [rows, cols]: [usize; 2],
+        entry: impl Fn(usize, usize) -> u64 + Sync,
+    ) -> Result<Self> {
+        const SIDE: usize = 16;
+        let reservation = reserve(context, modulus, [rows, cols])?;
+        let mut entries = Residues::scratch(modulus, rows * cols);
+        with_words!(&mut entries, words => words.par_chunks_mut(SIDE * cols.max(1)).enumerate().for_each(|(band, words)| {
+            for first in (0..cols).step_by(SIDE) {
+                for (row, line) in (band * SIDE..).zip(words.chunks_exact_mut(cols)) {
+                    for (col, word) in (first..first + SIDE).zip(&mut line[first..]) {
+                        *word = Word::truncate(entry(row, col));
+                    }
+                }
+            }
+        }));
+        Ok(Self { context, modulus, rows, cols, entries, _reservation: reservation })
+    }
+
     /// Another matrix of the same job and modulus.
     pub fn like(&self, shape: [usize; 2], entry: impl Fn(usize, usize) -> u64 + Sync) -> Result<Self> {
         Self::from_fn(self.context, self.modulus, shape, entry)

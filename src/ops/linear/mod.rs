@@ -18,13 +18,13 @@ mod rank;
 pub mod regular;
 mod systems;
 
-pub use factored::Factored;
-pub use integer_matrix::{HeldIntegers, IntegerMatrix};
+pub use factored::{Factored, substitute};
+pub use integer_matrix::{HeldIntegers, IntegerMatrix, IntegerRows};
 pub use matrix::Matrix;
 pub use power::MatrixPower;
 pub use product::Matmul;
-pub use rank::Rank;
-pub use systems::{Inverse, Solutions, Solve};
+pub use rank::{Rank, as_field};
+pub use systems::{Echelon, Inverse, Solutions, Solve};
 
 use super::array::describe_shape;
 use crate::error::{Error, Result};

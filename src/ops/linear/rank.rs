@@ -9,7 +9,8 @@ use crate::ops::cleared::Cleared;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
 use crate::ops::entries::Numbers;
-use crate::ops::input::Reduced;
+use crate::ops::sparse::{self, SparseMatrix};
+use crate::ops::sparse_input::{MaybeSparse, ReducedMaybeSparse};
 
 operation! {
     /// The rank of an r x c matrix, over the rationals or modulo a prime. An exact rank is proved.
@@ -25,7 +26,7 @@ operation! {
     example "--matrix '[[1,2,3],[4,5,6],[7,8,9]]'";
     run rank(RankInput);
     fields {
-        required matrix: Array => Reduced<2, 2>, "r x c; a modulus must be prime";
+        required matrix: Array => ReducedMaybeSparse, "r x c; a modulus must be prime";
     }
     modular modulus;
 }
@@ -36,7 +37,7 @@ pub fn as_field(modulus: Modulus) -> Option<PrimePower> {
 }
 
 async fn rank(context: &Context, input: RankInput) -> Result<u64> {
-    let Reduced(given) = input.matrix;
+    let ReducedMaybeSparse(MaybeSparse { given, pattern }) = input.matrix;
     let shape = given.matrix_shape();
     let rank = match given.numbers {
         Numbers::Reduced(modulus, entries) => {
@@ -45,9 +46,19 @@ async fn rank(context: &Context, input: RankInput) -> Result<u64> {
             if shape.contains(&0) {
                 return Ok(0);
             }
-            Factored::echelon(field, Matrix::new(context, modulus, shape, entries)?).await?.rank()
+            match pattern {
+                Some(pattern) => {
+                    sparse::rank(context, SparseMatrix::reduced(context, modulus, pattern, entries)?).await?
+                }
+                None => Factored::echelon(field, Matrix::new(context, modulus, shape, entries)?).await?.rank(),
+            }
         }
         Numbers::Exact(_) if shape.contains(&0) => 0,
+        Numbers::Exact(numbers) if let Some(pattern) = pattern => {
+            context.plan_unknown_time();
+            let (matrix, _) = SparseMatrix::cleared(context, pattern, numbers)?;
+            sparse::rank(context, matrix).await?
+        }
         Numbers::Exact(numbers) => {
             let cleared = Cleared::by_lines(context, numbers, shape)?;
             let matrix = IntegerMatrix::new(shape, &cleared.numerators);

@@ -75,8 +75,7 @@ pub async fn modular(matrix: Matrix<'_>, sides: Option<&Matrix<'_>>) -> Result<R
     let part = async |ring: PrimePower, matrix: Matrix<'_>| {
         let factored = Factored::square(ring, matrix).await?;
         if factored.rank() < order {
-            let cause = format!("the matrix is singular modulo {}", ring.prime);
-            return Err(Error::undefined(format!("{cause}, so one cannot invert its determinant")));
+            return Err(singular_modulo(ring));
         }
         let solution = match sides {
             Some(sides) => factored.solve(cols, |row, col| ring.modulus.reduce(sides.get(row, col))).await?,
@@ -95,6 +94,10 @@ pub async fn modular(matrix: Matrix<'_>, sides: Option<&Matrix<'_>>) -> Result<R
         parts.push(part(ring, matrix.reduced(ring.modulus)?).await?);
     }
     Ok(join_prime_powers(modulus, &powers, &parts, order * cols))
+}
+
+pub fn singular_modulo(ring: PrimePower) -> Error {
+    Error::undefined(format!("the matrix is singular modulo {}, so one cannot invert its determinant", ring.prime))
 }
 
 /// X, for a matrix that is not empty. The error is `undefined` if that is proved to be singular.

@@ -5,6 +5,7 @@ use super::rank::as_field;
 use super::{Factored, HeldIntegers, IntegerMatrix, Matrix, bounds, regular, square_order};
 use crate::arith::{Modulus, PrimePower, Residues};
 use crate::error::{Error, Result};
+use crate::memory::Reservation;
 use crate::ops::answer::answer;
 use crate::ops::array::{Array, Storage, describe_shape};
 use crate::ops::cleared::Cleared;
@@ -15,8 +16,10 @@ use crate::ops::field::Form;
 use crate::ops::footprint::integer_bytes;
 use crate::ops::input::Reduced;
 use crate::ops::ring::{Integers, Ring};
+use crate::ops::sparse::{self, SparseMatrix};
+use crate::ops::sparse_input::{MaybeSparse, ReducedMaybeSparse, filled};
 use dashu_base::BitTest;
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
 
 operation! {
     /// The inverse of an n x n matrix, over the rationals or modulo any number.
@@ -54,7 +57,7 @@ operation! {
     example "--matrix '[[2,1],[1,3]]' --rhs '[1,2]'";
     run solve(SolveInput);
     fields {
-        required matrix: Array => Reduced<2, 2>, "r x c";
+        required matrix: Array => ReducedMaybeSparse, "r x c";
         required rhs: Array => Reduced<1, 2>, "The right side: r values, or r x k";
     }
     modular modulus;
@@ -122,19 +125,19 @@ struct Sizes {
 }
 
 /// A system in reduced echelon form, over a common denominator.
-struct Echelon<E> {
-    pivot_cols: Vec<usize>,
+pub struct Echelon<E> {
+    pub pivot_cols: Vec<usize>,
     /// All of them, if the nullspace is wanted.
-    free_cols: Vec<usize>,
+    pub free_cols: Vec<usize>,
     /// A row for each pivot, with the entries of those free columns and then of the right sides.
-    numerators: Vec<E>,
-    denominator: E,
+    pub numerators: Vec<E>,
+    pub denominator: E,
     /// The right sides have this one too.
-    side_denominator: E,
+    pub side_denominator: E,
 }
 
 async fn solve(context: &Context, input: SolveInput) -> Result<Solutions> {
-    let Reduced(matrix) = input.matrix;
+    let ReducedMaybeSparse(MaybeSparse { given: mut matrix, mut pattern }) = input.matrix;
     let Reduced(rhs) = input.rhs;
     let [rows, cols] = matrix.matrix_shape();
     if rhs.shape[0] != rows {
@@ -143,7 +146,23 @@ async fn solve(context: &Context, input: SolveInput) -> Result<Solutions> {
     }
     let sizes = Sizes { rows, cols, sides: rhs.shape.get(1).copied().unwrap_or(1) };
     context.plan_unknown_time();
+    if let Some(pattern) = pattern.take_if(|pattern| !sparse::suits_system([rows, cols], pattern.len(), sizes.sides)) {
+        matrix.numbers = filled(context, &pattern, matrix.numbers)?;
+    }
     let mut solutions = match matrix.numbers.pair_with(rhs.numbers) {
+        NumberPair::Reduced(modulus, matrix, sides) if let Some(pattern) = pattern => {
+            check_square_or_prime(modulus, sizes)?;
+            let matrix = SparseMatrix::reduced(context, modulus, pattern, matrix)?;
+            let _sides = context.reserve(8.0 * sides.len() as f64, "rhs")?;
+            let echelon = sparse::echelon(context, &matrix, sides.iter().collect(), sizes.sides).await?;
+            echelon.ok_or_else(inconsistent)?.into_solutions(context, modulus, sizes)?
+        }
+        NumberPair::Exact(matrix, sides) if let Some(pattern) = pattern => {
+            let (matrix, denominators) = SparseMatrix::cleared(context, pattern, matrix)?;
+            let (sides, side_denominator, _sides) = scaled_sides(context, sides, &denominators)?;
+            let echelon = sparse::echelon(context, &matrix, sides, sizes.sides).await?.ok_or_else(inconsistent)?;
+            Echelon { side_denominator, ..echelon }.into_solutions(context, Integers::default(), sizes)?
+        }
         NumberPair::Reduced(modulus, matrix, sides) => {
             let echelon = modular_echelon(context, modulus, sizes, matrix, sides).await?;
             echelon.into_solutions(context, modulus, sizes)?
@@ -162,17 +181,39 @@ fn inconsistent() -> Error {
     Error::undefined("the equations are inconsistent")
 }
 
+fn check_square_or_prime(modulus: Modulus, Sizes { rows, cols, .. }: Sizes) -> Result<()> {
+    if as_field(modulus).is_none() && rows != cols {
+        return Err(Error::invalid(format!("matrix is {rows} x {cols}; unless it is square, mod must be prime")));
+    }
+    Ok(())
+}
+
+/// The right sides of equations that were multiplied by these numbers. They share one denominator, so that the matrix stays
+/// short.
+fn scaled_sides(
+    context: &Context,
+    sides: ExactNumbers,
+    factors: &[UBig],
+) -> Result<(Vec<IBig>, IBig, [Reservation; 2])> {
+    let Cleared { mut numerators, mut denominators, reservation } = Cleared::common(context, sides)?;
+    let count = numerators.len() / factors.len();
+    let added_bits: usize = factors.iter().map(|factor| factor.bit_len() - 1).sum();
+    let longer = context.reserve((count * added_bits) as f64 / 4.0, "rhs")?;
+    for (index, numerator) in numerators.iter_mut().enumerate() {
+        *numerator *= &factors[index / count];
+    }
+    Ok((numerators, denominators.remove(0).into(), [reservation, longer]))
+}
+
 async fn modular_echelon(
     context: &Context,
     modulus: Modulus,
-    Sizes { rows, cols, sides: side_count }: Sizes,
+    sizes @ Sizes { rows, cols, sides: side_count }: Sizes,
     matrix: Residues,
     sides: Residues,
 ) -> Result<Echelon<u64>> {
     let field = as_field(modulus);
-    if field.is_none() && rows != cols {
-        return Err(Error::invalid(format!("matrix is {rows} x {cols}; unless it is square, mod must be prime")));
-    }
+    check_square_or_prime(modulus, sizes)?;
     context.plan_memory(|| {
         let nullspace_bytes = 24.0 * cols as f64 * cols.saturating_sub(rows) as f64;
         regular::most_bytes(Some(modulus), rows.min(cols), rows.max(cols) + side_count, 0) + nullspace_bytes
@@ -231,20 +272,14 @@ async fn exact_echelon(
             side_denominator: IBig::ONE,
         });
     }
-    // Each equation is multiplied by its row's denominator. The right sides share one, so that the matrix stays short.
+    // Each equation is multiplied by its row's denominator.
     let matrix = Cleared::new(context, matrix, rows, |index| index / cols)?;
-    let mut sides = Cleared::common(context, sides)?;
-    let added_bits: usize = matrix.denominators.iter().map(|denominator| denominator.bit_len() - 1).sum();
-    let _longer_sides = context.reserve((side_count * added_bits) as f64 / 4.0, "rhs")?;
-    for (index, numerator) in sides.numerators.iter_mut().enumerate() {
-        *numerator *= &matrix.denominators[index / side_count];
-    }
+    let (sides, side_denominator, reservations) = scaled_sides(context, sides, &matrix.denominators)?;
     let entry = |row: usize, col: usize| {
-        if col < cols { &matrix.numerators[row * cols + col] } else { &sides.numerators[row * side_count + col - cols] }
+        if col < cols { &matrix.numerators[row * cols + col] } else { &sides[row * side_count + col - cols] }
     };
     let joined = HeldIntegers::copied(context, [rows, cols + side_count], entry)?;
-    let side_denominator = sides.denominators.remove(0).into();
-    drop((matrix, sides));
+    drop((matrix, sides, reservations));
 
     let wants_nullspace = context.wants("nullspace");
     plan_exact(context, joined.view(), side_count + cols.saturating_sub(rows));

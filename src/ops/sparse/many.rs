@@ -1,0 +1,169 @@
+//! The determinants of many matrices with one pattern: one for each prime of an exact answer, or each point of a polynomial.
+
+use super::determinant::modular;
+use super::elimination::{Goal, forecast};
+use super::structure::{Analysis, HeldPlan, Structure, on_diagonal};
+use crate::arith::{Buffer, Modulus, PrimePower, Residues, factorize};
+use crate::error::Result;
+use crate::kernel::{Cell, SparseStack};
+use crate::ops::Context;
+use crate::sparse::{Costs, Pattern, Thresholds, is_odd};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+const WIDTH: usize = SparseStack::WIDTH;
+/// The greedy method does about this share of the work of a plan for a pattern that is far from symmetric.
+const GREEDY_SHARE: f64 = 0.3;
+
+pub struct ManyMatrices {
+    pub(super) structure: Structure,
+    stack: Option<Stack>,
+    /// For one matrix.
+    bytes: f64,
+}
+
+/// A plan for a matrix in each lane.
+struct Stack {
+    held: HeldPlan,
+    is_odd: bool,
+    /// A planned pivot has vanished in all lanes at once, and so it will again.
+    is_given_up: AtomicBool,
+}
+
+impl ManyMatrices {
+    /// For so many square matrices, modulo numbers like this prime power. `is_symmetric` is of their values too.
+    pub fn new(
+        context: &Context,
+        pattern: &Arc<Pattern>,
+        is_symmetric: bool,
+        count: f64,
+        ring: PrimePower,
+    ) -> Result<Self> {
+        let needs = Goal::Determinant.needs(ring);
+        let analysis = on_diagonal(context, pattern, is_symmetric, count)?;
+        let mut stack = None;
+        if count >= WIDTH as f64 / 2.0 && SparseStack::suits(ring.modulus) && ring.is_prime() {
+            let has_diagonal = (0..pattern.rows as u32).all(|line| pattern.find([line, line]).is_some());
+            stack = match &analysis {
+                Some(analysis) if has_diagonal => Stack::new(context, pattern, analysis, analysis.nanoseconds())?,
+                _ => match Analysis::by_matching(context, pattern, is_symmetric, count)? {
+                    Some(own) => Stack::new(context, pattern, &own, GREEDY_SHARE * own.nanoseconds())?,
+                    None => None,
+                },
+            };
+        }
+        let bytes = match (&stack, &analysis) {
+            (Some(stack), _) => Stack::bytes(pattern, &stack.held) / WIDTH as f64,
+            (None, Some(analysis)) => analysis.bytes(pattern, needs),
+            // Nothing tells what the greedy method will leave.
+            (None, None) => f64::INFINITY,
+        };
+        Ok(Self { structure: Structure::with_analysis(context, pattern, analysis, needs)?, stack, bytes })
+    }
+
+    /// For one matrix, if it is known without an elimination.
+    pub(super) fn stacked_nanoseconds(&self) -> Option<f64> {
+        self.stack.as_ref().map(|stack| stack.held.nanoseconds / WIDTH as f64)
+    }
+
+    /// Ends a dry run, with the time and the memory of so many determinants.
+    pub async fn estimate(&self, context: &Context, count: f64, ring: PrimePower) -> Result<()> {
+        if context.is_dry_run {
+            let alone = forecast(context, &self.structure, Goal::Solving.needs(ring))?;
+            if self.bytes.is_finite() {
+                context.plan_memory(|| self.round_len(context) as f64 * self.bytes);
+            }
+            context.estimate(|| count * self.stacked_nanoseconds().unwrap_or(alone)).await;
+        }
+        Ok(())
+    }
+
+    /// How many to ask for at once.
+    pub fn round_len(&self, context: &Context) -> usize {
+        let unit = if self.stack.is_some() { WIDTH } else { 1 };
+        let fitting = context.memory().free_bytes() as f64 / 2.0 / (self.bytes * unit as f64);
+        unit * (fitting as usize).clamp(1, rayon::current_num_threads())
+    }
+
+    /// For each modulus with its values.
+    pub async fn determinants(&self, context: &Context, matrices: Vec<(Modulus, Residues)>) -> Result<Vec<u64>> {
+        let _values =
+            context.reserve(matrices.iter().map(|(_, values)| values.bytes().len() as f64).sum(), "the matrix")?;
+        let mut found = vec![0; matrices.len()];
+        let suits = |&(modulus, _): &(Modulus, Residues)| {
+            SparseStack::suits(modulus) && factorize(modulus)[0].prime == modulus.get()
+        };
+        if let Some(stack) = self.stack.as_ref().filter(|stack| !stack.is_given_up.load(Relaxed))
+            && matrices.iter().all(suits)
+        {
+            let stacks =
+                matrices.chunks(WIDTH).map(|matrices| stack.determinants(context, &self.structure.pattern, matrices));
+            found = context.all(stacks).await?.concat();
+        }
+        // A stack says nothing by a 0. The length of its round says nothing of how many matrices fit without it.
+        let unknown: Vec<_> = found.iter_mut().zip(matrices).filter(|(found, _)| **found == 0).collect();
+        let at_once = if self.stack.is_some() { 1 } else { unknown.len() };
+        let mut unknown = unknown.into_iter().peekable();
+        while unknown.peek().is_some() {
+            let alone = async |(found, (modulus, values)): (&mut u64, _)| {
+                *found = modular(context, &self.structure, modulus, values).await?;
+                Ok(())
+            };
+            context.all(unknown.by_ref().take(at_once).map(alone).collect::<Vec<_>>()).await?;
+        }
+        Ok(found)
+    }
+}
+
+impl Stack {
+    /// `None` unless it fits, and takes less for a matrix than so long.
+    fn new(context: &Context, pattern: &Pattern, analysis: &Analysis, other_nanoseconds: f64) -> Result<Option<Self>> {
+        let grouping = analysis.regrouped(Costs::STACK);
+        let is_faster = analysis.sides as f64 * grouping.nanoseconds() / (WIDTH as f64) < other_nanoseconds;
+        let steps: usize = grouping.fronts.iter().map(|front| front.steps).sum();
+        let are_small = grouping.fronts.iter().all(|front| front.order() <= SparseStack::MAX_ORDER);
+        let (_, room) = grouping.room(Thresholds::NEVER);
+        let bytes = SparseStack::bytes_for(pattern.rows, room, analysis.sides) + Self::value_bytes(pattern);
+        if !is_faster || steps < pattern.rows || !are_small || 2.0 * bytes > context.memory().free_bytes() as f64 {
+            return Ok(None);
+        }
+        let held = analysis.plan(context, pattern, &grouping, Thresholds::NEVER)?;
+        let (rows, cols): (Vec<u32>, Vec<u32>) = held.plan.pairs.iter().map(|&[row, col]| (row, col)).unzip();
+        Ok(Some(Self { held, is_odd: is_odd(&rows, &cols), is_given_up: AtomicBool::new(false) }))
+    }
+
+    /// As they are given, and as cells.
+    fn value_bytes(pattern: &Pattern) -> f64 {
+        (2 * size_of::<Cell>() * pattern.len()) as f64
+    }
+
+    fn bytes(pattern: &Pattern, held: &HeldPlan) -> f64 {
+        SparseStack::bytes_for(pattern.rows, held.plan.room, held.sides) + Self::value_bytes(pattern)
+    }
+
+    /// Of at most a lane each. It gives 0 for one that met a pivot of 0.
+    async fn determinants(
+        &self,
+        context: &Context,
+        pattern: &Arc<Pattern>,
+        matrices: &[(Modulus, Residues)],
+    ) -> Result<Vec<u64>> {
+        let _cells = context.reserve(Self::value_bytes(pattern) / 2.0, "the matrix")?;
+        let in_lane = |lane: usize| &matrices[lane % matrices.len()];
+        let primes = std::array::from_fn(|lane| in_lane(lane).0.get() as u32);
+        let lanes: [&[u32]; WIDTH] = std::array::from_fn(|lane| in_lane(lane).1.words());
+        let mut values = Buffer::scratch(pattern.len() * WIDTH);
+        for (entry, cell) in values.as_chunks_mut().0.iter_mut().enumerate() {
+            *cell = lanes.map(|words| words[entry]);
+        }
+        let HeldPlan { ref plan, sides, .. } = self.held;
+        let products =
+            context.run(SparseStack { primes, pattern: pattern.clone(), plan: plan.clone(), sides, values }).await?;
+        if matrices.len() > 1 && products.values.iter().all(|product| product == 0) {
+            self.is_given_up.store(true, Relaxed);
+        }
+        let signed =
+            |(product, (prime, _)): (u64, &(Modulus, Residues))| if self.is_odd { prime.neg(product) } else { product };
+        Ok(products.values.iter().zip(matrices).map(signed).collect())
+    }
+}
