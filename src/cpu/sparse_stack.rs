@@ -88,6 +88,15 @@ impl<S: Simd> Fields<S> {
         self.sub(self.simd.high(product), self.correction(product))
     }
 
+    /// The same for factors below 2p, with a result below 2p: the high half is below 4 p^2 / R < p. It waits for less.
+    #[inline(always)]
+    fn mul_lazy(&self, a: S::Vector, b: S::Vector) -> S::Vector {
+        let s = self.simd;
+        let product = s.mul_wide(a, b);
+        let quotient = s.mul_low(a, s.mul_low(b, self.inverses));
+        s.sub(s.add(s.high(product), self.primes), s.high(s.mul_wide(quotient, self.primes)))
+    }
+
     /// `sum` / R, for up to [`LAZY_TERMS`] products. Its high half is below 16 p^2 / R < 4p.
     #[inline(always)]
     fn reduce(&self, sum: S::Wide) -> S::Vector {
@@ -105,10 +114,10 @@ impl<S: Simd> Fields<S> {
         let mut square = x;
         for &mask in &self.exponent {
             // Each lane of the mask is 0 or the largest word.
-            power = self.mul(power, s.xor(self.radix, s.min(mask, s.xor(square, self.radix))));
-            square = self.mul(square, square);
+            power = self.mul_lazy(power, s.xor(self.radix, s.min(mask, s.xor(square, self.radix))));
+            square = self.mul_lazy(square, square);
         }
-        power
+        s.min(power, s.sub(power, self.primes))
     }
 }
 

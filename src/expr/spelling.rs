@@ -2,7 +2,7 @@
 
 use crate::arith::Modulus;
 use crate::error::{Error, ErrorKind, Result, excerpt};
-use dashu_base::BitTest;
+use dashu_base::{BitTest, Sign};
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
@@ -71,6 +71,11 @@ pub fn parse_integer(text: &str) -> Result<IBig> {
 /// As in `3`, `0.25` or `1/6`.
 pub fn parse_fraction(text: &str) -> Result<RBig> {
     let Some((numerator, denominator)) = text.split_once('/') else { return parse_decimal(text, "a number") };
+    if let (Some((false, top)), Some((false, bottom @ 1..))) =
+        (parse_short(numerator.as_bytes()), parse_short(denominator.as_bytes()))
+    {
+        return Ok(RBig::from_parts_const(Sign::Positive, top.into(), bottom.into()));
+    }
     let part = |part| parse_decimal(part, "a number").map_err(|error| error.at(format_args!("in `{}`", excerpt(text))));
     let numerator = part(numerator)?;
     let denominator = part(denominator)?;

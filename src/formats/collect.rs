@@ -7,7 +7,7 @@ use super::text::utf8;
 use crate::arith::{Modulus, Residues, prefer_huge_pages, reduce_fraction, residue};
 use crate::error::Result;
 use crate::expr::Number;
-use crate::ops::Storage;
+use crate::ops::{Ratio, Storage};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
@@ -103,6 +103,7 @@ impl Collector for Vec<RBig> {
 pub struct Numbers {
     list: List,
     takes_fractions: bool,
+    takes_ratios: bool,
 }
 
 enum List {
@@ -110,6 +111,7 @@ enum List {
     Wide(Modulus, Vec<u64>),
     Bytes(Vec<i8>),
     Signed(Vec<i64>),
+    Ratios(Vec<Ratio>),
     Long(Vec<IBig>),
     Fractions(Vec<RBig>),
 }
@@ -122,6 +124,7 @@ macro_rules! with_vector {
             List::Wide(_, $vector) => $body,
             List::Bytes($vector) => $body,
             List::Signed($vector) => $body,
+            List::Ratios($vector) => $body,
             List::Long($vector) => $body,
             List::Fractions($vector) => $body,
         }
@@ -130,7 +133,7 @@ macro_rules! with_vector {
 
 impl Numbers {
     pub fn integers() -> Self {
-        Self { list: List::Bytes(Vec::new()), takes_fractions: false }
+        Self { list: List::Bytes(Vec::new()), takes_fractions: false, takes_ratios: false }
     }
 
     /// With a modulus, a fraction that has no residue is an error that [lacks an inverse](crate::Error::lacks_inverse).
@@ -142,7 +145,12 @@ impl Numbers {
             Some(modulus) => List::Wide(modulus, Vec::with_capacity(ROOM)),
             None => List::Bytes(Vec::new()),
         };
-        Self { list, takes_fractions: true }
+        Self { list, takes_fractions: true, takes_ratios: false }
+    }
+
+    /// Exact rationals, which may end up as [short ones](Storage::Ratios).
+    pub fn weights() -> Self {
+        Self { takes_ratios: true, ..Self::rationals(None) }
     }
 }
 
@@ -164,7 +172,10 @@ impl List {
             Self::Signed(words) if let Ok(word) = i64::try_from(&integer) => words.push(word),
             Self::Long(integers) => integers.push(integer),
             Self::Fractions(fractions) => Vec::push(fractions, integer.into()),
-            Self::Bytes(_) | Self::Signed(_) => {
+            Self::Ratios(ratios) if let Ok(numerator) = i32::try_from(&integer) => {
+                ratios.push(Ratio { numerator, denominator: 1 });
+            }
+            Self::Bytes(_) | Self::Signed(_) | Self::Ratios(_) => {
                 self.widen();
                 self.push_integer(integer);
             }
@@ -176,7 +187,8 @@ impl List {
             Self::Narrow(modulus, words) => words.push(reduce_fraction(&fraction, *modulus)? as u32),
             Self::Wide(modulus, words) => words.push(reduce_fraction(&fraction, *modulus)?),
             Self::Fractions(fractions) => Vec::push(fractions, fraction),
-            Self::Bytes(_) | Self::Signed(_) | Self::Long(_) => {
+            Self::Ratios(ratios) if let Some(ratio) = Ratio::new(&fraction) => ratios.push(ratio),
+            Self::Bytes(_) | Self::Signed(_) | Self::Ratios(_) | Self::Long(_) => {
                 self.widen();
                 return self.push_fraction(fraction);
             }
@@ -184,10 +196,31 @@ impl List {
         Ok(())
     }
 
+    /// Makes short fractions of its integers, if it has only words and all of them fit.
+    fn try_ratios(&mut self) {
+        fn convert<T: Copy + TryInto<i32>>(words: &Vec<T>) -> Option<Vec<Ratio>> {
+            let mut ratios = Vec::with_capacity(words.capacity());
+            prefer_huge_pages(ratios.spare_capacity_mut());
+            for &word in words {
+                ratios.push(Ratio { numerator: word.try_into().ok()?, denominator: 1 });
+            }
+            Some(ratios)
+        }
+        let ratios = match self {
+            Self::Bytes(bytes) => convert(bytes),
+            Self::Signed(words) => convert(words),
+            _ => None,
+        };
+        if let Some(ratios) = ratios {
+            *self = Self::Ratios(ratios);
+        }
+    }
+
     fn widen(&mut self) {
         *self = match self {
             Self::Bytes(bytes) => Self::Signed(widened(bytes)),
             Self::Signed(words) => Self::Long(widened(words)),
+            Self::Ratios(ratios) => Self::Fractions(widened(ratios)),
             Self::Long(integers) => Self::Fractions(widened(integers)),
             Self::Narrow(..) | Self::Wide(..) | Self::Fractions(_) => unreachable!("these hold any number"),
         };
@@ -210,6 +243,9 @@ impl Collector for Numbers {
             List::Signed(words) if let Ok(word) = i64::try_from(magnitude) => {
                 words.push(if negative { -word } else { word })
             }
+            List::Ratios(ratios) if let Ok(word) = i32::try_from(magnitude) => {
+                ratios.push(Ratio { numerator: if negative { -word } else { word }, denominator: 1 })
+            }
             list => list.push_integer(signed(negative, magnitude)),
         }
     }
@@ -217,7 +253,12 @@ impl Collector for Numbers {
     fn push_number(&mut self, number: Number) -> Result<()> {
         match number {
             Number::Small(small) => self.push_word(small < 0, small.unsigned_abs()),
-            _ if self.takes_fractions && !number.is_integer() => self.list.push_fraction(number.into_fraction())?,
+            _ if self.takes_fractions && !number.is_integer() => {
+                if self.takes_ratios {
+                    self.list.try_ratios();
+                }
+                self.list.push_fraction(number.into_fraction())?;
+            }
             _ => self.list.push_integer(number.into_integer()?),
         }
         Ok(())
@@ -240,6 +281,7 @@ impl Collector for Numbers {
             List::Wide(modulus, words) => Storage::Residues(modulus, Residues::Wide(words.into())),
             List::Bytes(bytes) => Storage::Bytes(bytes),
             List::Signed(words) => Storage::Signed(words),
+            List::Ratios(ratios) => Storage::Ratios(ratios),
             List::Long(integers) => Storage::Integers(integers),
             List::Fractions(fractions) => Storage::Fractions(fractions),
         }

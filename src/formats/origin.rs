@@ -33,7 +33,7 @@ impl Origin<'_> {
         let target = Target::of(field, modulus);
         match field.kind {
             Kind::Entries { .. } => self.collect(Numbers::rationals(modulus), field.kind, target, memory),
-            Kind::Edges | Kind::Weights => self.collect(Numbers::rationals(None), field.kind, target, memory),
+            Kind::Edges | Kind::Weights => self.collect(Numbers::weights(), field.kind, target, memory),
             Kind::Fractions { .. } | Kind::CountOrFractions | Kind::FractionRows => {
                 self.collect(Vec::<RBig>::new(), field.kind, target, memory)
             }

@@ -63,7 +63,7 @@ impl<'a> GivenSparse<'a> {
             unreachable!("weights are read as an array")
         };
         // Beside the triples come their values, their indices, and a key for sorting each.
-        memory.admit(1.4 * entries.storage.bytes() as f64 + 16.0 * entries.len() as f64, "the array")?;
+        memory.admit(1.4 * entries.storage.bytes() as f64 + 24.0 * entries.len() as f64, "the array")?;
         Array::sparse(shape, entries)
     }
 }

@@ -1,7 +1,7 @@
 //! The kernel of sparse elimination. Only the CPU has it; what is dense enough for a GPU is left to the dense kernels.
 
 use super::family::width;
-use super::{Certificate, Kernel, Shrinking, Unit, certificate, examples};
+use super::{Cell, Certificate, Kernel, Shrinking, Unit, certificate, examples};
 use crate::arith::{PrimePower, Residues};
 use crate::sparse::{Panels, Pattern, Plan, Room, Update};
 use std::sync::Arc;
@@ -63,6 +63,11 @@ impl SparseLu {
         (64 * (pattern.rows + pattern.cols) + entries * (4 * ring.modulus.word_bytes() + 12)) as f64
     }
 
+    /// What the certificate takes for a row or a column. Modulo a small prime it has many rounds at once.
+    fn line_bytes(ring: PrimePower) -> f64 {
+        if ring.prime < 1 << 12 { size_of::<Cell>() as f64 } else { size_of::<u64>() as f64 }
+    }
+
     /// What the fronts take, in triangles of their planned size.
     pub fn triangles(ring: PrimePower, sides: usize) -> f64 {
         // Modulo a small prime, pivots vanish all the time. That takes the symmetry away, and makes fronts longer.
@@ -75,7 +80,9 @@ impl SparseLu {
         // A thread's subtrees are smaller, the more threads there are.
         let at_once = (rayon::current_num_threads() as f64).sqrt();
         let words = triangles * (room.small_panels + at_once * room.small_work);
-        words * ring.modulus.word_bytes() as f64 + triangles * 8.0 * room.rows
+        words * ring.modulus.word_bytes() as f64
+            + triangles * 8.0 * room.rows
+            + 2.0 * room.steps * Self::line_bytes(ring)
     }
 }
 

@@ -48,8 +48,38 @@ pub enum Storage {
     Unsigned(Vec<u64>),
     Integers(Vec<IBig>),
     Fractions(Vec<RBig>),
+    /// Only as [`Weights`](super::entries::Weights) are read. Among those are vertices, which would be as large as fractions.
+    Ratios(Vec<Ratio>),
     /// Only as it is given: no answer is sparse, and a field is [prepared](super::input) into another form.
     Sparse(SparseStorage),
+}
+
+/// A short fraction in lowest terms.
+#[derive(Clone, Copy, Debug)]
+pub struct Ratio {
+    pub numerator: i32,
+    pub denominator: u32,
+}
+
+impl Ratio {
+    pub fn new(fraction: &RBig) -> Option<Self> {
+        Some(Self {
+            numerator: fraction.numerator().try_into().ok()?,
+            denominator: fraction.denominator().try_into().ok()?,
+        })
+    }
+}
+
+impl Default for Ratio {
+    fn default() -> Self {
+        Self { numerator: 0, denominator: 1 }
+    }
+}
+
+impl From<Ratio> for RBig {
+    fn from(Ratio { numerator, denominator }: Ratio) -> Self {
+        Self::from_parts_const((numerator < 0).into(), numerator.unsigned_abs().into(), denominator.into())
+    }
 }
 
 impl Array {
@@ -101,9 +131,7 @@ impl Array {
             Storage::Unsigned(words) => Some(words.clone()),
             Storage::Bytes(bytes) => bytes.iter().map(|&byte| byte.try_into().ok()).collect(),
             Storage::Signed(words) => words.iter().map(|&word| word.try_into().ok()).collect(),
-            Storage::Integers(_) | Storage::Fractions(_) | Storage::Sparse(_) => {
-                self.iter().map(|entry| entry.to_word()).collect()
-            }
+            _ => self.iter().map(|entry| entry.to_word()).collect(),
         }
     }
 
@@ -221,6 +249,7 @@ impl Storage {
             Self::Unsigned(words) => words.len(),
             Self::Integers(integers) => integers.len(),
             Self::Fractions(fractions) => fractions.len(),
+            Self::Ratios(ratios) => ratios.len(),
             Self::Sparse(sparse) => sparse.len,
         }
     }
@@ -244,6 +273,7 @@ impl Storage {
             Self::Signed(_) | Self::Unsigned(_) => size_of::<u64>(),
             Self::Integers(_) => size_of::<IBig>(),
             Self::Fractions(_) => size_of::<RBig>(),
+            Self::Ratios(_) => size_of::<Ratio>(),
             Self::Sparse(sparse) => sparse.values.entry_bytes(),
         }
     }
@@ -251,7 +281,7 @@ impl Storage {
     /// What its long numbers have on the heap.
     pub fn digit_bytes(&self) -> usize {
         match self {
-            Self::Residues(..) | Self::Bytes(_) | Self::Signed(_) | Self::Unsigned(_) => 0,
+            Self::Residues(..) | Self::Bytes(_) | Self::Signed(_) | Self::Unsigned(_) | Self::Ratios(_) => 0,
             Self::Integers(integers) => digits_of(integers) as usize,
             Self::Fractions(fractions) => digits_of(fractions.iter().flat_map(parts)) as usize,
             Self::Sparse(sparse) => sparse.values.digit_bytes(),
@@ -266,9 +296,20 @@ impl Storage {
             Self::Unsigned(words) => Scalar::exact(words[index]),
             Self::Integers(integers) => Scalar::exact(integers[index].clone()),
             Self::Fractions(fractions) => Scalar::exact(fractions[index].clone()),
+            Self::Ratios(ratios) => Scalar::exact(ratios[index]),
             Self::Sparse(sparse) => {
                 sparse.indices.binary_search(&index).map_or(Scalar::exact(0), |at| sparse.values.get(at))
             }
+        }
+    }
+
+    /// The entry at this index, if it is an integer from 0 to 2^64 - 1.
+    #[inline]
+    pub fn word(&self, index: usize) -> Option<u64> {
+        match self {
+            Self::Signed(words) => words[index].try_into().ok(),
+            Self::Ratios(ratios) if ratios[index].denominator == 1 => ratios[index].numerator.try_into().ok(),
+            _ => self.get(index).to_word(),
         }
     }
 
@@ -289,6 +330,7 @@ impl Storage {
             Self::Signed(words) => words.iter().copied().map(IBig::from).collect(),
             Self::Unsigned(words) => words.iter().copied().map(IBig::from).collect(),
             Self::Fractions(fractions) => fractions.iter().map(|fraction| fraction.numerator().clone()).collect(),
+            Self::Ratios(ratios) => ratios.iter().map(|ratio| ratio.numerator.into()).collect(),
             Self::Sparse(sparse) => Arc::new(sparse.filled()).into_numerators(),
         }
     }
@@ -309,6 +351,7 @@ impl Storage {
             Self::Unsigned(words) => Self::Unsigned(sources.map(|at| words[at]).collect()),
             Self::Integers(integers) => Self::Integers(sources.map(|at| integers[at].clone()).collect()),
             Self::Fractions(fractions) => Self::Fractions(sources.map(|at| fractions[at].clone()).collect()),
+            Self::Ratios(ratios) => Self::Fractions(sources.map(|at| ratios[at].into()).collect()),
             Self::Sparse(_) => Self::Fractions(sources.map(|at| self.get(at).to_fraction()).collect()),
         }
     }

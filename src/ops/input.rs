@@ -212,11 +212,14 @@ impl Input for Weights {
             _ => (array.storage, None),
         };
         preparation.reserve(storage.len() * size_of::<IBig>() + storage.digit_bytes())?;
-        let mut denominators = Vec::new();
-        if let Storage::Fractions(fractions) = &*storage {
-            preparation.reserve(fractions.len() * size_of::<UBig>())?;
-            denominators.extend(fractions.iter().map(|fraction| fraction.denominator().clone()));
+        if matches!(*storage, Storage::Fractions(_) | Storage::Ratios(_)) {
+            preparation.reserve(storage.len() * size_of::<UBig>())?;
         }
+        let denominators = match &*storage {
+            Storage::Fractions(fractions) => fractions.iter().map(|fraction| fraction.denominator().clone()).collect(),
+            Storage::Ratios(ratios) => ratios.iter().map(|ratio| ratio.denominator.into()).collect(),
+            _ => Vec::new(),
+        };
         let numerators = Rows { lens: extent.into_row_lens(), entries: storage.into_numerators() };
         Ok(Self { numerators, denominators, pattern })
     }
@@ -284,6 +287,7 @@ fn residues(storage: Arc<Storage>, modulus: Modulus) -> Result<Residues> {
         Storage::Signed(words) => Residues::from_fn(modulus, len, |index| modulus.reduce_signed(words[index])),
         Storage::Unsigned(words) => Residues::from_fn(modulus, len, |index| reduce(words[index])),
         Storage::Integers(integers) => Residues::from_fn(modulus, len, |index| residue(&integers[index], modulus)),
+        Storage::Ratios(_) => unreachable!("weights are never reduced"),
         Storage::Sparse(_) => unreachable!("its zeros have been filled in, or left out"),
         Storage::Fractions(fractions) => {
             let mut residues = Residues::scratch(modulus, len);

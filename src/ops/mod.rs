@@ -32,7 +32,7 @@ mod sparse_storage;
 mod value;
 
 pub use argument::{Argument, Arguments};
-pub use array::{Array, Entry, Extent, Storage, describe_place, describe_shape};
+pub use array::{Array, Entry, Extent, Ratio, Storage, describe_place, describe_shape};
 pub use context::{Context, Forecast, TableStore};
 pub use definition::{Definition, Operation, Running, SequenceKeys};
 pub use entries::Entries;

@@ -40,16 +40,20 @@ impl Array {
         admit_shape(shape, count)?;
         let triples = &*entries.storage;
         let position = |entry: usize, axis: usize| {
-            let given = triples.get(3 * entry + axis);
-            given.to_word().filter(|&word| word < shape[axis] as u64).map(|word| word as usize).ok_or_else(|| {
-                let line = ["row", "column"][axis];
-                let cause = format!(
-                    "{} is no {line} of {}; they count from 0",
-                    excerpt(&given.to_string()),
-                    describe_shape(&shape)
-                );
-                Error::invalid(cause).at(format_args!("entries: at [{entry}]"))
-            })
+            triples
+                .word(3 * entry + axis)
+                .filter(|&word| word < shape[axis] as u64)
+                .map(|word| word as usize)
+                .ok_or_else(|| {
+                    let line = ["row", "column"][axis];
+                    let given = triples.get(3 * entry + axis);
+                    let cause = format!(
+                        "{} is no {line} of {}; they count from 0",
+                        excerpt(&given.to_string()),
+                        describe_shape(&shape)
+                    );
+                    Error::invalid(cause).at(format_args!("entries: at [{entry}]"))
+                })
         };
         // Each entry's index in the matrix, and that of its value among the triples.
         let mut keys = Vec::with_capacity(count);
@@ -59,20 +63,27 @@ impl Array {
         keys.sort_unstable();
         let places = || keys.chunk_by(|(a, _), (b, _)| a == b);
         let indices: Vec<usize> = places().map(|repeats| repeats[0].0).collect();
-        let values = if indices.len() == count {
-            triples.select(keys.iter().map(|&(_, source)| source))
-        } else {
-            let sum = |repeats: &[(usize, usize)]| {
-                repeats.iter().map(|&(_, source)| triples.get(source).to_fraction()).reduce(|a, b| a + b)
-            };
-            let sums = places().filter_map(sum);
-            match triples {
-                Storage::Fractions(_) | Storage::Sparse(_) => Storage::Fractions(sums.collect()),
-                _ => Storage::Integers(sums.map(|sum| sum.into_parts().0).collect()),
-            }
-        };
+        let mut values = triples.select(places().map(|repeats| repeats[0].1));
+        for (at, repeats) in places().enumerate().filter(|(_, repeats)| repeats.len() > 1) {
+            let sum = repeats.iter().fold(RBig::ZERO, |sum, &(_, source)| sum + triples.get(source).to_fraction());
+            replace(&mut values, at, sum);
+        }
         let storage = SparseStorage { len: rows * cols, indices, values: values.into() };
         Ok(Self::new(Extent::Shape(shape.into()), Storage::Sparse(storage)))
+    }
+}
+
+/// Sets an entry, in a wider type if it must. It is a fraction only if the storage has fractions.
+fn replace(storage: &mut Storage, index: usize, value: RBig) {
+    match storage {
+        Storage::Fractions(fractions) => fractions[index] = value,
+        Storage::Integers(integers) => integers[index] = value.into_parts().0,
+        Storage::Signed(words) if let Ok(word) = value.numerator().try_into() => words[index] = word,
+        _ => {
+            let narrow = std::mem::replace(storage, Storage::Bytes(Vec::new()));
+            *storage = Storage::Integers(Arc::new(narrow).into_numerators());
+            replace(storage, index, value);
+        }
     }
 }
 
@@ -113,6 +124,7 @@ impl SparseStorage {
             Storage::Unsigned(words) => nonzeros(words, most, |&word| word == 0),
             Storage::Integers(integers) => nonzeros(integers, most, IBig::is_zero),
             Storage::Fractions(fractions) => nonzeros(fractions, most, RBig::is_zero),
+            Storage::Ratios(ratios) => nonzeros(ratios, most, |ratio| ratio.numerator == 0),
             Storage::Sparse(sparse) => return (sparse.indices.len() <= most).then(|| sparse.clone()),
         }?;
         Some(Self { len: storage.len(), values: storage.select(indices.iter().copied()).into(), indices })
@@ -154,6 +166,7 @@ impl SparseStorage {
             Storage::Unsigned(words) => Storage::Unsigned(fill(self, words)),
             Storage::Integers(integers) => Storage::Integers(fill(self, integers)),
             Storage::Fractions(fractions) => Storage::Fractions(fill(self, fractions)),
+            Storage::Ratios(ratios) => Storage::Ratios(fill(self, ratios)),
             Storage::Sparse(_) => unreachable!("the values are not sparse"),
         }
     }

@@ -79,7 +79,7 @@ struct Placed<'a> {
 impl Front {
     /// Whether the children delay so much that the plan's time and memory say nothing any more.
     pub fn is_swamped(planned: &PlannedFront, children: &[Update]) -> bool {
-        children.iter().map(|child| child.delayed).sum::<usize>() > planned.size.order() + 256
+        children.iter().map(|child| child.delayed).sum::<usize>() > 2 * planned.size.order() + 512
     }
 
     /// The memory of [`Self::assemble`].

@@ -9,6 +9,8 @@ use feral_amf::{CscPattern, OrderingError};
 const DISSECTION_NANOSECONDS: f64 = 1500.0;
 /// So it is tried if the eliminations would take this many times as long.
 const DISSECTION_PAYBACK: f64 = 4.0;
+/// Nor does it leave less than this share of the fill.
+const LEAST_FILL_SHARE: f64 = 0.4;
 
 /// Pivots in the order of their steps.
 pub struct Ordering {
@@ -18,8 +20,9 @@ pub struct Ordering {
 }
 
 impl Ordering {
-    /// The `pairs` hold each row and column that has an entry. It will serve so many `eliminations`.
-    pub fn new(pattern: &Pattern, pairs: &[Pair], eliminations: f64) -> Result<Self> {
+    /// The `pairs` hold each row and column that has an entry. It will serve so many `eliminations`, which
+    /// have room for a factor of `most_entries`.
+    pub fn new(pattern: &Pattern, pairs: &[Pair], eliminations: f64, most_entries: f64) -> Result<Self> {
         let (graph, pairs) = by_breadth(&graph_of(pattern, pairs), pairs);
         let [starts, neighbours] = graph.signed_parts();
         let for_library = CscPattern::new(graph.rows, starts, neighbours).expect("a pattern's rows are sorted");
@@ -29,7 +32,10 @@ impl Ordering {
         };
         let mut tree = tree_of(feral_amf::amf_order(&for_library))?;
         let nanoseconds = |tree: &Tree| tree.multiply_adds() * Costs::ONE_MATRIX.multiply_add;
-        if eliminations * nanoseconds(&tree) > DISSECTION_PAYBACK * DISSECTION_NANOSECONDS * graph.len() as f64 {
+        let may_fit = LEAST_FILL_SHARE * tree.entries() <= most_entries;
+        if may_fit
+            && eliminations * nanoseconds(&tree) > DISSECTION_PAYBACK * DISSECTION_NANOSECONDS * graph.len() as f64
+        {
             let dissected = tree_of(feral_metis::metis_order(&for_library))?;
             if nanoseconds(&dissected) < nanoseconds(&tree) {
                 tree = dissected;

@@ -64,6 +64,7 @@ pub struct Room {
     pub large_panels: f64,
     /// The most that the large ones hold at once, with their updates and their requests.
     pub large_work: f64,
+    pub steps: f64,
     /// All fronts' rows together.
     pub rows: f64,
     /// Of those that are not large.
@@ -86,6 +87,7 @@ impl Grouping {
             let square = ((size.order() + 16) as f64).powi(2);
             let update = size.update_entries() + 2.0 * size.border as f64;
             let kind = usize::from(are_large[index]);
+            room.steps += size.steps as f64;
             room.rows += size.order() as f64;
             if are_large[index] {
                 room.large_panels += size.panel_entries();

@@ -64,6 +64,11 @@ impl Tree {
         weights.into_iter().map(|weight| weight as u32 - 1).collect()
     }
 
+    /// Of one triangle of the factors.
+    pub fn entries(&self) -> f64 {
+        self.border_lens.iter().map(|&len| f64::from(len) + 1.0).sum()
+    }
+
     /// Of one triangle.
     pub fn multiply_adds(&self) -> f64 {
         self.border_lens.iter().map(|&len| triangle(len.into())).sum()

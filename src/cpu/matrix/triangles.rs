@@ -16,6 +16,8 @@ use std::ops::Range;
 const PLAIN_ROWS: usize = 8;
 /// Up to so many steps are applied to later rows plainly.
 const PLAIN_STEPS: usize = 2;
+/// So are all in a matrix up to this order.
+const PLAIN_ORDER: usize = 20;
 /// A triangle of up to so many rows is updated as a whole rectangle.
 const WHOLE_ROWS: usize = 3 * ALIGN;
 /// Multiples are transposed in tiles of so many rows, and [`ALIGN`] steps.
@@ -66,7 +68,7 @@ impl<P: Scheme> Triangles<'_, P> {
             return;
         }
         let scheme = self.algebra.scheme;
-        if inverses.len() <= PLAIN_STEPS {
+        if inverses.len() <= PLAIN_STEPS || self.order <= PLAIN_ORDER {
             return vectorized!(scheme.simd(), self.apply_plainly(first_step, inverses, rows));
         }
         let square = self.order * self.stride;

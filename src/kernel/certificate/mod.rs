@@ -3,6 +3,7 @@
 //! Every pass over a request or its response is shared among the threads: after a GPU, a serial one would take longer
 //! than the kernel did.
 
+mod cells;
 mod extension;
 pub(super) mod factors;
 pub(super) mod hessenberg;
@@ -12,6 +13,7 @@ mod remainders;
 mod rows;
 pub(super) mod sparse;
 pub(super) mod sparse_stack;
+mod sparse_sums;
 mod tiny;
 mod truncation;
 

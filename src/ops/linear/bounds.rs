@@ -4,11 +4,15 @@
 //! with a margin that is far larger than their rounding.
 
 use super::integer_matrix::{IntegerMatrix, IntegerRows};
+use crate::arith::bit_length;
 use dashu_base::Sign;
 use dashu_int::{IBig, Word};
 
 /// Added to the logarithm of each length. A sum of 2^32 squares is off by less than 2^-21 of itself.
 const MARGIN: f64 = 1e-5;
+
+/// The product of two such entries is still a float, also over a pivot far below 1.
+const MOST_FLOAT_BITS: u64 = 400;
 
 /// A sum of squares: `sum` times the square of the place value of word `words`.
 #[derive(Clone, Copy, Default)]
@@ -102,9 +106,30 @@ pub fn determinant_bits<'a>(matrix: impl IntegerRows<'a>) -> u64 {
         return bits;
     }
     let [order, _] = matrix.shape();
-    let diagonal =
-        |i| matrix.entries_of(i).find(|&(j, _)| j == i).map(|(_, entry)| Squares::of(entry)).unwrap_or_default();
-    bits.min(bits_above((0..order).map(|i| diagonal(i).log_length()).sum()))
+    if bit_length(matrix.values()) <= MOST_FLOAT_BITS {
+        return bits.min(bits_above(pivot_bounds(matrix).into_iter().map(|pivot| pivot.log2() + MARGIN).sum()));
+    }
+    bits.min(bits_above((0..order).map(|i| Squares::of(matrix.entry(i, i)).log_length()).sum()))
+}
+
+/// Bounds on the pivots of a matrix that [is like a Laplacian](is_like_laplacian), from an elimination without fill.
+///
+/// A true step only makes the entries off the diagonal more negative, and no pivot is negative. So it takes at least as
+/// much from the diagonal as it would with the entries as given, over a pivot that is too large.
+fn pivot_bounds<'a>(matrix: impl IntegerRows<'a>) -> Vec<f64> {
+    /// For each term, this share of the diagonal entry covers the rounding, since the terms sum to at most that entry.
+    const ROUNDING: f64 = 1e-14;
+    let [order, _] = matrix.shape();
+    let float = |entry: &IBig| entry.to_f64().value();
+    let mut pivots: Vec<f64> = Vec::with_capacity(order);
+    for i in 0..order {
+        let diagonal = float(matrix.entry(i, i)).max(1.0);
+        let earlier = matrix.entries_of(i).take_while(|&(j, _)| j < i).filter(|(_, entry)| !entry.is_zero());
+        let term = |(j, entry)| float(entry) * float(matrix.entry(j, i)) / pivots[j] - ROUNDING * diagonal;
+        let taken: f64 = earlier.map(term).sum();
+        pivots.push((diagonal - taken).max(0.0) + ROUNDING * diagonal);
+    }
+    pivots
 }
 
 /// Whether no entry off the diagonal is positive, and no row's sum negative. The determinant of such an M-matrix counts
@@ -182,14 +207,17 @@ mod tests {
     }
 
     #[test]
-    fn a_laplacian_is_bounded_by_its_diagonal() {
+    fn a_laplacian_is_bounded_by_its_pivots() {
         let entry = |index: usize| match (index / 100).abs_diff(index % 100) {
             0 => IBig::from(2),
             1 => IBig::NEG_ONE,
             _ => IBig::ZERO,
         };
         let mut path: Vec<IBig> = (0..100 * 100).map(entry).collect();
-        assert_eq!(determinant_bits(IntegerMatrix::square(100, &path)), 101);
+        // The determinant is 101.
+        assert_eq!(determinant_bits(IntegerMatrix::square(100, &path)), 7);
+        let long: Vec<IBig> = path.iter().map(|entry| entry << 500).collect();
+        assert_eq!(determinant_bits(IntegerMatrix::square(100, &long)), 50_101);
         path[1] = IBig::ONE;
         assert!(determinant_bits(IntegerMatrix::square(100, &path)) > 125);
     }

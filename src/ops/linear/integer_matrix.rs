@@ -58,7 +58,8 @@ pub trait IntegerRows<'a>: Copy {
     fn shape(self) -> [usize; 2];
     /// All that it stores.
     fn values(self) -> &'a [IBig];
-    /// Those of a row, with their columns.
+    fn entry(self, row: usize, col: usize) -> &'a IBig;
+    /// Those of a row, with their columns in ascending order.
     fn entries_of(self, row: usize) -> impl Iterator<Item = (usize, &'a IBig)>;
 }
 
@@ -69,6 +70,10 @@ impl<'a> IntegerRows<'a> for IntegerMatrix<'a> {
 
     fn values(self) -> &'a [IBig] {
         self.entries
+    }
+
+    fn entry(self, row: usize, col: usize) -> &'a IBig {
+        self.get(row, col)
     }
 
     fn entries_of(self, row: usize) -> impl Iterator<Item = (usize, &'a IBig)> {

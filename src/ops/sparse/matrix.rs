@@ -152,6 +152,10 @@ impl<'a> IntegerRows<'a> for SparseIntegers<'a> {
         self.values
     }
 
+    fn entry(self, row: usize, col: usize) -> &'a IBig {
+        self.pattern.find([row as u32, col as u32]).map_or(const { &IBig::ZERO }, |entry| &self.values[entry])
+    }
+
     fn entries_of(self, row: usize) -> impl Iterator<Item = (usize, &'a IBig)> {
         self.pattern.row(row).iter().map(|&col| col as usize).zip(&self.values[self.pattern.entries(row)])
     }
