@@ -13,6 +13,8 @@ const P: u64 = 998_244_353;
 const GNU_TIME: &str = "/usr/bin/time";
 const DERANGEMENTS: &str =
     r#"binomial --form at-most --mod 1e9+7 --values '{"for":"i=0..10^6","formula":"i!"}' -o d.npy"#;
+const BOARD: &str = r#"markov --start 0 --pick steps --mod 998244353 --threads 1
+    --transitions '{"sparse":{"shape":[1000000,1000000],"entries":{"file":"input"}}}'"#;
 /// Its product with nothing leaves only the reading.
 const READING: &str = "convolve --a @input --b [] --mod 998244353 --threads 1";
 
@@ -22,6 +24,11 @@ macro_rules! orders_to_500 {
             r#"det --for n=1..500 --mod 998244353 --matrix '{"random":{"shape":["$n","$n"],"seed":1}}' --threads "#,
             $threads
         )
+    };
+}
+macro_rules! trees {
+    ($flags:literal) => {
+        concat!("spanning-trees --graph ", $flags)
     };
 }
 macro_rules! random {
@@ -64,6 +71,15 @@ const ROWS: &[Row] = &[
     ("exact: race of 300 by 300 tosses", 3, "pattern-race --letters 2 --patterns @input --threads 1", |out| {
         tosses(out, 300, 300)
     }),
+    ("sparse: grid 324 x 324", 5, trees!("grid:324,324 --mod 998244353 --threads 1"), |_| Ok(())),
+    ("sparse: grid 1024 x 1024", 3, trees!("grid:1024,1024 --mod 998244353 --threads 1"), |_| Ok(())),
+    ("sparse: grid 32^3, one thread", 15, trees!("grid:32,32,32 --mod 998244353 --threads 1"), |_| Ok(())),
+    ("sparse: grid 32^3, two threads", 15, trees!("grid:32,32,32 --mod 998244353 --threads 2"), |_| Ok(())),
+    ("sparse: grid 512 x 512 mod 10^9", 3, trees!("grid:512,512 --mod 1e9 --threads 1"), |_| Ok(())),
+    ("sparse: ladder 2 x 500,000", 5, trees!("grid:2,500000 --mod 998244353 --threads 1"), |_| Ok(())),
+    ("sparse: grid 100 x 100, exact", 5, trees!("grid:100,100 --threads 1"), |_| Ok(())),
+    ("sparse: grid 100 x 500, exact", 1, trees!("grid:100,500 --threads 1"), |_| Ok(())),
+    ("sparse: board of 10^6 squares", 3, BOARD, |out| board(out, 1_000_000, 1000)),
     ("derangements to 10^6", 5, DERANGEMENTS, |_| Ok(())),
     ("necklaces to 10^6", 3, "polya --for n=1..10^6 --group cyclic:$n --colors 2 --mod 1e9+7 -o n.txt", |_| Ok(())),
     ("every 10^7-th factorial to 10^9", 3, "eval --for n=0..10^9:10^7 --formula n! --mod 1e9+7", |_| Ok(())),
@@ -133,6 +149,20 @@ fn small_jobs(out: &mut dyn Write, count: usize) -> Result<()> {
 fn graphs(out: &mut dyn Write, count: usize) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     (0..count).try_for_each(|_| writeln!(out, "H{}", String::from_iter((0..6).map(|_| random.char('?'..='~')))))
+}
+
+/// The transitions of a race with a die. A snake leads from a square to any earlier one.
+fn board(out: &mut dyn Write, squares: usize, snakes: usize) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let last = squares - 1;
+    let mut ends: Vec<usize> = (0..squares).collect();
+    for head in random.choose_multiple(1..last, snakes) {
+        ends[head] = random.usize(..head);
+    }
+    for square in 0..last {
+        (1..=6).try_for_each(|throw| writeln!(out, "{square} {} 1/6", ends[last.min(square + throw)]))?;
+    }
+    writeln!(out, "{last} {last} 1")
 }
 
 fn tosses(out: &mut dyn Write, count: usize, len: usize) -> Result<()> {

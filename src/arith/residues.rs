@@ -113,7 +113,7 @@ impl Residues {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, index: usize, value: u64) {
         with_words!(self, words => words[index] = Word::truncate(value));
     }

@@ -31,6 +31,14 @@ fn every_method_is_right_at_small_sizes() {
     for m in [2, 65521, P, (1 << 31) - 1, WIDE] {
         requests.extend([1, 2, 9, 16, 17, 70].map(|order| dense_matrices(m, order, 1)));
         requests.extend([dense_matrices(m, 3, 40), dense_matrices(m, 12, 17), echelon(m, 75, 110)]);
+        // The second has a pivot of 0 half way, and the third is singular.
+        let symmetric = |row: usize, col: usize| crate::arith::SplitMix64(1).at(row.min(col) * 1000 + row.max(col));
+        let halved = |row: usize, col: usize| {
+            if row.max(col) <= 60 { symmetric(row.min(59), col.min(59)) } else { symmetric(row, col) }
+        };
+        requests.push(examples::matrices(m, 117, 1, |row, col, _| symmetric(row, col) % m));
+        requests.push(examples::matrices(m, 117, 1, |row, col, _| halved(row, col) % m));
+        requests.push(examples::matrices(m, 61, 2, |row, col, _| halved(row, col) % m));
         requests.extend([1, 2, 3, 20].map(|order| hessenberg(m, order, |_, _, word| word)));
         requests.extend([examples::triangular_system(m, 67, 100), examples::subset_sums(m, 6)]);
         requests.extend([1, 2, 3, 17, 32].map(|len| shift(m, 3, len, len % 2 == 1)));

@@ -133,7 +133,8 @@ fn planned_mesh(side: usize, costs: Costs) -> (Arc<Pattern>, Arc<Plan>) {
     });
     let pattern = Pattern::of_sorted([order, order], places);
     let diagonal: Vec<_> = (0..order as u32).map(|vertex| [vertex, vertex]).collect();
-    let ordering = Ordering::new(&pattern, &diagonal, 1.0, 0.0).expect("a mesh that fits in memory can be ordered");
+    let ordering =
+        Ordering::new(&pattern, &diagonal, true, 1.0, 0.0).expect("a mesh that fits in memory can be ordered");
     let plan = Plan::new(&pattern, &ordering, &ordering.tree.grouped(costs), Thresholds::NEVER);
     (pattern.into(), plan.into())
 }

@@ -206,3 +206,67 @@ fn a_wrong_determinant_in_a_stack_of_tiny_ones_fails_its_certificate() {
         }
     }
 }
+
+/// Each word of the factors is changed in turn.
+#[test]
+fn sparse_certificates_catch_any_wrong_word() {
+    use super::{Rest, SparseLu, SparseMethod};
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut cpu = crate::cpu::Cpu::new(crate::cpu::Level::best());
+    for m in [2, 9, 1 << 31, 998_244_353, 1 << 63] {
+        let ring = crate::arith::factorize(Modulus::new(m))[0];
+        let planned = super::examples::mesh(ring, 5);
+        let greedy = SparseLu {
+            method: SparseMethod::Greedy { visits: 200, takes_leftmost: false },
+            ..super::examples::mesh(ring, 5)
+        };
+        for request in [planned, greedy].map(Request::from) {
+            let mut response = cpu.run(&[&request], true).unwrap().responses.remove(0);
+            assert_eq!(certificate::check(&request, &response, &mut random), Ok(()));
+            let mut changes = 0;
+            for piece in 0.. {
+                fn words(response: &mut Response, piece: usize) -> Option<&mut Residues> {
+                    let Response::Sparse(found) = response else { unreachable!() };
+                    let rest: Vec<&mut Residues> = match &mut found.rest {
+                        Rest::Updates(updates) => updates.iter_mut().map(|update| &mut update.words).collect(),
+                        Rest::Entries { values, .. } => vec![values],
+                        Rest::Everything => Vec::new(),
+                    };
+                    found.panels.iter_mut().map(|panels| &mut panels.words).chain(rest).nth(piece)
+                }
+                let Some(len) = words(&mut response, piece).map(|words| words.len()) else { break };
+                for index in 0..len {
+                    // The change is the multiple of the prime that is hardest to see.
+                    let right = words(&mut response, piece).unwrap().get(index);
+                    words(&mut response, piece).unwrap().set(index, ring.modulus.add(right, m / ring.prime));
+                    assert!(certificate::check(&request, &response, &mut random).is_err(), "modulo {m}, word {index}");
+                    words(&mut response, piece).unwrap().set(index, right);
+                    changes += 1;
+                }
+            }
+            assert!(changes > 50);
+        }
+    }
+}
+
+#[test]
+fn the_certificate_of_a_sparse_stack_catches_any_wrong_word() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let request =
+        Request::from(super::examples::meshes(std::array::from_fn(|lane| [998_244_353, 4_194_319][lane % 2]), 5));
+    let mut cpu = crate::cpu::Cpu::new(crate::cpu::Level::best());
+    let mut response = cpu.run(&[&request], true).unwrap().responses.remove(0);
+    assert_eq!(certificate::check(&request, &response, &mut random), Ok(()));
+    for is_value in [true, false] {
+        let flip = |response: &mut Response, index: usize| {
+            let Response::Determinants(found) = response else { unreachable!() };
+            let words = if is_value { &mut found.values } else { &mut found.factors.as_mut().unwrap().lu };
+            (index < words.len()).then(|| words.set(index, words.get(index) ^ 1))
+        };
+        for index in (0..).step_by(7) {
+            let Some(()) = flip(&mut response, index) else { break };
+            assert!(certificate::check(&request, &response, &mut random).is_err(), "word {index}");
+            flip(&mut response, index);
+        }
+    }
+}

@@ -208,7 +208,7 @@ mod tests {
                     let factors = found.factors.as_mut().unwrap();
                     factors.lu.set(factors.stride, factors.lu.get(factors.stride) ^ 1);
                 }
-                Response::Rows(_) => unreachable!(),
+                Response::Rows(_) | Response::Sparse(_) => unreachable!(),
             }
             Ok(completed)
         }

@@ -10,11 +10,14 @@ use super::{PanelWriter, Place, Plan, PlannedFront};
 use crate::arith::simd::MAX_LANES;
 use crate::arith::{Modulus, Residues, Word, auto_vectorized, with_words};
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// A thread assembles about so many words at a time, which stay in its cache from being cleared to being added to.
 const BAND_WORDS: usize = 1 << 17;
 /// Runs of neighbouring positions are added with vectors if they are this long on average.
 const LEAST_RUN: usize = 6;
+/// Products run over whole rectangles near the diagonal, so this much left of it is cleared too.
+const CLEARED_BELOW: usize = 4 * MAX_LANES;
 
 pub struct Front {
     pub modulus: Modulus,
@@ -26,7 +29,7 @@ pub struct Front {
     pub sides: usize,
     /// The distance between rows, in whole vectors.
     pub stride: usize,
-    /// A square for each side. Below its diagonal are residues that mean nothing.
+    /// A square for each side, and perhaps more room. What is below a diagonal means nothing.
     pub words: Residues,
 }
 
@@ -55,14 +58,14 @@ impl Update {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn row_start(&self, side: usize, row: usize) -> usize {
         let order = self.rows.len();
         self.sides * (row * (2 * order + 1 - row) / 2) + side.min(self.sides - 1) * (order - row)
     }
 
     /// Of a side, from the diagonal on.
-    #[inline]
+    #[inline(always)]
     pub fn row<W: Word>(&self, side: usize, row: usize) -> &[W] {
         &self.words.words()[self.row_start(side, row)..][..self.rows.len() - row]
     }
@@ -89,8 +92,14 @@ impl Front {
         (sides * order * (order + 2 * MAX_LANES) * matrix.modulus.word_bytes()) as f64
     }
 
-    /// Adds up a front's own entries and its children's updates. `values` are all the matrix's.
-    pub fn assemble(plan: &Plan, planned: &PlannedFront, matrix: Values, children: &[Update]) -> Self {
+    /// Adds up a front's own entries and its children's updates. It takes over the `spare` words if they suffice.
+    pub fn assemble(
+        plan: &Plan,
+        planned: &PlannedFront,
+        matrix: Values,
+        children: &[Update],
+        spare: Option<Residues>,
+    ) -> Self {
         let delayed: usize = children.iter().map(|child| child.delayed).sum();
         let order = delayed + planned.size.order();
         let mut rows = Vec::with_capacity(order);
@@ -106,17 +115,17 @@ impl Front {
         rows.extend(plan.pairs_of(planned).map(|[row, _]| row));
         cols.extend(plan.pairs_of(planned).map(|[_, col]| col));
         let sides = children.iter().map(|child| child.sides).fold(matrix.sides, usize::max);
-        let mut front = Self::unfilled(matrix.modulus, rows, cols, delayed + planned.size.steps, sides);
+        let mut front = Self::unfilled(matrix.modulus, rows, cols, delayed + planned.size.steps, sides, spare);
 
         let Self { modulus, stride, .. } = front;
         with_words!(&mut front.words, words => {
-            for (side, square) in words.chunks_mut(order * stride).enumerate() {
+            for (side, square) in words.chunks_mut(order * stride).take(sides).enumerate() {
                 add_updates(modulus, square, stride, side, &placed);
                 for slot in plan.slots(planned) {
                     let [row, col] = if side == 0 { [slot.row, slot.col] } else { [slot.col, slot.row] };
                     if row <= col {
                         let word = &mut square[(delayed + row as usize) * stride + delayed + col as usize];
-                        *word = Word::truncate(modulus.add((*word).into(), matrix.values.get(slot.entry as usize)));
+                        *word = Word::truncate(modulus.add(Into::<u64>::into(*word), matrix.values.get(slot.entry as usize)));
                     }
                 }
             }
@@ -124,10 +133,20 @@ impl Front {
         front
     }
 
-    fn unfilled(modulus: Modulus, rows: Vec<u32>, cols: Vec<u32>, complete: usize, sides: usize) -> Self {
+    fn unfilled(
+        modulus: Modulus,
+        rows: Vec<u32>,
+        cols: Vec<u32>,
+        complete: usize,
+        sides: usize,
+        spare: Option<Residues>,
+    ) -> Self {
         // An odd number of cache lines spreads a column over the cache's sets.
         let stride = (rows.len().div_ceil(MAX_LANES) | usize::from(rows.len() > 64)) * MAX_LANES;
-        let words = Residues::scratch(modulus, sides * rows.len() * stride);
+        let len = sides * rows.len() * stride;
+        // Fronts grow towards the root, and fresh pages cost as much as assembling one.
+        let room = if spare.is_some() { len + len / 2 } else { len };
+        let words = spare.filter(|spare| spare.len() >= len).unwrap_or_else(|| Residues::scratch(modulus, room));
         Self { modulus, rows, cols, complete, sides, stride, words }
     }
 
@@ -135,12 +154,12 @@ impl Front {
         self.rows.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize, col: usize) -> u64 {
         self.in_side(if row > col { self.sides - 1 } else { 0 }, row.min(col), row.max(col))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn in_side(&self, side: usize, row: usize, col: usize) -> u64 {
         self.words.get((side * self.order() + row) * self.stride + col)
     }
@@ -154,7 +173,7 @@ impl Front {
         let col_sources = sources(col_order);
         let rows = row_sources.iter().map(|&source| self.rows[source]).collect();
         let cols = col_sources.iter().map(|&source| self.cols[source]).collect();
-        let mut front = Self::unfilled(self.modulus, rows, cols, self.complete - first, 2);
+        let mut front = Self::unfilled(self.modulus, rows, cols, self.complete - first, 2, None);
         let order = front.order();
         let moved = row_order.len();
         with_words!(&mut front.words, words => for (index, line) in words.chunks_mut(front.stride).enumerate() {
@@ -174,7 +193,7 @@ impl Front {
     }
 
     /// A row of a side, from the diagonal on.
-    #[inline]
+    #[inline(always)]
     fn line<W: Word>(&self, side: usize, position: usize) -> &[W] {
         &self.words.words()[(side.min(self.sides - 1) * self.order() + position) * self.stride..]
             [position..self.order()]
@@ -190,22 +209,35 @@ impl Front {
         });
     }
 
-    /// All but the positions of so many steps. `source` is its index in the plan.
-    pub fn into_update(mut self, source: usize, steps: usize) -> Update {
-        fn copy<W: Word>(front: &Front, steps: usize, mut rest: &mut [W]) {
-            for position in steps..front.order() {
-                for side in 0..front.sides {
-                    let line = front.line(side, position);
-                    rest.split_off_mut(..line.len()).expect("the triangles were counted").copy_from_slice(line);
-                }
-            }
-        }
+    /// All but the positions of so many steps, and the words that this frees. `source` is its index in the plan.
+    pub fn into_update(mut self, source: usize, steps: usize) -> (Update, Residues) {
         let order = self.order() - steps;
         let mut words = Residues::scratch(self.modulus, self.sides * order * (order + 1) / 2);
-        with_words!(&mut words, words => copy(&self, steps, words));
+        with_words!(&mut words, words => self.copy_lines(steps..self.order(), words));
         self.rows.drain(..steps);
         self.cols.drain(..steps);
-        Update { source, rows: self.rows, cols: self.cols, delayed: self.complete - steps, sides: self.sides, words }
+        let Self { rows, cols, sides, .. } = self;
+        (Update { source, rows, cols, delayed: self.complete - steps, sides, words }, self.words)
+    }
+
+    /// The target has exactly the room for the lines of these positions.
+    fn copy_lines<W: Word>(&self, positions: Range<usize>, mut target: &mut [W]) {
+        if target.len() > 2 * BAND_WORDS && positions.len() > 1 {
+            let middle = positions.start.midpoint(positions.end);
+            let first_len: usize = (positions.start..middle).map(|position| self.order() - position).sum();
+            let (first, second) = target.split_at_mut(self.sides * first_len);
+            rayon::join(
+                || self.copy_lines(positions.start..middle, first),
+                || self.copy_lines(middle..positions.end, second),
+            );
+            return;
+        }
+        for position in positions {
+            for side in 0..self.sides {
+                let line = self.line(side, position);
+                target.split_off_mut(..line.len()).expect("the lines were counted").copy_from_slice(line);
+            }
+        }
     }
 }
 
@@ -271,7 +303,9 @@ fn add<W: Word>(modulus: Modulus, target: &mut W, word: W) {
 fn add_updates<W: Word>(modulus: Modulus, square: &mut [W], stride: usize, side: usize, children: &[Placed]) {
     let band_rows = BAND_WORDS.div_ceil(stride);
     let fill = |(index, band): (usize, &mut [W])| {
-        band.fill(W::zeroed());
+        for (row, line) in (index * band_rows..).zip(band.chunks_exact_mut(stride)) {
+            line[row.saturating_sub(CLEARED_BELOW)..].fill(W::zeroed());
+        }
         auto_vectorized(
             #[inline(always)]
             || {

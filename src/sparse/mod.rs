@@ -20,7 +20,7 @@ pub use ordering::Ordering;
 pub use panels::{PanelWriter, Panels};
 pub use pattern::{MAX_SIZE, Pattern, Place};
 pub use plan::{Plan, PlannedFront, Room, Thresholds};
-pub use tree::{Costs, Grouping};
+pub use tree::{Costs, Grouping, find_root};
 
 /// Stands for no row, column, step or front.
 pub const NONE: u32 = u32::MAX;

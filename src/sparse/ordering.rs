@@ -21,9 +21,15 @@ pub struct Ordering {
 
 impl Ordering {
     /// The `pairs` hold each row and column that has an entry. It will serve so many `eliminations`, which
-    /// have room for a factor of `most_entries`.
-    pub fn new(pattern: &Pattern, pairs: &[Pair], eliminations: f64, most_entries: f64) -> Result<Self> {
-        let (graph, pairs) = by_breadth(&graph_of(pattern, pairs), pairs);
+    /// have room for a factor of `most_entries`. `is_symmetric` is of the pattern and the pairs together.
+    pub fn new(
+        pattern: &Pattern,
+        pairs: &[Pair],
+        is_symmetric: bool,
+        eliminations: f64,
+        most_entries: f64,
+    ) -> Result<Self> {
+        let (graph, pairs) = graph_of(pattern, pairs, is_symmetric);
         let [starts, neighbours] = graph.signed_parts();
         let for_library = CscPattern::new(graph.rows, starts, neighbours).expect("a pattern's rows are sorted");
         let tree_of = |order: Result<Vec<i32>, OrderingError>| match order {
@@ -50,29 +56,20 @@ impl Ordering {
     }
 }
 
-/// Two pairs are neighbours if the row of either has an entry in the column of the other.
-fn graph_of(pattern: &Pattern, pairs: &[Pair]) -> Pattern {
-    let mut vertex_of_col = vec![NONE; pattern.cols];
-    let mut vertex_of_row = vec![NONE; pattern.rows];
-    for (vertex, &[row, col]) in (0..).zip(pairs) {
-        vertex_of_row[row as usize] = vertex;
-        vertex_of_col[col as usize] = vertex;
+/// The graph in which two pairs are neighbours if the row of either has an entry in the column of the other.
+///
+/// Its vertices are numbered by a breadth-first search, and their pairs come with it. Neighbours then lie together in memory,
+/// and ties fall alike all over a mesh, which gives less fill than arbitrary numbers do.
+fn graph_of(pattern: &Pattern, pairs: &[Pair], is_symmetric: bool) -> (Pattern, Vec<Pair>) {
+    let mut pair_of_col = vec![NONE; pattern.cols];
+    let mut pair_of_row = vec![NONE; pattern.rows];
+    for (index, &[row, col]) in (0..).zip(pairs) {
+        pair_of_row[row as usize] = index;
+        pair_of_col[col as usize] = index;
     }
-    let (transposed, _) = pattern.transposed();
-    let neighbours = |vertex: usize, found: &mut Vec<u32>| {
-        let [row, col] = pairs[vertex];
-        found.extend(pattern.row(row as usize).iter().map(|&col| vertex_of_col[col as usize]));
-        found.extend(transposed.row(col as usize).iter().map(|&row| vertex_of_row[row as usize]));
-        found.retain(|&other| other as usize != vertex);
-    };
-    Pattern::of_neighbours(pairs.len(), neighbours)
-}
-
-/// Numbers the vertices by a breadth-first search. Neighbours then lie together in memory, and ties fall alike all over a
-/// mesh, which gives less fill than arbitrary numbers do.
-fn by_breadth(graph: &Pattern, pairs: &[Pair]) -> (Pattern, Vec<Pair>) {
-    let mut numbers = vec![NONE; graph.rows];
-    let mut queue: Vec<u32> = Vec::with_capacity(graph.rows);
+    let transposed = (!is_symmetric).then(|| pattern.transposed().0);
+    let mut numbers = vec![NONE; pairs.len()];
+    let mut queue: Vec<u32> = Vec::with_capacity(pairs.len());
     let mut next_start = 0;
     let neighbours = |number: usize, found: &mut Vec<u32>| {
         if number == queue.len() {
@@ -82,7 +79,11 @@ fn by_breadth(graph: &Pattern, pairs: &[Pair]) -> (Pattern, Vec<Pair>) {
             numbers[next_start] = number as u32;
             queue.push(next_start as u32);
         }
-        for &other in graph.row(queue[number] as usize) {
+        let own = queue[number];
+        let [row, col] = pairs[own as usize];
+        let in_row = pattern.row(row as usize).iter().map(|&col| pair_of_col[col as usize]);
+        let rows = transposed.as_ref().map_or(&[][..], |transposed| transposed.row(col as usize));
+        for other in in_row.chain(rows.iter().map(|&row| pair_of_row[row as usize])).filter(|&other| other != own) {
             if numbers[other as usize] == NONE {
                 numbers[other as usize] = queue.len() as u32;
                 queue.push(other);
@@ -90,6 +91,6 @@ fn by_breadth(graph: &Pattern, pairs: &[Pair]) -> (Pattern, Vec<Pair>) {
             found.push(numbers[other as usize]);
         }
     };
-    let renumbered = Pattern::of_neighbours(graph.rows, neighbours);
+    let renumbered = Pattern::of_neighbours(pairs.len(), neighbours);
     (renumbered, queue.iter().map(|&vertex| pairs[vertex as usize]).collect())
 }

@@ -95,7 +95,7 @@ impl Grouping {
                 room.small_updates += received[index][0];
             } else {
                 room.small_panels += size.panel_entries() + size.steps as f64;
-                room.small_work = room.small_work.max(held[kind] + 2.0 * square);
+                room.small_work = room.small_work.max(held[kind] + 2.5 * square);
                 room.multiply_adds += size.multiply_adds();
             }
             held[kind] += update - received[index][kind];

@@ -77,21 +77,24 @@ impl Tree {
     /// Merges each front into its parent if the zeros that this adds cost less than a front of its own.
     pub fn grouped(&self, costs: Costs) -> Grouping {
         let count = self.parents.len();
-        let links: Vec<_> =
-            (0..count as u32).map(|step| [self.parents[step as usize].min(count as u32), step]).collect();
-        let (children, _) = Pattern::gather([count + 1, count], &links);
+        let mut child_counts = vec![0u32; count + 1];
+        for &parent in &self.parents {
+            child_counts[count.min(parent as usize)] += 1;
+        }
+        // The steps whose parents are yet to come. Those of the next step are last.
+        let mut waiting: Vec<u32> = Vec::new();
         // For the last step of each front so far, its number of steps; 0 for the others.
         let mut sizes = vec![1u32; count];
-        let mut by_border = Vec::new();
         for step in 0..count {
-            by_border.extend_from_slice(children.row(step));
-            by_border.sort_by_key(|&child| std::cmp::Reverse(self.border_lens[child as usize]));
+            let others = waiting.len() - child_counts[step] as usize;
+            waiting[others..].sort_by_key(|&child| std::cmp::Reverse(self.border_lens[child as usize]));
             let cost = |size: u32, of: usize| costs.of_front(size as usize, self.border_lens[of] as usize);
-            for child in by_border.drain(..).map(|child| child as usize) {
+            for child in waiting.drain(others..).map(|child| child as usize) {
                 if cost(sizes[step] + sizes[child], step) <= cost(sizes[step], step) + cost(sizes[child], child) {
                     sizes[step] += std::mem::take(&mut sizes[child]);
                 }
             }
+            waiting.extend((self.parents[step] != NONE).then_some(step as u32));
         }
 
         let last_steps: Vec<usize> = (0..count).filter(|&step| sizes[step] > 0).collect();
@@ -137,7 +140,7 @@ fn parents(graph: &Pattern, order: &[u32]) -> Vec<u32> {
 }
 
 /// Follows the links to one that leads to itself, and halves the way.
-fn find_root(links: &mut [u32], start: u32) -> usize {
+pub fn find_root(links: &mut [u32], start: u32) -> usize {
     let mut at = start as usize;
     while links[at] as usize != at {
         links[at] = links[links[at] as usize];

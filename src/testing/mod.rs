@@ -11,6 +11,7 @@ pub use alone::alone;
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::gpu::{Adapter, Gpu};
+use crate::kernel::{Completed, Processor, Request};
 use crate::memory::MemoryLimit;
 use crate::ops::Context;
 use dashu_int::{IBig, UBig};
@@ -45,15 +46,23 @@ pub fn random_integer(bits: u64, random: &mut fastrand::Rng) -> IBig {
 
 /// Runs part of an operation, answering its requests one by one on the CPU.
 pub fn run_on_cpu<T>(operation: impl AsyncFnOnce(Context) -> Result<T>) -> T {
-    use crate::kernel::Processor;
-    let (context, mut cpu) = (Context::new(MemoryLimit::new(1 << 30)), crate::cpu::Cpu::new(crate::cpu::Level::best()));
+    let mut cpu = crate::cpu::Cpu::new(crate::cpu::Level::best());
+    run_with(|request| cpu.run(&[request], false), operation)
+}
+
+/// The same with a function that answers each request.
+pub fn run_with<T>(
+    mut answer: impl FnMut(&Request) -> Result<Completed>,
+    operation: impl AsyncFnOnce(Context) -> Result<T>,
+) -> T {
+    let context = Context::new(MemoryLimit::new(1 << 30));
     let mut running = std::pin::pin!(operation(context.clone()));
     loop {
         if let Poll::Ready(output) = running.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop())) {
             return output.unwrap();
         }
         let (requests, _) = context.take_posted();
-        context.deliver(requests.iter().map(|request| Ok(cpu.run(&[request], false)?.responses.remove(0))));
+        context.deliver(requests.iter().map(|request| Ok(answer(request)?.responses.remove(0))));
     }
 }
 

@@ -17,6 +17,7 @@ pub fn respond(request: &Request) -> Response {
             let values = characteristic_polynomial(request.ring.modulus, request.order, &request.entries);
             Response::Determinants(Determinants { values, factors: None })
         }
+        Request::SparseLu(_) | Request::SparseStack(_) => unreachable!("these are compared with a dense elimination"),
         Request::SubsetTransform(request) => Response::Rows(subset_sums(request)),
         Request::Grid(request) => Response::Table(grid(request).into()),
     }
@@ -40,7 +41,7 @@ pub fn matrix_product(request: &MatrixProduct) -> Residues {
 }
 
 /// Only what no choice of pivot rows changes. L, U and P are left empty, for the certificate to judge.
-fn elimination(request: &Lu) -> Determinants {
+pub fn elimination(request: &Lu) -> Determinants {
     let nothing = || Residues::collect(request.ring.modulus, []);
     let entries: Vec<u64> = request.entries.iter().collect();
     let factors = request.reveals_rank.then(|| {

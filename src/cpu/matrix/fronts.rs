@@ -8,8 +8,9 @@ use crate::arith::simd::Simd;
 use crate::arith::{PrimePower, Residues, with_words};
 use crate::cpu::{CpuKernel, Resources};
 use crate::kernel::{Lu, Rest, SparseFactors, SparseLu, SparseMethod};
-use crate::sparse::{Front, NONE, PanelWriter, Panels, Plan, Update, Values};
+use crate::sparse::{Front, PanelWriter, Panels, Plan, Update, Values};
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 /// Each thread gets about so many pieces of the tree, since their times are only estimated.
 const PIECES_PER_THREAD: f64 = 8.0;
@@ -33,7 +34,7 @@ impl CpuKernel for SparseLu {
         };
         let matrix = Values { modulus, values: &self.values, sides };
         let outcome = with_scheme!(simd, modulus, scheme => {
-            Forest { algebra: Algebra { scheme, resources }, ring: self.ring, plan, matrix, piece_nanoseconds }.factor(all, 0)
+            Forest { algebra: Algebra { scheme, resources }, ring: self.ring, plan, matrix, piece_nanoseconds, spares: Mutex::default() }.factor(all, 0)
         });
         match outcome {
             Some(Factored { panels, updates }) => SparseFactors { panels, rest: Rest::Updates(updates) },
@@ -49,6 +50,8 @@ struct Forest<'a, P> {
     matrix: Values<'a>,
     /// Subtrees that take less are left to one thread.
     piece_nanoseconds: f64,
+    /// The words of earlier fronts, at most one for each thread.
+    spares: Mutex<Vec<Residues>>,
 }
 
 #[derive(Default)]
@@ -89,6 +92,8 @@ impl<P: Scheme> Forest<'_, P> {
 
     /// Takes these fronts in turn, each in so many parallel pieces.
     fn go_on(&self, mut done: Factored, fronts: Range<usize>, tasks: usize) -> Option<Factored> {
+        let spares = || self.spares.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spare = spares().pop();
         let mut writer = PanelWriter::default();
         for index in fronts {
             let planned = &self.plan.fronts[index];
@@ -101,13 +106,16 @@ impl<P: Scheme> Forest<'_, P> {
             if Front::is_swamped(planned, children) || self.algebra.resources.stop.is_due() {
                 return None;
             }
-            let front = Front::assemble(self.plan, planned, self.matrix, children);
+            let front = Front::assemble(self.plan, planned, self.matrix, children, spare.take());
             done.updates.truncate(others);
             let (front, steps) = self.eliminate(front, &mut writer, tasks);
-            if planned.size.parent != NONE || steps < front.order() {
-                done.updates.push(front.into_update(index, steps));
+            let (update, words) = front.into_update(index, steps);
+            spare = Some(words);
+            if !update.rows.is_empty() {
+                done.updates.push(update);
             }
         }
+        spares().extend(spare);
         done.panels.extend(writer.finish());
         Some(done)
     }
@@ -130,8 +138,8 @@ impl<P: Scheme> Forest<'_, P> {
 
     fn take_steps(&self, front: &mut Front, steps: usize, writer: &mut PanelWriter<P::Word>, tasks: usize) -> usize {
         let order = front.order();
-        let Front { modulus, stride, .. } = *front;
-        let words = front.words.words_mut();
+        let Front { modulus, sides, stride, .. } = *front;
+        let words = &mut front.words.words_mut()[..sides * order * stride];
         let inverses = Triangles { algebra: self.algebra, modulus, words, order, stride, tasks }.eliminate(steps);
         front.write_panel(&inverses, writer);
         inverses.len()

@@ -187,16 +187,17 @@ impl<P: Scheme> Algebra<'_, P> {
         let (_, bottom) = bottom.split_cols(split_col);
         let (a_top, a_bottom) = a.split_rows(split_col - indent);
         let (b_left, b_right) = b.split_cols(split_col);
-        // The corner and the bottom are together as much work as the rectangle.
-        let triangles = |tasks| {
-            self.sub_upper_product(corner, a_top, b_left, indent, tasks);
-            self.sub_upper_product(bottom, a_bottom, b_right, 0, tasks);
-        };
+        // The three differ in size, so each is cut for all threads, which take the pieces as they come.
+        let tasks = if is_shared { tasks } else { 1 };
+        let of_rectangle = || self.sub_product(rectangle, a_top, b_right, tasks);
+        let of_corner = || self.sub_upper_product(corner, a_top, b_left, indent, tasks);
+        let of_bottom = || self.sub_upper_product(bottom, a_bottom, b_right, 0, tasks);
         if is_shared {
-            rayon::join(|| self.sub_product(rectangle, a_top, b_right, tasks / 2), || triangles(tasks.div_ceil(2)));
+            rayon::join(of_rectangle, || rayon::join(of_bottom, of_corner));
         } else {
-            self.sub_product(rectangle, a_top, b_right, 1);
-            triangles(1);
+            of_rectangle();
+            of_corner();
+            of_bottom();
         }
     }
 }

@@ -9,7 +9,8 @@ use crate::ops::{Extent, Form};
 use dashu_ratio::RBig;
 
 const MEMORY: MemoryLimit = MemoryLimit::new(1 << 24);
-const LIST: Target = Target { min_rank: 1, max_rank: 1, entry_bytes: 8, form: Form::Rectangular, is_edges: false };
+const LIST: Target =
+    Target { min_rank: 1, max_rank: 1, entry_bytes: 8, form: Form::Rectangular, is_edges: false, takes_sparse: false };
 const ROWS: Target = Target { min_rank: 2, max_rank: 2, ..LIST };
 const LIST_OR_ROWS: Target = Target { max_rank: 2, ..LIST };
 const SQUARE: Target = Target { max_rank: 3, form: Form::Square, ..ROWS };

@@ -30,7 +30,14 @@ fn mutated_layouts_and_inputs_are_read_or_refused() {
     ];
     let memory = MemoryLimit::new(1 << 24);
     let operation = find("spanning-trees").unwrap();
-    let target = Target { min_rank: 2, max_rank: 2, entry_bytes: 16, form: Form::Rectangular, is_edges: false };
+    let target = Target {
+        min_rank: 2,
+        max_rank: 2,
+        entry_bytes: 16,
+        form: Form::Rectangular,
+        is_edges: false,
+        takes_sparse: false,
+    };
     let mut arrays = 0;
     for bytes in crate::testing::mutations(&seeds, 40_000) {
         let (layout, input) = bytes.split_at(bytes.iter().position(|&byte| byte == b'@').unwrap_or(0));

@@ -3,8 +3,8 @@
 //! All lanes share the random vectors. Their entries have 22 bits, so a wrong sum passes a round with a chance of at most
 //! 2^-21. A residue times such an entry is below 2^52, so a sum has room for 2048 of those.
 
-use super::cells::{Cells, Sums, add_multiple};
-use crate::arith::auto_vectorized;
+use super::cells::{Cells, Sums};
+use crate::arith::simd::{Level, Simd, vectorized, with_simd};
 use crate::kernel::{Cell, Determinants, SparseStack};
 use crate::sparse::Pair;
 
@@ -20,14 +20,13 @@ pub fn holds(request: &SparseStack, found: &Determinants, random: &mut fastrand:
     if found.values.len() != WIDTH || factors.lu.len() != request.evidence_len() * WIDTH {
         return false;
     }
-    let cells = Cells::by(request.primes);
     let mut entry = || std::array::from_fn(|_| random.u32(..1 << SparseStack::RANDOM_BITS));
     let vectors: Vectors = request.pattern.shape().map(|len| (0..len).map(|_| entry()).collect());
     let evidence = factors.lu.words().as_chunks().0;
-    let (of_matrix, of_steps) = auto_vectorized(
-        #[inline(always)]
-        || (sum_entries(request, &cells, &vectors), sum_steps(request, &cells, evidence, &vectors)),
-    );
+    let (of_matrix, of_steps) = with_simd!(Level::best(), simd => {
+        let cells = Cells::by(simd, request.primes);
+        vectorized!(simd, (sum_entries(request, &cells, &vectors), sum_steps(request, &cells, evidence, &vectors)))
+    });
     let Some(of_steps) = of_steps else { return false };
     (0..WIDTH).all(|lane| {
         let agrees = |round: usize| of_matrix[round][lane] == of_steps.sums[round][lane];
@@ -38,25 +37,25 @@ pub fn holds(request: &SparseStack, found: &Determinants, random: &mut fastrand:
 }
 
 #[inline(always)]
-fn add_multiples(sums: &mut [Sums; ROUNDS], cell: &Cell, factors: [u32; ROUNDS]) {
+fn add_multiples<S: Simd>(cells: &Cells<S>, sums: &mut [Sums<S>; ROUNDS], cell: &Cell, factors: [u32; ROUNDS]) {
     for round in 0..ROUNDS {
-        add_multiple(&mut sums[round], cell, factors[round]);
+        cells.add_multiple(&mut sums[round], cell, factors[round]);
     }
 }
 
 #[inline(always)]
-fn sum_entries(request: &SparseStack, cells: &Cells, [left, right]: &Vectors) -> [Cell; ROUNDS] {
+fn sum_entries<S: Simd>(request: &SparseStack, cells: &Cells<S>, [left, right]: &Vectors) -> [Cell; ROUNDS] {
     let pattern = &request.pattern;
     let mut totals = [[0; WIDTH]; ROUNDS];
     for (row, left) in left.iter().enumerate() {
         let values = request.cells()[pattern.entries(row)].chunks(MOST_TERMS);
         for (values, cols) in values.zip(pattern.row(row).chunks(MOST_TERMS)) {
-            let mut sums = [[0; WIDTH]; ROUNDS];
+            let mut sums = [cells.zero(); ROUNDS];
             for (value, &col) in values.iter().zip(cols) {
-                add_multiples(&mut sums, value, right[col as usize]);
+                add_multiples(cells, &mut sums, value, right[col as usize]);
             }
             for round in 0..ROUNDS {
-                totals[round] = cells.mul_add(&cells.reduce(&sums[round]), &[left[round]; WIDTH], &totals[round]);
+                totals[round] = cells.mul_add(&cells.total(&sums[round]), &[left[round]; WIDTH], &totals[round]);
             }
         }
     }
@@ -74,16 +73,14 @@ struct Steps {
     largest: Cell,
 }
 
-#[inline(always)]
-fn raise(largest: &mut Cell, cell: &Cell) {
-    for (largest, &word) in largest.iter_mut().zip(cell) {
-        *largest = word.max(*largest);
-    }
-}
-
 /// `None` unless the plan's steps are triangular, and cover the matrix.
 #[inline(always)]
-fn sum_steps(request: &SparseStack, cells: &Cells, mut evidence: &[Cell], [left, right]: &Vectors) -> Option<Steps> {
+fn sum_steps<S: Simd>(
+    request: &SparseStack,
+    cells: &Cells<S>,
+    mut evidence: &[Cell],
+    [left, right]: &Vectors,
+) -> Option<Steps> {
     let mut found = Steps { sums: [[0; WIDTH]; ROUNDS], products: [1; WIDTH], faults: [0; WIDTH], largest: [0; WIDTH] };
     let mut are_taken = [vec![false; left.len()], vec![false; right.len()]];
     let mut positions: Vec<Position> = Vec::new();
@@ -100,18 +97,18 @@ fn sum_steps(request: &SparseStack, cells: &Cells, mut evidence: &[Cell], [left,
             positions.push(Position { of_rows, of_cols, left: left[row as usize], right: right[col as usize] });
         }
         for (step, inverse) in inverses.iter().enumerate() {
-            let mut row_sums = [[0; WIDTH]; ROUNDS];
-            let mut col_sums = [[0; WIDTH]; ROUNDS];
+            let mut row_sums = [cells.zero(); ROUNDS];
+            let mut col_sums = [cells.zero(); ROUNDS];
             let mut largest = *inverse;
             for position in &positions[step..] {
-                add_multiples(&mut row_sums, &position.of_rows[step], position.right);
-                add_multiples(&mut col_sums, &position.of_cols[step], position.left);
-                raise(&mut largest, &position.of_rows[step]);
-                raise(&mut largest, &position.of_cols[step]);
+                add_multiples(cells, &mut row_sums, &position.of_rows[step], position.right);
+                add_multiples(cells, &mut col_sums, &position.of_cols[step], position.left);
+                cells.raise(&mut largest, &position.of_rows[step]);
+                cells.raise(&mut largest, &position.of_cols[step]);
             }
-            raise(&mut found.largest, &largest);
+            cells.raise(&mut found.largest, &largest);
             for round in 0..ROUNDS {
-                let product = cells.mul(&cells.reduce(&row_sums[round]), &cells.reduce(&col_sums[round]));
+                let product = cells.mul(&cells.total(&row_sums[round]), &cells.total(&col_sums[round]));
                 found.sums[round] = cells.mul_add(&product, inverse, &found.sums[round]);
             }
             let pivot = &positions[step].of_rows[step];

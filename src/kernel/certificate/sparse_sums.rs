@@ -1,8 +1,9 @@
 //! Both sides of the identity that certifies a [sparse elimination](super::sparse), on random vectors.
 
 use super::SECURITY_BITS;
-use super::cells::{Cells, add_multiple};
+use super::cells::Cells;
 use super::remainders::Remainders;
+use crate::arith::simd::{Level, Simd, with_simd};
 use crate::arith::{Word, auto_vectorized, with_width};
 use crate::kernel::{Cell, Rest, SparseFactors, SparseLu, SparseStack};
 use crate::sparse::{Panels, Pattern, Update};
@@ -19,9 +20,10 @@ pub fn agree(request: &SparseLu, found: &SparseFactors, random: &mut fastrand::R
     let prime = request.ring.prime as f64;
     let rounds = (SECURITY_BITS / (prime / (2.0 - 1.0 / prime)).log2()) as usize + 1;
     if modulus.is_narrow() && rounds > MOST_SINGLE_ROUNDS {
-        let together = SideBySide::new(ring);
-        return (0..rounds.div_ceil(SparseStack::WIDTH))
-            .all(|_| Round::new(&together, request, random).holds(request, found));
+        return with_simd!(Level::best(), simd => {
+            let together = SideBySide::new(simd, ring);
+            (0..rounds.div_ceil(SparseStack::WIDTH)).all(|_| Round::new(&together, request, random).holds(request, found))
+        });
     }
     with_width!(modulus, W => {
         let single = Single::<W>(ring, PhantomData);
@@ -66,21 +68,21 @@ impl<W: Word> Arithmetic for Single<W> {
     }
 }
 
-struct SideBySide {
+struct SideBySide<S> {
     modulus: u32,
-    cells: Cells,
+    cells: Cells<S>,
     /// So many products fit in a sum, beside a residue.
     most_terms: usize,
 }
 
-impl SideBySide {
-    fn new(Remainders { modulus }: Remainders) -> Self {
+impl<S: Simd> SideBySide<S> {
+    fn new(simd: S, Remainders { modulus }: Remainders) -> Self {
         let most_terms = ((1 << 63) / (modulus * modulus)).min(1 << 18) as usize;
-        Self { modulus: modulus as u32, cells: Cells::by([modulus as u32; SparseStack::WIDTH]), most_terms }
+        Self { modulus: modulus as u32, cells: Cells::by(simd, [modulus as u32; SparseStack::WIDTH]), most_terms }
     }
 }
 
-impl Arithmetic for SideBySide {
+impl<S: Simd> Arithmetic for SideBySide<S> {
     type Word = u32;
     type Value = Cell;
 
@@ -102,11 +104,12 @@ impl Arithmetic for SideBySide {
     fn dot(&self, words: &[u32], values: &[Cell]) -> Cell {
         let mut total = Cell::default();
         for (words, values) in words.chunks(self.most_terms).zip(values.chunks(self.most_terms)) {
-            let mut sums = total.map(u64::from);
+            let mut sums = self.cells.zero();
+            self.cells.add_multiple(&mut sums, &total, 1);
             for (&word, value) in words.iter().zip(values) {
-                add_multiple(&mut sums, value, word);
+                self.cells.add_multiple(&mut sums, value, word);
             }
-            total = self.cells.reduce(&sums);
+            total = self.cells.total(&sums);
         }
         total
     }

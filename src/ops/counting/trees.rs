@@ -10,7 +10,8 @@ use crate::ops::footprint::digits_of;
 use crate::ops::graph::{Adjacency, Edge};
 use crate::ops::ring::{Integers, Ring};
 use crate::ops::scalar::Scalar;
-use crate::ops::sparse::{self, SparseMatrix};
+use crate::ops::sparse::{self, SparseMatrix, admit_shape};
+use crate::sparse::find_root;
 use dashu_int::IBig;
 use std::ops::Range;
 
@@ -34,20 +35,31 @@ impl Trees {
         if self.edges.len() + 1 < self.vertices {
             return Ok(false);
         }
+        admit_shape([self.vertices; 2], 0)?;
         context.memory().admit(16.0 * (self.edges.len() + 2 * self.vertices) as f64, "the graph")?;
-        let ways = if self.directed && self.root.is_some() { 1 } else { 2 };
-        let backwards =
-            self.edges.iter().flat_map(|edge| [(edge.to, edge.from), (edge.from, edge.to)].into_iter().take(ways));
-        let sources = Adjacency::new(self.vertices, backwards);
-        let mut found = vec![self.root.unwrap_or(0)];
+        let Some(root) = self.root.filter(|_| self.directed) else { return Ok(self.is_connected()) };
+        let sources = Adjacency::new(self.vertices, self.edges.iter().map(|edge| (edge.to, edge.from)));
+        let mut found = vec![root];
         let mut is_found = vec![false; self.vertices];
-        is_found[found[0]] = true;
+        is_found[root] = true;
         let mut next = 0;
         while let Some(&vertex) = found.get(next) {
             found.extend(sources.of(vertex).iter().filter(|&&source| !std::mem::replace(&mut is_found[source], true)));
             next += 1;
         }
         Ok(found.len() == self.vertices)
+    }
+
+    /// Whatever the edges' directions.
+    fn is_connected(&self) -> bool {
+        let mut links: Vec<u32> = (0..self.vertices as u32).collect();
+        let mut parts = self.vertices;
+        for edge in &self.edges {
+            let [a, b] = [edge.from, edge.to].map(|end| find_root(&mut links, end as u32));
+            links[a.max(b)] = a.min(b) as u32;
+            parts -= usize::from(a != b);
+        }
+        parts == 1
     }
 
     /// The sum over the trees of the product of their weights.

@@ -81,7 +81,7 @@ impl<'a> Matrix<'a> {
         [self.rows, self.cols]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize, col: usize) -> u64 {
         self.entries.get(row * self.cols + col)
     }

@@ -209,7 +209,7 @@ impl<'a> Elimination<'a> {
         for (index, planned) in large_fronts() {
             let (children, reservations) = waiting.remove(&(index as u32)).unwrap_or_default();
             let reservation = context.reserve(Front::bytes_for(planned, matrix, &children), "the elimination")?;
-            let front = Front::assemble(plan, planned, matrix, &children);
+            let front = Front::assemble(plan, planned, matrix, &children, None);
             drop((children, reservations));
             if planned.size.parent == NONE {
                 let matrix = Matrix::by_tiles(context, modulus, [front.order(); 2], |row, col| front.get(row, col))?;
@@ -218,10 +218,12 @@ impl<'a> Elimination<'a> {
                 self.take_dense(matrix, &rows, &cols).await?;
             } else {
                 let (front, steps) = large_front::eliminate(context, front, &mut self.factors).await?;
-                leave(&mut waiting, front.into_update(index, steps))?;
+                let (update, _) = front.into_update(index, steps);
+                leave(&mut waiting, update)?;
             }
         }
         let (roots, _) = waiting.remove(&NONE).unwrap_or_default();
+        assert!(waiting.is_empty(), "each update has reached its parent");
         self.leftovers(&roots)
     }
 

@@ -136,7 +136,7 @@ fn change_rows(
         let lines = words[side * order * stride..][rows.start * stride..rows.end * stride].par_chunks_mut(stride);
         lines.zip(rows).for_each(|(line, row)| {
             for (word, col) in line[row..order].iter_mut().zip(row..) {
-                *word = Word::truncate(change(row, col, (*word).into()));
+                *word = Word::truncate(change(row, col, Into::<u64>::into(*word)));
             }
         });
     });

@@ -153,8 +153,10 @@ impl Stack {
         let primes = std::array::from_fn(|lane| in_lane(lane).0.get() as u32);
         let lanes: [&[u32]; WIDTH] = std::array::from_fn(|lane| in_lane(lane).1.words());
         let mut values = Buffer::scratch(pattern.len() * WIDTH);
-        for (entry, cell) in values.as_chunks_mut().0.iter_mut().enumerate() {
-            *cell = lanes.map(|words| words[entry]);
+        for (entry, cell) in values.chunks_exact_mut(WIDTH).enumerate() {
+            for (word, words) in cell.iter_mut().zip(&lanes) {
+                *word = words[entry];
+            }
         }
         let HeldPlan { ref plan, sides, .. } = self.held;
         let products =

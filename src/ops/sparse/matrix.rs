@@ -73,8 +73,16 @@ impl<R: Ring> SparseMatrix<R> {
     }
 
     pub fn is_symmetric(&self) -> bool {
-        let is_mirrored = |([row, col], value): (Place, _)| self.get([col, row]) == Some(value);
-        self.pattern.rows == self.pattern.cols && self.pattern.places().zip(&self.values).all(is_mirrored)
+        let pattern = &self.pattern;
+        // The rows come in order, so the mirror image of an entry is the first of its row that has not been met.
+        let mut met = vec![0u32; pattern.rows];
+        let is_mirrored = |([row, col], value): (Place, &R::Element)| {
+            let offset = met[col as usize] as usize;
+            met[col as usize] += 1;
+            pattern.row(col as usize).get(offset) == Some(&row)
+                && self.values[pattern.entries(col as usize).start + offset] == *value
+        };
+        pattern.rows == pattern.cols && pattern.places().zip(&self.values).all(is_mirrored)
     }
 
     /// Its values modulo any number if they are exact, and else modulo a divisor of its own.

@@ -41,7 +41,7 @@ impl Analysis {
         let reservation = context.reserve(Ordering::most_bytes(pattern), "ordering the matrix")?;
         let sides = if is_symmetric && pairs.iter().all(|[row, col]| row == col) { 1 } else { 2 };
         let most_entries = context.memory().bytes() as f64 / (sides * size_of::<u32>()) as f64;
-        let ordering = Ordering::new(pattern, pairs, eliminations * sides as f64, most_entries)?;
+        let ordering = Ordering::new(pattern, pairs, sides == 1, eliminations * sides as f64, most_entries)?;
         Ok(Self { grouping: ordering.tree.grouped(Costs::ONE_MATRIX), ordering, sides, _reservation: reservation })
     }
 

@@ -48,6 +48,7 @@ pub fn corrupt(response: &mut Response) {
                 words[middle] = if words[middle] == 0 { 1 } else { words[middle] - 1 };
             });
         }
+        Response::Sparse(_) => unreachable!("no GPU gets a sparse request"),
         Response::Table(values) => *values.last_mut().unwrap() ^= 1,
     }
 }
