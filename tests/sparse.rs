@@ -136,6 +136,30 @@ fn a_wide_system_has_the_leftmost_pivots() {
     }
 }
 
+/// Each component of a Laplacian has one null vector. The first prime sees one more in the last, and the weights are too
+/// awkward for its factors to hold over the integers.
+#[test]
+fn an_exact_rank_is_proved_for_many_components() {
+    let mut engine = engine();
+    let mut entries = Triples::new();
+    for (component, vertex) in (0..300).flat_map(|component| (0..4).map(move |vertex| (component, vertex))) {
+        let [u, v] = [vertex, (vertex + 1) % 4].map(|end| 4 * component + end);
+        let weight = if component == 299 && vertex < 2 { OWN_PRIME } else { (u % 7 + 1) as i64 };
+        entries.extend([(u, u, weight), (v, v, weight), (u, v, -weight), (v, u, -weight)]);
+    }
+    let matrix = sparse(1200, 1200, &entries);
+    assert_eq!(ask(&mut engine, &json!({"op": "rank", "matrix": matrix})), 900);
+    assert_eq!(ask(&mut engine, &json!({"op": "rank", "mod": OWN_PRIME, "matrix": matrix})), 899);
+    // The first column is its own combination, and the last of each component is free.
+    let side: Vec<i64> = dense(1200, 1200, &entries).iter().map(|row| row[0] + row[1199]).collect();
+    let expected: Vec<String> =
+        (0..1200).map(|col| (i32::from(col == 0) - i32::from((1196..1199).contains(&col))).to_string()).collect();
+    assert_eq!(
+        ask(&mut engine, &json!({"op": "solve", "matrix": matrix, "rhs": side, "pick": "solution"})),
+        json!(expected)
+    );
+}
+
 /// Each leaf's pivot on the diagonal is 0, so a plan would delay them all.
 #[test]
 fn a_star_is_not_filled_in() {

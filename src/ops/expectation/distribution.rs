@@ -22,7 +22,7 @@ pub struct Distribution {
 impl Distribution {
     pub fn new(probabilities: &[RBig], modulus: Option<Modulus>, context: &Context) -> Result<Self> {
         let Scaled { numerators: mut weights, denominator: total, reservation } = Scaled::new(probabilities, context)?;
-        let is_residues = settle(&mut weights, &total, modulus, |at| at)?;
+        let is_residues = settle(&mut weights, &total, modulus.filter(|_| !probabilities.is_empty()), |at| at)?;
         Ok(Self { weights, total, is_residues, _reservation: Some(reservation) })
     }
 
@@ -57,7 +57,7 @@ pub fn settle(
         return Ok(false);
     }
     match (modulus, negative) {
-        (Some(modulus), _) if total.is_one() && !weights.is_empty() && residue(&sum, modulus) == modulus.one() => {
+        (Some(modulus), _) if total.is_one() && residue(&sum, modulus) == modulus.one() => {
             for weight in weights {
                 // Modulo 1 every residue is 0, which says nothing of what can happen.
                 *weight =

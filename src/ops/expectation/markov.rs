@@ -83,6 +83,9 @@ async fn markov(context: &Context, input: MarkovInput) -> Result<Absorption> {
     let states = Numbering::new(base, square_order("transitions", &transitions.pattern.shape())?)?;
     let start = start.map(|start| states.index(&start.into()).map_err(|error| error.at("start"))).transpose()?;
     let start = start.map(|start| start as u32);
+    if start.is_none() && context.picked.as_deref() == Some("visits") {
+        return Err(Error::invalid("`visits` needs `start`").at("pick"));
+    }
     let _states =
         context.reserve(64.0 * states.count as f64 + 8.0 * transitions.pattern.len() as f64, "transitions")?;
     let chain = Chain::new(context, transitions, normalize == Some(true), modulus)?;

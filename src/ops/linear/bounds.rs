@@ -101,13 +101,24 @@ pub fn word_determinant_bits(order: usize, largest: u64) -> u64 {
 
 /// For this square matrix.
 pub fn determinant_bits<'a>(matrix: impl IntegerRows<'a>) -> u64 {
+    determinant_bits_in_order(matrix, |step| step, |line| line)
+}
+
+/// The same with any order of the diagonal, given as the line of each step and the step of each line.
+pub fn determinant_bits_in_order<'a>(
+    matrix: impl IntegerRows<'a>,
+    line_of: impl Fn(usize) -> usize,
+    step_of: impl Fn(usize) -> usize,
+) -> u64 {
     let bits = hadamard_bits(matrix);
     if !is_like_laplacian(matrix) {
         return bits;
     }
     let [order, _] = matrix.shape();
     if bit_length(matrix.values()) <= MOST_FLOAT_BITS {
-        return bits.min(bits_above(pivot_bounds(matrix).into_iter().map(|pivot| pivot.log2() + MARGIN).sum()));
+        return bits.min(bits_above(
+            pivot_bounds(matrix, line_of, step_of).into_iter().map(|pivot| pivot.log2() + MARGIN).sum(),
+        ));
     }
     bits.min(bits_above((0..order).map(|i| Squares::of(matrix.entry(i, i)).log_length()).sum()))
 }
@@ -116,16 +127,21 @@ pub fn determinant_bits<'a>(matrix: impl IntegerRows<'a>) -> u64 {
 ///
 /// A true step only makes the entries off the diagonal more negative, and no pivot is negative. So it takes at least as
 /// much from the diagonal as it would with the entries as given, over a pivot that is too large.
-fn pivot_bounds<'a>(matrix: impl IntegerRows<'a>) -> Vec<f64> {
+fn pivot_bounds<'a>(
+    matrix: impl IntegerRows<'a>,
+    line_of: impl Fn(usize) -> usize,
+    step_of: impl Fn(usize) -> usize,
+) -> Vec<f64> {
     /// For each term, this share of the diagonal entry covers the rounding, since the terms sum to at most that entry.
     const ROUNDING: f64 = 1e-14;
     let [order, _] = matrix.shape();
     let float = |entry: &IBig| entry.to_f64().value();
     let mut pivots: Vec<f64> = Vec::with_capacity(order);
-    for i in 0..order {
+    for step in 0..order {
+        let i = line_of(step);
         let diagonal = float(matrix.entry(i, i)).max(1.0);
-        let earlier = matrix.entries_of(i).take_while(|&(j, _)| j < i).filter(|(_, entry)| !entry.is_zero());
-        let term = |(j, entry)| float(entry) * float(matrix.entry(j, i)) / pivots[j] - ROUNDING * diagonal;
+        let earlier = matrix.entries_of(i).filter(|&(j, entry)| !entry.is_zero() && step_of(j) < step);
+        let term = |(j, entry)| float(entry) * float(matrix.entry(j, i)) / pivots[step_of(j)] - ROUNDING * diagonal;
         let taken: f64 = earlier.map(term).sum();
         pivots.push((diagonal - taken).max(0.0) + ROUNDING * diagonal);
     }

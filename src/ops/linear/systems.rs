@@ -154,13 +154,13 @@ async fn solve(context: &Context, input: SolveInput) -> Result<Solutions> {
             check_square_or_prime(modulus, sizes)?;
             let matrix = SparseMatrix::reduced(context, modulus, pattern, matrix)?;
             let _sides = context.reserve(8.0 * sides.len() as f64, "rhs")?;
-            let echelon = sparse::echelon(context, &matrix, sides.iter().collect(), sizes.sides).await?;
+            let echelon = sparse::echelon(context, &matrix, sides.iter().collect()).await?;
             echelon.ok_or_else(inconsistent)?.into_solutions(context, modulus, sizes)?
         }
         NumberPair::Exact(matrix, sides) if let Some(pattern) = pattern => {
             let (matrix, denominators) = SparseMatrix::cleared(context, pattern, matrix)?;
             let (sides, side_denominator, _sides) = scaled_sides(context, sides, &denominators)?;
-            let echelon = sparse::echelon(context, &matrix, sides, sizes.sides).await?.ok_or_else(inconsistent)?;
+            let echelon = sparse::echelon(context, &matrix, sides).await?.ok_or_else(inconsistent)?;
             Echelon { side_denominator, ..echelon }.into_solutions(context, Integers::default(), sizes)?
         }
         NumberPair::Reduced(modulus, matrix, sides) => {

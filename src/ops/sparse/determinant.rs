@@ -2,23 +2,27 @@
 
 use super::elimination::{Goal, factor};
 use super::many::ManyMatrices;
-use super::matrix::{SparseIntegers, SparseMatrix, is_sparse, others};
+use super::matrix::{SparseMatrix, is_sparse, others, positions_of};
+use super::pivots::has_kernel_vector;
 use super::structure::Structure;
-use super::systems::has_kernel_vector;
 use crate::arith::{
-    Modulus, PrimePower, Residues, SplitMix64, balanced_product, factorize, join_prime_powers, reduce_by_all, residue,
+    Modulus, PrimePower, Residues, SplitMix64, balanced_product, bit_length, factorize, join_prime_powers,
+    reduce_by_all, residue,
 };
 use crate::error::Result;
-use crate::ops::exact::admit_bits;
+use crate::ops::exact::{LONG_ENTRY_BITS, admit_bits};
 use crate::ops::footprint::long_work_bytes;
 use crate::ops::linear::IntegerMatrix;
-use crate::ops::linear::bounds::{determinant_bits, solution_bits};
+use crate::ops::linear::bounds::{determinant_bits, determinant_bits_in_order, solution_bits};
 use crate::ops::linear::lifting::{self, Cost, Lifter};
 use crate::ops::ring::{Integers, Ring};
 use crate::ops::{Context, Entries, det};
 use crate::sparse::{is_odd, peel};
 use dashu_base::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
+
+/// Up to this order, long entries cost more than the elimination, and the dense methods handle them better.
+const SMALL_ORDER: usize = 256;
 
 /// Of a square matrix that is not empty.
 pub async fn determinant<R: Ring>(context: &Context, matrix: SparseMatrix<R>) -> Result<IBig> {
@@ -82,7 +86,8 @@ async fn exact(context: &Context, matrix: SparseMatrix<Integers>) -> Result<IBig
     if order == 0 {
         return Ok(product);
     }
-    if is_sparse(core.shape(), core.pattern.len()) {
+    let is_small_and_long = order <= SMALL_ORDER && bit_length(&core.values) >= LONG_ENTRY_BITS;
+    if is_sparse(core.shape(), core.pattern.len()) && !is_small_and_long {
         return Ok(product * by_primes(context, &core).await?);
     }
     let (entries, _reservation) = core.to_dense(context)?;
@@ -91,12 +96,19 @@ async fn exact(context: &Context, matrix: SparseMatrix<Integers>) -> Result<IBig
 
 /// As for a [dense matrix](det::integer), one factorisation comes first, to prove a 0 or to find a large divisor.
 async fn by_primes(context: &Context, matrix: &SparseMatrix<Integers>) -> Result<IBig> {
-    let integers = SparseIntegers { pattern: &matrix.pattern, values: &matrix.values };
-    let bits = determinant_bits(integers);
-    admit_bits(bits)?;
-    let all_primes = det::integer::unknowns(0, 1, bits).prime_count();
+    let integers = matrix.integers();
+    let mut bits = determinant_bits(integers);
+    let primes_for = |bits| det::integer::unknowns(0, 1, bits).prime_count();
     let field: PrimePower = lifting::primes().next().expect("there are primes");
-    let many = ManyMatrices::new(context, &matrix.pattern, matrix.is_symmetric(), all_primes, field)?;
+    let many = ManyMatrices::new(context, &matrix.pattern, matrix.is_symmetric(), primes_for(bits), field)?;
+    if let Some(order) = many.row_order() {
+        // The less an order fills in, the closer it bounds the pivots.
+        let positions = positions_of(&order, order.len());
+        bits =
+            bits.min(determinant_bits_in_order(integers, |line| order[line] as usize, |line| positions[line] as usize));
+    }
+    admit_bits(bits)?;
+    let all_primes = primes_for(bits);
     context.plan_memory(|| det::integer::unknowns(0, 1, bits).most_bytes());
     many.estimate(context, all_primes, field).await?;
 

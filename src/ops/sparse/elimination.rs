@@ -5,14 +5,16 @@
 //! on greedily. The greedy method also takes over from a plan that is given up.
 
 use super::factors::Factors;
+use super::forecast::{forecast, will_not_fit};
 use super::large_front;
-use super::matrix::positions_of;
+use super::matrix::{SparseMatrix, positions_of};
 use super::structure::{Analysis, HeldPlan, Needs, Structure, is_dense};
 use crate::arith::{PrimePower, Residues, Word, with_width};
 use crate::error::Result;
 use crate::kernel::{GREEDY_NANOSECONDS, Lu, Rest, SparseFactors, SparseLu, SparseMethod};
 use crate::memory::Reservation;
 use crate::ops::linear::{Factored, Matrix};
+use crate::ops::ring::Ring;
 use crate::ops::{Context, det};
 use crate::sparse::{Front, NONE, PanelWriter, Pattern, Thresholds, Update, Values};
 use std::collections::HashMap;
@@ -25,8 +27,6 @@ const VISITS_PER_ENTRY: usize = 32;
 const GROWTH: usize = 4;
 /// A plan is taken unless it costs this many times as much as another greedy stage, which would make it cheaper.
 const PLAN_STAGES: f64 = 16.0;
-/// A greedy stage is not expected to save more than all but this share of a plan's memory.
-const LEAST_MEMORY_SHARE: f64 = 0.25;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -38,13 +38,13 @@ pub enum Goal {
     Rank,
     /// With the panels.
     Nullspace,
-    /// The pivot columns are the leftmost possible, at whatever cost in fill.
+    /// The same with pivot columns that are the leftmost possible, at whatever cost in fill.
     LeftmostPivots,
 }
 
 impl Goal {
     pub fn needs(self, ring: PrimePower) -> Needs {
-        Needs { ring, keeps_panels: matches!(self, Self::Solving | Self::Nullspace), thresholds: Thresholds::USUAL }
+        Needs { ring, keeps_panels: !matches!(self, Self::Determinant | Self::Rank), thresholds: Thresholds::USUAL }
     }
 }
 
@@ -76,6 +76,20 @@ struct Elimination<'a> {
     factors: Factors,
 }
 
+/// Analyses a matrix and factors it.
+pub async fn eliminate<R: Ring>(
+    context: &Context,
+    matrix: &SparseMatrix<R>,
+    ring: PrimePower,
+    goal: Goal,
+) -> Result<Factors> {
+    let structure = match goal {
+        Goal::LeftmostPivots => Structure::with_analysis(context, &matrix.pattern, None, goal.needs(ring))?,
+        _ => Structure::new(context, &matrix.pattern, matrix.is_symmetric(), goal.needs(ring))?,
+    };
+    factor(context, ring, &structure, matrix.residues(ring.modulus), goal).await
+}
+
 /// `values` are those of the structure's pattern.
 pub async fn factor(
     context: &Context,
@@ -97,30 +111,6 @@ pub async fn factor(
     }
     work.finish(rest, structure.plan.is_none() && goal != Goal::LeftmostPivots).await?;
     Ok(work.factors)
-}
-
-/// Tells a dry run the memory of an elimination, and gives its time.
-///
-/// What greedy stages would leave depends on the values, so there a plan or a dense matrix stands in for it.
-pub fn forecast(context: &Context, structure: &Structure, needs: Needs) -> Result<f64> {
-    let pattern = &structure.pattern;
-    let word_bytes = needs.ring.modulus.word_bytes() as f64;
-    let own_bytes = 32.0 * (pattern.rows + pattern.cols) as f64 + (4.0 + 3.0 * word_bytes) * pattern.len() as f64;
-    if let Some(held) = &structure.plan {
-        context.plan_memory(|| own_bytes + needs.bytes(held.plan.room, held.sides));
-        return Ok(held.nanoseconds);
-    }
-    context.plan_unknown_time();
-    let greedy_bytes = SparseLu::greedy_bytes(needs.ring, pattern);
-    let (bytes, nanoseconds) = match Analysis::by_matching(context, pattern, false, 1.0)? {
-        Some(analysis) => (analysis.bytes(pattern, needs), analysis.nanoseconds()),
-        None => {
-            let [rows, cols] = [pattern.used_rows().len(), pattern.used_cols().len()];
-            (4.0 * word_bytes * rows as f64 * cols as f64, Lu::nanoseconds_of_order(rows.min(cols), true))
-        }
-    };
-    context.plan_memory(|| own_bytes + greedy_bytes + bytes);
-    Ok(nanoseconds)
 }
 
 impl<'a> Elimination<'a> {
@@ -168,9 +158,8 @@ impl<'a> Elimination<'a> {
     fn plan_if_cheap(&self, pattern: &Pattern, next_visits: usize) -> Result<Option<HeldPlan>> {
         let Some(analysis) = Analysis::by_matching(self.context, pattern, false, 1.0)? else { return Ok(None) };
         let is_cheap = analysis.nanoseconds() <= PLAN_STAGES * GREEDY_NANOSECONDS * next_visits as f64;
-        let will_not_fit =
-            LEAST_MEMORY_SHARE * analysis.bytes(pattern, self.needs) > self.context.memory().bytes() as f64;
-        (is_cheap || will_not_fit).then(|| analysis.into_plan(self.context, pattern, self.needs)).transpose()
+        let is_hopeless = will_not_fit(self.context, analysis.bytes(pattern, self.needs));
+        (is_cheap || is_hopeless).then(|| analysis.into_plan(self.context, pattern, self.needs)).transpose()
     }
 
     /// Leaves what found no pivot, or all of the matrix if the plan is given up.

@@ -90,6 +90,27 @@ impl Factors {
         self.panels.as_ref().expect("the panels were asked for")
     }
 
+    /// Whether L U is the matrix over the integers too, if its entries have so many bits, and those of L and U are the least
+    /// that are congruent. It is if the two cannot differ by the prime. False without the panels.
+    pub(super) fn hold_over_integers(&self, entry_bits: u64) -> bool {
+        let modulus = self.ring.modulus;
+        let Some(pieces) = &self.panels else { return false };
+        let size = |residue: u64| modulus.centre(residue).unsigned_abs();
+        // For each row, a bound on its entries in L U, and in the matrix.
+        let mut bounds = vec![1u64 << entry_bits.min(62); self.shape[0]];
+        with_width!(modulus, W => pieces.iter().flat_map(Panels::iter::<W>).all(|panel| {
+            (0..panel.steps()).all(|index| {
+                let step = panel.step(index);
+                let largest = step.row.iter().map(|&word| size(Into::into(word))).max().unwrap_or(0);
+                panel.rows[index..].iter().zip(step.col).all(|(&row, &word)| {
+                    let bound = &mut bounds[row as usize];
+                    *bound = bound.saturating_add(size(modulus.mul(Into::into(word), step.inverse)).saturating_mul(largest));
+                    *bound < modulus.get()
+                })
+            })
+        })) && bounds.iter().all(|&bound| bound < modulus.get())
+    }
+
     /// Roughly the time of [`Self::solve`].
     pub fn solving_nanoseconds(&self) -> f64 {
         30.0 * self.rank() as f64 + self.panels().iter().map(Panels::bytes).sum::<f64>() / 8.0

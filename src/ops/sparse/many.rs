@@ -1,11 +1,12 @@
 //! The determinants of many matrices with one pattern: one for each prime of an exact answer, or each point of a polynomial.
 
 use super::determinant::modular;
-use super::elimination::{Goal, forecast};
+use super::elimination::Goal;
+use super::forecast::forecast;
 use super::structure::{Analysis, HeldPlan, Structure, on_diagonal};
 use crate::arith::{Buffer, Modulus, PrimePower, Residues, factorize};
 use crate::error::Result;
-use crate::kernel::{Cell, SparseStack};
+use crate::kernel::{Cell, SparseLu, SparseStack};
 use crate::ops::Context;
 use crate::sparse::{Costs, Pattern, Thresholds, is_odd};
 use std::sync::Arc;
@@ -18,7 +19,7 @@ const GREEDY_SHARE: f64 = 0.3;
 pub struct ManyMatrices {
     pub(super) structure: Structure,
     stack: Option<Stack>,
-    /// For one matrix.
+    /// For one matrix that is not in a stack.
     bytes: f64,
 }
 
@@ -52,13 +53,17 @@ impl ManyMatrices {
                 },
             };
         }
-        let bytes = match (&stack, &analysis) {
-            (Some(stack), _) => Stack::bytes(pattern, &stack.held) / WIDTH as f64,
-            (None, Some(analysis)) => analysis.bytes(pattern, needs),
-            // Nothing tells what the greedy method will leave.
-            (None, None) => f64::INFINITY,
-        };
+        // The greedy method may leave a dense matrix, which has a request and a working copy.
+        let greedy_bytes =
+            || SparseLu::greedy_bytes(ring, pattern) + 3.0 * (pattern.rows.pow(2) * ring.modulus.word_bytes()) as f64;
+        let bytes = analysis.as_ref().map_or_else(greedy_bytes, |analysis| analysis.bytes(pattern, needs));
         Ok(Self { structure: Structure::with_analysis(context, pattern, analysis, needs)?, stack, bytes })
+    }
+
+    /// The rows in the order of their steps, if there is a plan.
+    pub(super) fn row_order(&self) -> Option<Vec<u32>> {
+        let held = self.stack.as_ref().map(|stack| &stack.held).or(self.structure.plan.as_ref())?;
+        Some(held.plan.pairs.iter().map(|&[row, _]| row).collect())
     }
 
     /// For one matrix, if it is known without an elimination.
@@ -70,19 +75,32 @@ impl ManyMatrices {
     pub async fn estimate(&self, context: &Context, count: f64, ring: PrimePower) -> Result<()> {
         if context.is_dry_run {
             let alone = forecast(context, &self.structure, Goal::Solving.needs(ring))?;
-            if self.bytes.is_finite() {
-                context.plan_memory(|| self.round_len(context) as f64 * self.bytes);
+            if self.stack.is_some() || self.structure.plan.is_some() {
+                context.plan_memory(|| self.at_once(context, self.unit_bytes()) as f64 * self.unit_bytes());
             }
             context.estimate(|| count * self.stacked_nanoseconds().unwrap_or(alone)).await;
         }
         Ok(())
     }
 
-    /// How many to ask for at once.
+    /// For a stack, or else a matrix.
+    fn unit_bytes(&self) -> f64 {
+        self.stack.as_ref().map_or(self.bytes, |stack| Stack::bytes(&self.structure.pattern, &stack.held))
+    }
+
+    /// How many computations that take so much should run side by side.
+    fn at_once(&self, context: &Context, bytes: f64) -> usize {
+        ((context.memory().free_bytes() as f64 / 2.0 / bytes) as usize).clamp(1, rayon::current_num_threads())
+    }
+
+    /// How many to ask for at once. Long entries are reduced much faster by many primes together.
     pub fn round_len(&self, context: &Context) -> usize {
-        let unit = if self.stack.is_some() { WIDTH } else { 1 };
-        let fitting = context.memory().free_bytes() as f64 / 2.0 / (self.bytes * unit as f64);
-        unit * (fitting as usize).clamp(1, rayon::current_num_threads())
+        let at_once = self.at_once(context, self.unit_bytes());
+        if self.stack.is_some() {
+            return WIDTH * at_once;
+        }
+        let fitting = context.memory().free_bytes() as usize / (64 * self.structure.pattern.len().max(1));
+        at_once.max(fitting.min(WIDTH))
     }
 
     /// For each modulus with its values.
@@ -100,9 +118,9 @@ impl ManyMatrices {
                 matrices.chunks(WIDTH).map(|matrices| stack.determinants(context, &self.structure.pattern, matrices));
             found = context.all(stacks).await?.concat();
         }
-        // A stack says nothing by a 0. The length of its round says nothing of how many matrices fit without it.
+        // A stack says nothing by a 0.
         let unknown: Vec<_> = found.iter_mut().zip(matrices).filter(|(found, _)| **found == 0).collect();
-        let at_once = if self.stack.is_some() { 1 } else { unknown.len() };
+        let at_once = self.at_once(context, self.bytes);
         let mut unknown = unknown.into_iter().peekable();
         while unknown.peek().is_some() {
             let alone = async |(found, (modulus, values)): (&mut u64, _)| {

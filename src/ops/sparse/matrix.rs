@@ -90,6 +90,11 @@ impl<R: Ring> SparseMatrix<R> {
         Residues::from_fn(modulus, self.values.len(), |entry| self.ring.residue(&self.values[entry], modulus))
     }
 
+    /// Only for a ring without a modulus.
+    pub fn integers(&self) -> SparseIntegers<'_> {
+        SparseIntegers { pattern: &self.pattern, values: self.ring.as_integers(&self.values) }
+    }
+
     pub fn transposed(&self, context: &Context) -> Result<Self> {
         let (pattern, sources) = self.pattern.transposed();
         let values = sources.iter().map(|&source| self.values[source as usize].clone()).collect();

@@ -5,9 +5,11 @@
 mod determinant;
 mod elimination;
 mod factors;
+mod forecast;
 mod large_front;
 mod many;
 mod matrix;
+mod pivots;
 mod structure;
 mod systems;
 #[cfg(test)]
@@ -17,4 +19,5 @@ pub use determinant::determinant;
 pub use factors::Factors;
 pub use many::ManyMatrices;
 pub use matrix::{SparseIntegers, SparseMatrix, admit_shape, is_sparse, most_sparse_entries, positions_of};
-pub use systems::{echelon, rank, solve_regular, suits_system};
+pub use pivots::rank;
+pub use systems::{echelon, solve_regular, suits_system};
