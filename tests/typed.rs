@@ -122,7 +122,7 @@ fn operations_that_do_not_fit_together_run_in_turn_and_one_that_never_fits_is_re
         let edges: Vec<[usize; 2]> = (1..n).map(|vertex| [vertex - 1, vertex]).collect();
         SpanningTrees::new().n(n as u64).edges(edges).modulo(998_244_353)
     };
-    let mut results = engine_with(Some(2 << 20)).compute_all([300, 300, 300, 300, 2000].map(path));
+    let mut results = engine_with(Some(8 << 20)).compute_all([8000, 8000, 8000, 8000, 50_000].map(path));
     assert_eq!(results.pop().unwrap().unwrap_err().kind(), ErrorKind::Limit);
     let many_empty = Array::default().reshape(&[usize::MAX, 0, 0]).unwrap();
     assert_eq!(engine().compute(DetStack::new(many_empty)).unwrap_err().kind(), ErrorKind::Limit);

@@ -10,7 +10,7 @@ use crate::batch::TABLE_FIELDS;
 use crate::error::Result;
 use crate::formats::{FORMATS, write_plain};
 use crate::ops::{Definition, Field, Kind};
-use clap::{Arg, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 
 pub fn command(operation: &'static Definition) -> Command {
     let flag = |field: &Field| {
@@ -18,7 +18,7 @@ pub fn command(operation: &'static Definition) -> Command {
         let flag = if field.required { flag.required_unless_present("layout") } else { flag };
         match field.kind {
             Kind::Choice(choices) => flag.value_name("WORD").value_parser(choices.to_vec()),
-            Kind::Flag => flag.num_args(0).default_missing_value("true"),
+            Kind::Flag => flag.action(ArgAction::Set).num_args(0).default_missing_value("true"),
             Kind::Formula => flag.value_name("EXPRESSION").allow_hyphen_values(true),
             Kind::Text | Kind::Game | Kind::IntegerOr(_) => flag.value_name("TEXT"),
             kind if kind.is_array() => flag.value_name("JSON|@FILE"),

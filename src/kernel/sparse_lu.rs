@@ -25,6 +25,8 @@ pub enum SparseMethod {
     /// The pivot with the least fill each time, until the rest is dense, or about so many entries have been visited.
     Greedy {
         visits: usize,
+        /// It also stops once it has added so many entries, which bounds its memory.
+        fill: usize,
         /// Each pivot is in the first column that has one, whatever the fill. Only modulo a prime.
         takes_leftmost: bool,
     },
@@ -52,15 +54,20 @@ pub enum Rest {
 }
 
 impl SparseLu {
-    /// The greedy method stops once it has added so many entries, which bounds its memory.
-    pub fn most_fill(pattern: &Pattern) -> usize {
-        pattern.len() + (16 * pattern.len()).min(1 << 20)
+    /// What a greedy stage may fill in, if there is so much memory for it.
+    pub fn greedy_fill(ring: PrimePower, pattern: &Pattern, free_bytes: f64) -> usize {
+        let entries = pattern.len();
+        let fitting = (free_bytes - Self::greedy_bytes(ring, pattern, 0)) / 2.0 / Self::entry_bytes(ring);
+        (fitting as usize).clamp(entries / 4, entries + (16 * entries).min(1 << 20))
+    }
+
+    pub fn greedy_bytes(ring: PrimePower, pattern: &Pattern, fill: usize) -> f64 {
+        64.0 * (pattern.rows + pattern.cols) as f64 + (pattern.len() + fill) as f64 * Self::entry_bytes(ring)
     }
 
     /// An entry is in its row and its column, which grow by doubling, and ends in a panel or the rest.
-    pub fn greedy_bytes(ring: PrimePower, pattern: &Pattern) -> f64 {
-        let entries = pattern.len() + Self::most_fill(pattern);
-        (64 * (pattern.rows + pattern.cols) + entries * (4 * ring.modulus.word_bytes() + 12)) as f64
+    fn entry_bytes(ring: PrimePower) -> f64 {
+        (4 * ring.modulus.word_bytes() + 12) as f64
     }
 
     /// What the certificate takes for a row or a column. Modulo a small prime it has many rounds at once.
@@ -118,7 +125,7 @@ impl Kernel for SparseLu {
     fn working_bytes(&self) -> f64 {
         match &self.method {
             SparseMethod::Planned { plan, sides } => Self::planned_bytes(self.ring, plan.room, *sides),
-            SparseMethod::Greedy { .. } => Self::greedy_bytes(self.ring, &self.pattern),
+            SparseMethod::Greedy { fill, .. } => Self::greedy_bytes(self.ring, &self.pattern, *fill),
         }
     }
 

@@ -217,7 +217,7 @@ fn sparse_certificates_catch_any_wrong_word() {
         let ring = crate::arith::factorize(Modulus::new(m))[0];
         let planned = super::examples::mesh(ring, 5);
         let greedy = SparseLu {
-            method: SparseMethod::Greedy { visits: 200, takes_leftmost: false },
+            method: SparseMethod::Greedy { visits: 200, fill: 200, takes_leftmost: false },
             ..super::examples::mesh(ring, 5)
         };
         for request in [planned, greedy].map(Request::from) {

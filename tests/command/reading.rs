@@ -101,11 +101,11 @@ fn a_file_too_large_to_share_is_read_by_each_cell() {
 #[test]
 fn a_file_that_turns_out_too_large_to_share_is_read_by_each_cell() {
     let scratch = Scratch::new();
-    // The file is short, and its matrix has 160000 entries. The determinant is 2^400.
-    let diagonal: String = (1..=400).map(|index| format!("{index} {index} 2\n")).collect();
-    scratch.write("m.mtx", format!("%%MatrixMarket matrix coordinate integer general\n400 400 400\n{diagonal}"));
-    assert_eq!(scratch.run("det --for p=7,127 --mod $p --matrix @m.mtx --memory 4M").ok(), "2 2\n");
-    scratch.run("det --matrix @m.mtx --memory 4M").fails(1, "memory");
+    // The file is short, but one fraction makes all its exact numbers long. The determinant is 2^240.
+    let row = |row: usize| "0 ".repeat(row) + if row == 0 { "1/2" } else { "2" } + &" 0".repeat(241 - row) + "\n";
+    scratch.write("m.txt", (0..242).map(row).collect::<String>());
+    assert_eq!(scratch.run("det --for p=7,127 --mod $p --matrix @m.txt --memory 4M").ok(), "1 4\n");
+    scratch.run("charpoly --matrix @m.txt --memory 4M").fails(1, "memory");
 }
 
 #[test]

@@ -22,8 +22,8 @@ impl CpuKernel for SparseLu {
         let modulus = self.ring.modulus;
         let (plan, sides) = match self.method {
             SparseMethod::Planned { ref plan, sides } => (plan, sides),
-            SparseMethod::Greedy { visits, takes_leftmost } => {
-                return with_words!(&self.values, values => greedy::eliminate(self, values, visits, takes_leftmost, resources.stop));
+            SparseMethod::Greedy { visits, fill, takes_leftmost } => {
+                return with_words!(&self.values, values => greedy::eliminate(self, values, visits, fill, takes_leftmost, resources.stop));
             }
         };
         let all = 0..plan.fronts.len();

@@ -49,6 +49,7 @@ pub fn eliminate<W: Word>(
     request: &SparseLu,
     values: &[W],
     most_visits: usize,
+    most_fill: usize,
     takes_leftmost: bool,
     stop: &Stop,
 ) -> SparseFactors {
@@ -56,7 +57,7 @@ pub fn eliminate<W: Word>(
     let mut writer = PanelWriter::default();
     let mut is_dense = false;
     let mut cols = 0..request.pattern.cols;
-    while work.visits <= most_visits && work.fill <= SparseLu::most_fill(&request.pattern) && !stop.is_due() {
+    while work.visits <= most_visits && work.fill <= most_fill && !stop.is_due() {
         let pivot = if takes_leftmost { cols.find_map(|col| work.best_in_col(col)) } else { work.choose() };
         let Some(pivot) = pivot else { break };
         let area = work.row_lens.used() * work.col_lens.used();

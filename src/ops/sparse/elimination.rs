@@ -141,7 +141,8 @@ impl<'a> Elimination<'a> {
                 rest = self.by_plan(&plan, rest).await?;
                 continue;
             }
-            let method = SparseMethod::Greedy { visits, takes_leftmost: self.goal == Goal::LeftmostPivots };
+            let fill = SparseLu::greedy_fill(self.ring, &rest.pattern, context.memory().free_bytes() as f64);
+            let method = SparseMethod::Greedy { visits, fill, takes_leftmost: self.goal == Goal::LeftmostPivots };
             let SparseFactors { panels, rest: left } = context.run(rest.request(self.ring, method)).await?;
             let Rest::Entries { pattern, values, is_dense } = left else {
                 unreachable!("the greedy method leaves entries")

@@ -22,7 +22,8 @@ pub fn forecast(context: &Context, structure: &Structure, needs: Needs) -> Resul
         return Ok(held.nanoseconds);
     }
     context.plan_unknown_time();
-    let greedy_bytes = SparseLu::greedy_bytes(needs.ring, pattern);
+    let fill = SparseLu::greedy_fill(needs.ring, pattern, context.memory().free_bytes() as f64);
+    let greedy_bytes = SparseLu::greedy_bytes(needs.ring, pattern, fill);
     let core = matched_core(pattern);
     let Some(analysis) = Analysis::by_matching(context, &core, false, 1.0)? else {
         unreachable!("its pairs are a matching")

@@ -54,8 +54,10 @@ impl ManyMatrices {
             };
         }
         // The greedy method may leave a dense matrix, which has a request and a working copy.
-        let greedy_bytes =
-            || SparseLu::greedy_bytes(ring, pattern) + 3.0 * (pattern.rows.pow(2) * ring.modulus.word_bytes()) as f64;
+        let fill = SparseLu::greedy_fill(ring, pattern, f64::INFINITY);
+        let greedy_bytes = || {
+            SparseLu::greedy_bytes(ring, pattern, fill) + 3.0 * (pattern.rows.pow(2) * ring.modulus.word_bytes()) as f64
+        };
         let bytes = analysis.as_ref().map_or_else(greedy_bytes, |analysis| analysis.bytes(pattern, needs));
         Ok(Self { structure: Structure::with_analysis(context, pattern, analysis, needs)?, stack, bytes })
     }
