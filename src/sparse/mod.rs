@@ -5,6 +5,7 @@
 //! parent as an update. The rows and columns of its steps are kept as a *panel*.
 
 mod front;
+mod levels;
 mod matching;
 mod ordering;
 mod panels;

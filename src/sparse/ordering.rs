@@ -1,16 +1,44 @@
-//! The order of the pivots, from a library: by least fill, or by nested dissection where that is worth its time.
+//! The order of the pivots: the likeliest method first, and the others where the eliminations would repay their time.
 
+use super::levels::Levels;
 use super::tree::{Costs, Tree};
 use super::{NONE, Pair, Pattern};
 use crate::error::{Error, Result};
 use feral_amf::{CscPattern, OrderingError};
 
-/// Nested dissection takes about this long for each end of an edge, and seldom saves more than half of the elimination.
-const DISSECTION_NANOSECONDS: f64 = 1500.0;
-/// So it is tried if the eliminations would take this many times as long.
-const DISSECTION_PAYBACK: f64 = 4.0;
-/// Nor does it leave less than this share of the fill.
+/// Another method seldom saves more than half, so it is tried if the eliminations would take this many times as long as it.
+const PAYBACK: f64 = 4.0;
+/// The slowest method does not leave less than this share of the fill, so it is not tried where that would not fit.
 const LEAST_FILL_SHARE: f64 = 0.4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    LeastFill,
+    Levels,
+    /// Nested dissection that finds small separators in an irregular mesh too.
+    Multilevel,
+}
+
+impl Method {
+    /// For each end of an edge.
+    fn nanoseconds(self) -> f64 {
+        if self == Self::Multilevel { 1500.0 } else { 150.0 }
+    }
+}
+
+fn by_library(graph: &Pattern, order: fn(&CscPattern) -> Result<Vec<i32>, OrderingError>) -> Result<Vec<u32>> {
+    if graph.len() == 0 {
+        return Ok((0..graph.rows as u32).collect());
+    }
+    let [starts, neighbours] = graph.signed_parts();
+    let found = order(&CscPattern::new(graph.rows, starts, neighbours).expect("a pattern's rows are sorted"));
+    found.map(bytemuck::cast_vec).map_err(|cause| Error::limit(format!("the matrix is too large to order: {cause}")))
+}
+
+/// The vertices in the order of their steps.
+pub(super) fn by_least_fill(graph: &Pattern) -> Result<Vec<u32>> {
+    by_library(graph, feral_amf::amf_order)
+}
 
 /// Pivots in the order of their steps.
 pub struct Ordering {
@@ -30,21 +58,32 @@ impl Ordering {
         most_entries: f64,
     ) -> Result<Self> {
         let (graph, pairs) = graph_of(pattern, pairs, is_symmetric);
-        let [starts, neighbours] = graph.signed_parts();
-        let for_library = CscPattern::new(graph.rows, starts, neighbours).expect("a pattern's rows are sorted");
-        let tree_of = |order: Result<Vec<i32>, OrderingError>| match order {
-            Ok(order) => Ok(Tree::new(&graph, bytemuck::cast_slice(&order))),
-            Err(cause) => Err(Error::limit(format!("the matrix is too large to order: {cause}"))),
+        let levels = Levels::new(&graph);
+        let tree_by = |method: Method| {
+            let order = match method {
+                Method::LeastFill => by_least_fill(&graph),
+                Method::Levels => levels.dissect(&graph),
+                Method::Multilevel => by_library(&graph, feral_metis::metis_order),
+            };
+            order.map(|order| Tree::new(&graph, &order))
         };
-        let mut tree = tree_of(feral_amf::amf_order(&for_library))?;
-        let nanoseconds = |tree: &Tree| tree.multiply_adds() * Costs::ONE_MATRIX.multiply_add;
-        let may_fit = LEAST_FILL_SHARE * tree.entries() <= most_entries;
-        if may_fit
-            && eliminations * nanoseconds(&tree) > DISSECTION_PAYBACK * DISSECTION_NANOSECONDS * graph.len() as f64
-        {
-            let dissected = tree_of(feral_metis::metis_order(&for_library))?;
-            if nanoseconds(&dissected) < nanoseconds(&tree) {
-                tree = dissected;
+        // A planar mesh has a separator of about n^(1/2) vertices, and one in space of about n^(2/3).
+        let vertices = graph.rows as f64;
+        let separator = levels.separator().len() as f64;
+        let methods: &[Method] = if separator <= 2.0 * vertices.sqrt() {
+            &[Method::LeastFill, Method::Levels, Method::Multilevel]
+        } else if separator <= 1.5 * vertices.powf(2.0 / 3.0) {
+            &[Method::Levels, Method::LeastFill, Method::Multilevel]
+        } else {
+            &[Method::LeastFill, Method::Multilevel]
+        };
+        let mut tree = tree_by(methods[0])?;
+        for &method in &methods[1..] {
+            let nanoseconds = eliminations * tree.multiply_adds() * Costs::ONE_MATRIX.multiply_add;
+            let may_fit = method != Method::Multilevel || LEAST_FILL_SHARE * tree.entries() <= most_entries;
+            if may_fit && nanoseconds > PAYBACK * method.nanoseconds() * graph.len() as f64 {
+                let other = tree_by(method)?;
+                tree = if other.multiply_adds() < tree.multiply_adds() { other } else { tree };
             }
         }
         Ok(Self { pairs, tree })

@@ -64,6 +64,36 @@ fn parity_is_that_of_the_inversions() {
     }
 }
 
+/// Least fill alone leaves 6.5 million entries.
+#[test]
+fn a_cube_is_dissected_by_its_levels() {
+    const SIDE: usize = 32;
+    let cube = Pattern::of_neighbours(SIDE.pow(3), |vertex, found| {
+        for stride in [1, SIDE, SIDE * SIDE] {
+            found.extend((vertex / stride % SIDE > 0).then(|| (vertex - stride) as u32));
+            found.extend((vertex / stride % SIDE < SIDE - 1).then(|| (vertex + stride) as u32));
+        }
+    });
+    let diagonal: Vec<Pair> = (0..cube.rows as u32).map(|line| [line, line]).collect();
+    assert!(Ordering::new(&cube, &diagonal, true, 1.0, f64::INFINITY).unwrap().tree.entries() < 5.8e6);
+}
+
+#[test]
+fn dissection_orders_each_vertex_once_in_a_graph_that_falls_apart() {
+    let mut random = Rng::with_seed(5);
+    for edges in [0, 500, 3000, 9000] {
+        let mut edge = |_| {
+            let from = random.u32(..3000);
+            let to = (from + random.u32(1..20)) % 3000;
+            [[from, to], [to, from]]
+        };
+        let (graph, _) = Pattern::gather([3000; 2], &(0..edges).flat_map(&mut edge).collect::<Vec<_>>());
+        let mut order = levels::Levels::new(&graph).dissect(&graph).unwrap();
+        order.sort_unstable();
+        assert_eq!(order, Vec::from_iter(0..3000));
+    }
+}
+
 /// Takes the steps on sets, so that nothing cancels.
 #[test]
 fn a_plan_has_the_fill_of_its_steps() {
