@@ -95,6 +95,12 @@ impl Modulus {
         u64::try_from(product).map_or_else(|_| self.reduce_double(product), |word| self.reduce(word))
     }
 
+    /// a b + c.
+    #[inline]
+    pub fn mul_add(self, a: u64, b: u64, c: u64) -> u64 {
+        if self.is_narrow() { self.reduce(a * b + c) } else { self.add(self.mul(a, b), c) }
+    }
+
     /// Multiplies any words by one residue, by Shoup's method, which repays its division after a few of them.
     #[inline]
     pub fn multiplier(self, factor: u64) -> impl Fn(u64) -> u64 + Copy {

@@ -60,7 +60,8 @@ impl Array {
         for entry in 0..count {
             keys.push((position(entry, 0)? * cols + position(entry, 1)?, 3 * entry + 2));
         }
-        keys.sort_unstable();
+        // This sort gains from the long runs that saved entries usually have.
+        keys.sort();
         let places = || keys.chunk_by(|(a, _), (b, _)| a == b);
         let indices: Vec<usize> = places().map(|repeats| repeats[0].0).collect();
         let mut values = triples.select(places().map(|repeats| repeats[0].1));

@@ -176,8 +176,10 @@ impl<W: Word> Greedy<W> {
         source.retain(|entry| entry.value.into() != 0);
         self.row_lens.set(pivot.row, 0);
 
-        let mut rows = vec![pivot.row as u32];
-        let mut column = vec![W::truncate(value)];
+        let mut rows = Vec::with_capacity(self.col_lens.len(pivot.col));
+        let mut column = Vec::with_capacity(rows.capacity());
+        rows.push(pivot.row as u32);
+        column.push(W::truncate(value));
         for row in std::mem::take(&mut self.holders[pivot.col]) {
             // A row may be listed twice, and has lost its entry by the second time.
             let entry = self.get(row as usize, pivot.col);
@@ -206,7 +208,7 @@ impl<W: Word> Greedy<W> {
         let mut target = std::mem::take(&mut self.rows[row as usize]);
         let mut len = self.row_lens.len(row as usize) as isize;
         let mut added = |old: u64, Entry { col, value }: Entry<W>| {
-            let new = modulus.add(old, modulus.mul(value.into(), factor));
+            let new = modulus.mul_add(value.into(), factor, old);
             let change = isize::from(new != 0) - isize::from(old != 0);
             len += change;
             self.col_lens.change(col as usize, change as i32);
@@ -228,20 +230,29 @@ impl<W: Word> Greedy<W> {
             }
             self.visits += 4 * source.len();
         } else {
-            let mut own = present(&target).peekable();
-            self.spare.clear();
-            for &entry in source {
-                while let Some(earlier) = own.next_if(|own| own.col < entry.col) {
-                    self.spare.push(earlier);
-                }
-                let sum = added(own.next_if(|own| own.col == entry.col).map_or(0, |own| own.value.into()), entry);
-                if sum.value.into() != 0 {
-                    self.spare.push(sum);
-                }
+            let most = target.len() + source.len();
+            if self.spare.len() < most {
+                self.spare.resize(most, source[0]);
             }
-            self.spare.extend(own);
-            self.visits += source.len() + self.spare.len();
-            target.clone_from(&self.spare);
+            let mut kept = 0;
+            let mut keep = |entry: Entry<W>| {
+                self.spare[kept] = entry;
+                kept += usize::from(entry.value.into() != 0);
+            };
+            let mut next = 0;
+            for &entry in source {
+                while next < target.len() && target[next].col < entry.col {
+                    keep(target[next]);
+                    next += 1;
+                }
+                let own = target.get(next).filter(|own| own.col == entry.col);
+                next += usize::from(own.is_some());
+                keep(added(own.map_or(0, |own| own.value.into()), entry));
+            }
+            target[next..].iter().copied().for_each(keep);
+            self.visits += source.len() + kept;
+            target.clear();
+            target.extend_from_slice(&self.spare[..kept]);
         }
         self.rows[row as usize] = target;
         self.row_lens.set(row as usize, len as usize);

@@ -15,6 +15,8 @@ const INLINE_BITS: u64 = 128;
 const BLOCK_BYTES: f64 = 32.0;
 /// What parsing a number takes for each of its characters.
 const PARSING_BYTES: f64 = 8.0;
+/// Parsing a token up to this long takes nothing worth counting.
+const SHORT_TOKEN: usize = 64;
 
 pub struct Metered<C> {
     numbers: C,
@@ -73,6 +75,6 @@ impl<C: Collector> Collector for Metered<C> {
     }
 
     fn admit_token(&self, token: &[u8]) -> Result<()> {
-        self.admit(PARSING_BYTES * token.len() as f64)
+        if token.len() <= SHORT_TOKEN { Ok(()) } else { self.admit(PARSING_BYTES * token.len() as f64) }
     }
 }

@@ -12,6 +12,8 @@ use std::sync::Arc;
 pub struct SparseLaplacian {
     /// All entries that some weights make other than 0, and the diagonal.
     pub pattern: Arc<Pattern>,
+    /// The entry on the diagonal of each row.
+    diagonal: Vec<u32>,
     _reservation: Reservation,
 }
 
@@ -34,12 +36,12 @@ impl SparseLaplacian {
                 places.extend((row != col).then_some([row as u32, col as u32]))
             });
         }
-        let (pattern, _) = Pattern::gather([order; 2], &places);
+        let (pattern, entries) = Pattern::gather([order; 2], &places);
         if !is_sparse(pattern.shape(), pattern.len()) {
             return Ok(None);
         }
-        let reservation = context.reserve(Pattern::bytes_for(order, count), "the graph's matrix")?;
-        Ok(Some(Self { pattern: pattern.into(), _reservation: reservation }))
+        let reservation = context.reserve(Pattern::bytes_for(2 * order, count), "the graph's matrix")?;
+        Ok(Some(Self { pattern: pattern.into(), diagonal: entries[..order].to_vec(), _reservation: reservation }))
     }
 
     /// Of its entries, given each edge's ends and weight.
@@ -54,7 +56,7 @@ impl SparseLaplacian {
         let mut values = vec![R::Element::default(); self.pattern.len()];
         for (u, v, weight) in edges {
             trees.for_each_cell(u, v, |row, col, is_negated| {
-                let value = &mut values[entry(row, col)];
+                let value = &mut values[if row == col { self.diagonal[row] as usize } else { entry(row, col) }];
                 *value = if is_negated { ring.sub(value, &weight) } else { ring.add(value, &weight) };
             });
         }
