@@ -5,7 +5,7 @@
 //! on greedily. The greedy method also takes over from a plan that is given up.
 
 use super::factors::Factors;
-use super::forecast::{forecast, will_not_fit};
+use super::forecast::forecast;
 use super::large_front;
 use super::matrix::{SparseMatrix, positions_of};
 use super::structure::{Analysis, HeldPlan, Needs, Structure, is_dense};
@@ -159,8 +159,11 @@ impl<'a> Elimination<'a> {
     fn plan_if_cheap(&self, pattern: &Pattern, next_visits: usize) -> Result<Option<HeldPlan>> {
         let Some(analysis) = Analysis::by_matching(self.context, pattern, false, 1.0)? else { return Ok(None) };
         let is_cheap = analysis.nanoseconds() <= PLAN_STAGES * GREEDY_NANOSECONDS * next_visits as f64;
-        let is_hopeless = will_not_fit(self.context, analysis.bytes(pattern, self.needs));
-        (is_cheap || is_hopeless).then(|| analysis.into_plan(self.context, pattern, self.needs)).transpose()
+        let bytes = analysis.bytes(pattern, self.needs);
+        if is_cheap && bytes <= self.context.memory().free_bytes() as f64 {
+            return analysis.into_plan(self.context, pattern, self.needs).map(Some);
+        }
+        analysis.admit_greedy(self.context, bytes).map(|()| None)
     }
 
     /// Leaves what found no pivot, or all of the matrix if the plan is given up.

@@ -7,9 +7,6 @@ use crate::kernel::{GREEDY_NANOSECONDS, SparseLu};
 use crate::ops::Context;
 use crate::sparse::{NONE, Pair, Pattern, maximum_matching, peel};
 
-/// A greedy stage is not expected to save more than all but this share of a plan's memory.
-const LEAST_MEMORY_SHARE: f64 = 0.25;
-
 /// Tells a dry run the memory of an elimination, and gives its time.
 ///
 /// What greedy stages would leave depends on the values, so there a plan stands in for them.
@@ -30,9 +27,7 @@ pub fn forecast(context: &Context, structure: &Structure, needs: Needs) -> Resul
     };
     let bytes = analysis.bytes(&core, needs);
     let nanoseconds = analysis.nanoseconds() + 16.0 * GREEDY_NANOSECONDS * pattern.len() as f64;
-    if will_not_fit(context, bytes) {
-        analysis.into_plan(context, &core, needs)?;
-    }
+    analysis.admit_greedy(context, bytes)?;
     context.plan_memory(|| own_bytes + greedy_bytes + bytes);
     Ok(nanoseconds)
 }
@@ -47,9 +42,4 @@ fn matched_core(pattern: &Pattern) -> Pattern {
     };
     let core = within(pattern, peel(pattern), false);
     within(&core, maximum_matching(&core), true)
-}
-
-/// Whether a plan needs so much that greedy steps are not expected to make it fit.
-pub fn will_not_fit(context: &Context, bytes: f64) -> bool {
-    LEAST_MEMORY_SHARE * bytes > context.memory().bytes() as f64
 }

@@ -3,13 +3,15 @@
 use crate::arith::PrimePower;
 use crate::error::Result;
 use crate::kernel::SparseLu;
-use crate::memory::Reservation;
+use crate::memory::{MemoryLimit, Reservation};
 use crate::ops::Context;
 use crate::sparse::{Costs, Grouping, Ordering, Pair, Pattern, Plan, Room, Thresholds, maximum_matching};
 use std::sync::Arc;
 
 /// With one entry in so many places, even the best step costs more than a dense one.
 const DENSE_ONE_IN: f64 = 8.0;
+/// Greedy stages often take a quarter of a plan's memory, and are not expected to take less than this share.
+const LEAST_GREEDY_SHARE: f64 = 0.125;
 
 /// An order of the pivots, with its fronts' sizes. It tells the time and the memory, and takes little of either.
 pub struct Analysis {
@@ -74,10 +76,19 @@ impl Analysis {
 
     /// Refuses a fill that will not fit, with its size.
     pub fn into_plan(self, context: &Context, pattern: &Pattern, needs: Needs) -> Result<HeldPlan> {
+        self.admit(context.memory(), self.bytes(pattern, needs) - Ordering::most_bytes(pattern))?;
+        self.plan(context, pattern, &self.grouping, needs.thresholds)
+    }
+
+    /// Refuses a matrix whose plan needs so many `bytes` that greedy stages will not fit either.
+    pub fn admit_greedy(&self, context: &Context, bytes: f64) -> Result<()> {
+        self.admit(MemoryLimit::new(context.memory().bytes()), LEAST_GREEDY_SHARE * bytes)
+    }
+
+    fn admit(&self, memory: MemoryLimit, bytes: f64) -> Result<()> {
         let entries: f64 = self.grouping.fronts.iter().map(|front| front.panel_entries()).sum();
         let what = format_args!("the elimination, which fills in {:.2e} entries,", self.sides as f64 * entries);
-        context.memory().admit(self.bytes(pattern, needs) - Ordering::most_bytes(pattern), what)?;
-        self.plan(context, pattern, &self.grouping, needs.thresholds)
+        memory.admit(bytes, what)
     }
 
     pub fn plan(
