@@ -9,6 +9,7 @@
 //! | Determinants, and what they count | [`Det`], [`DetStack`], [`SpanningTrees`], [`SpanningTreeSums`], [`EulerCircuits`], [`LgvGrid`], [`LgvDag`] |
 //! | Linear algebra | [`Rank`], [`Solve`], [`Inverse`], [`Matmul`], [`MatrixPower`], [`Charpoly`], [`PolyDet`], [`Hankel`] |
 //! | Sequences | [`Convolve`], [`TaylorShift`], [`Binomial`], [`Eval`] |
+//! | Generating functions | [`Series`], [`Recurrence`], [`Guess`], [`Interpolate`], [`Evaluate`] |
 //! | Expectations | [`MinMax`], [`Collect`], [`Cover`], [`Pgf`], [`Conditional`], [`Geometric`], [`OrderStatistic`], [`PatternRace`], [`Markov`] |
 //! | Groups | [`Orbits`], [`Polya`], [`CycleIndex`] |
 //! | Impartial games | [`SgTable`], [`SgSweep`], [`SgGrid`], [`SgGraph`], [`GameSum`], [`Nim`], [`Hackenbush`] |
@@ -26,9 +27,11 @@ pub use crate::ops::games::{
     Convention, GameSum, GrundyTable, Hackenbush, HackenbushValue, Nim, NimOutcome, NimVariant, Player, SgGraph,
     SgGrid, SgSweep, SgTable, StateValues, SumOutcome, SweptGame, WinningMove,
 };
-pub use crate::ops::given::{Edges, Expression, HeapGame, Moves, Rule, Texts};
+pub use crate::ops::given::{Edges, Expression, HeapGame, Moves, Rule, Texts, Values};
 pub use crate::ops::groups::{CycleClass, CycleIndex, GroupOrbits, Orbits, Polya};
 pub use crate::ops::hankel::Hankel;
 pub use crate::ops::linear::{Inverse, Matmul, MatrixPower, Rank, Solutions, Solve};
 pub use crate::ops::polynomial::{Charpoly, PolyDet};
+pub use crate::ops::recurrences::{Guess, GuessKind, GuessedRecurrence, Recurrence};
 pub use crate::ops::sequences::{Binomial, BinomialForm, Convolve, Direction, Offset, TaylorShift};
+pub use crate::ops::series::{Evaluate, Interpolate, Series};

@@ -7,6 +7,7 @@ struct Params {
     each: u32,
     // For a solution: the order, the columns, and the panel's first row.
     // For subset sums: the bits of a mask, the bits to sum over, and the lowest of those.
+    // For reciprocals: nothing, how many, and the first number.
     size: u32,
     count: u32,
     first: u32,

@@ -2,9 +2,10 @@
 
 use super::modulus::Modulus;
 use super::primes::PrimePower;
+use super::unit_blocks::UnitBlocks;
 use crate::idle::part_of_limit;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{PoisonError, RwLock};
+use std::sync::{OnceLock, PoisonError, RwLock};
 
 /// The running product is remembered at each multiple of this, while memory allows.
 const FIRST_STRIDE: u64 = 512;
@@ -27,6 +28,7 @@ pub struct Factorials {
     /// F and its inverse at every x.
     dense: RwLock<Vec<DenseEntry>>,
     sparse: RwLock<Sparse>,
+    blocks: OnceLock<UnitBlocks>,
     /// Lookups that the dense table could not answer.
     misses: AtomicU64,
 }
@@ -66,6 +68,7 @@ impl Factorials {
             ring,
             dense: vec![DenseEntry { product: 1, inverse: 1 }].into(),
             sparse: Sparse { stride: FIRST_STRIDE, products: vec![1] }.into(),
+            blocks: OnceLock::new(),
             misses: 0.into(),
         }
     }
@@ -113,11 +116,14 @@ impl Factorials {
         if is_worth_growing && self.grow_dense((x + 1).next_power_of_two() as usize) {
             return self.coprime_product(x, inverted);
         }
-        if x > Self::MAX_FACTORS {
+        let product = if UnitBlocks::are_faster(self.ring, x) {
+            self.blocks.get_or_init(|| UnitBlocks::new(self.ring)).product_up_to(x)
+        } else if x <= Self::MAX_FACTORS {
+            let (earlier, product) = self.sparse_entry(x);
+            self.continued(product, earlier, x)
+        } else {
             return None;
-        }
-        let (earlier, product) = self.sparse_entry(x);
-        let product = self.continued(product, earlier, x);
+        };
         if inverted { self.ring.modulus.inverse(product) } else { Some(product) }
     }
 

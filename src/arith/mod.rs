@@ -15,6 +15,7 @@ mod recombination;
 mod reduction;
 mod residues;
 pub mod simd;
+mod unit_blocks;
 
 pub use buffer::{Buffer, Word, prefer_huge_pages, prefetch};
 pub use crt::{cannot_invert, have_residues, idempotent, join_prime_powers, reduce_fraction, residue};

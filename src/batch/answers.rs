@@ -9,7 +9,7 @@ use super::result::Answer;
 use super::table::{Table, nest};
 use crate::engine::{Engine, Meta, Outcome};
 use crate::error::{Error, Result, contained};
-use crate::expr::{Number, Outline};
+use crate::expr::{Bindings, Outline};
 use crate::formats::Sheet;
 use crate::ops::Value;
 use crate::schedule::{LEAST_RECOMPUTED_SHARE, Suspicion};
@@ -106,7 +106,7 @@ impl Engine {
     }
 
     /// One cell of a table, or with no `values` a plain job, without its `output`.
-    pub(crate) fn run_cell(&mut self, instance: Instance, values: &[Number]) -> Outcome {
+    pub(crate) fn run_cell(&mut self, instance: Instance, values: &Bindings) -> Outcome {
         let cells = Cells { cell: |_| Ok(Cell { instance, values, fingerprint: None }), checkpoints: None };
         let mut found = None;
         self.run_tasks(&cells, &[0], self.memory(), &mut |mut outcomes| {

@@ -4,7 +4,7 @@ use super::checkpoints::Checkpoints;
 use super::instance::Instance;
 use crate::engine::Tasks;
 use crate::error::Result;
-use crate::expr::Number;
+use crate::expr::Bindings;
 use crate::ops::{Context, Running, Value};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub(super) struct Cell<'a> {
     pub instance: Instance<'a>,
     /// Of all the job's names.
-    pub values: &'a [Number],
+    pub values: &'a Bindings,
     /// The job's fingerprint, if that is known before it has read its files.
     pub fingerprint: Option<u64>,
 }

@@ -6,31 +6,34 @@ use super::pick::Pick;
 use super::shared::SharedFields;
 use crate::arith::Modulus;
 use crate::error::{Error, Result};
-use crate::expr::Number;
-use crate::formats::{GivenField, GraphStream, Loaded, Opened, Record, Setting, Source};
+use crate::expr::{Bindings, NO_BINDINGS};
+use crate::formats::{GivenField, GraphStream, Loaded, NamedArray, Opened, Record, Setting, Source};
 use crate::memory::MemoryLimit;
 use crate::ops::{Argument, Arguments, Context, Definition, Kind, Running};
+use std::borrow::Cow;
 
 /// A job, with what a layout read for it if it has one.
 #[derive(Clone, Copy)]
 pub struct Instance<'a> {
     pub job: &'a Job<'a>,
     /// The values of the layout's names. A table's come after them.
-    pub(super) values: &'a [Number],
+    pub(super) values: &'a Bindings,
     /// The fields that the layout filled.
     filled: &'a [GivenField<'a>],
+    /// The arrays that it named.
+    named: &'a [NamedArray<'a>],
     /// In place of the job's own fields.
     shared: Option<&'a SharedFields<'a>>,
 }
 
 impl<'a> Instance<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
-        Self { job, values: &[], filled: &[], shared: None }
+        Self { job, values: &NO_BINDINGS, filled: &[], named: &[], shared: None }
     }
 
     /// One case of a layout.
     pub fn with_record(self, record: &'a Record<'a>) -> Self {
-        Self { values: &record.values, filled: &record.fields, ..self }
+        Self { values: &record.values, filled: &record.fields, named: &record.arrays, ..self }
     }
 
     /// Loads the fields that all cells have in common. `is_filled` tells the fields that a layout is yet to give.
@@ -51,6 +54,52 @@ impl<'a> Instance<'a> {
         SharedFields::load(self.fields().cloned().collect(), setting, modulus.is_none(), self.memory(memory))
     }
 
+    /// Its values, with the arrays that are the same in all cells of its table.
+    pub fn outer_values(&self, memory: MemoryLimit) -> Result<Bindings> {
+        let is_modulus_known = self.modulus_field().is_none_or(|given| given.source.is_constant());
+        let mut values = self.values.clone();
+        let mut is_any_left = false;
+        for array in self.arrays() {
+            let is_known = !array.varies_by_cell && (is_modulus_known || !array.given.source.depends_on_modulus());
+            match is_known.then(|| self.bind_array(array, &mut values, memory)) {
+                Some(Ok(())) => {}
+                Some(Err(error)) if !is_any_left => return Err(error),
+                // It may read an array that is left to the cells.
+                _ => is_any_left = true,
+            }
+        }
+        Ok(values)
+    }
+
+    /// Loads the arrays of the flags that are the same for all cases of a layout. One that fails is left to the cases.
+    pub fn share_arrays(&self, shared: &mut SharedFields) {
+        for array in self.arrays().filter(|array| array.given.source.is_constant()) {
+            let modulus = shared.modulus();
+            if (modulus.is_some() || !array.given.source.depends_on_modulus())
+                && let Ok(table) = array.load(self.setting(&array.given, &NO_BINDINGS, modulus), shared.memory)
+            {
+                shared.memory = shared.memory.beside(table.bytes() as u64);
+                shared.arrays.bind_array(array.slot, table);
+            }
+        }
+    }
+
+    fn arrays(&self) -> impl Iterator<Item = &'a NamedArray<'a>> + use<'a> {
+        self.named.iter().chain(&self.job.arrays)
+    }
+
+    fn bind_array(&self, array: &NamedArray, values: &mut Bindings, memory: MemoryLimit) -> Result<()> {
+        let table = match self.shared.and_then(|shared| shared.arrays.array(array.slot)) {
+            Some(table) => table.clone(),
+            None => {
+                let modulus = if array.given.source.depends_on_modulus() { self.modulus(values)? } else { None };
+                array.load(self.setting(&array.given, values, modulus), memory.beside(values.array_bytes() as u64))?
+            }
+        };
+        values.bind_array(array.slot, table);
+        Ok(())
+    }
+
     /// The same with the fields that [`Self::share`] gave.
     pub fn sharing(self, shared: &'a SharedFields<'a>) -> Self {
         Self { filled: &[], shared: Some(shared), ..self }
@@ -69,7 +118,7 @@ impl<'a> Instance<'a> {
         self.fields().find(|given| given.field.kind == Kind::Modulus)
     }
 
-    fn modulus(&self, values: &[Number]) -> Result<Option<Modulus>> {
+    fn modulus(&self, values: &Bindings) -> Result<Option<Modulus>> {
         let Some(given) = self.modulus_field() else { return Ok(None) };
         if let Source::Modulus(modulus) = given.source {
             return Ok(Some(modulus));
@@ -81,7 +130,7 @@ impl<'a> Instance<'a> {
         }
     }
 
-    fn setting<'v>(&self, given: &GivenField, values: &'v [Number], modulus: Option<Modulus>) -> Setting<'v>
+    fn setting<'v>(&self, given: &GivenField, values: &'v Bindings, modulus: Option<Modulus>) -> Setting<'v>
     where
         'a: 'v,
     {
@@ -98,18 +147,27 @@ impl<'a> Instance<'a> {
     }
 
     /// A rough estimate of the memory of the cell with these values.
-    pub(super) fn weight(&self, values: &[Number]) -> f64 {
+    pub(super) fn weight(&self, values: &Bindings) -> f64 {
         let Ok(modulus) = self.modulus(values) else { return 0.0 };
-        self.fields().map(|given| given.weight(self.setting(given, values, modulus))).sum()
+        let weight = |given: &GivenField| given.weight(self.setting(given, values, modulus));
+        let unbound = self.arrays().filter(|array| values.array(array.slot).is_none()).map(|array| &array.given);
+        self.fields().map(weight).sum::<f64>() + unbound.map(weight).sum::<f64>() + values.array_bytes() as f64
     }
 
     /// Loads the fields of the cell with these values.
-    pub(super) fn load(&self, values: &[Number], memory: MemoryLimit) -> Result<LoadedCell> {
+    pub(super) fn load(&self, values: &Bindings, memory: MemoryLimit) -> Result<LoadedCell> {
+        let mut values = Cow::Borrowed(values);
+        for array in self.arrays() {
+            if values.array(array.slot).is_none() {
+                self.bind_array(array, values.to_mut(), memory)?;
+            }
+        }
+        let values = &*values;
         let modulus = self.modulus(values)?;
         let pick = self.pick(values)?;
         let mut cell =
             LoadedCell { definition: self.job.definition, arguments: Arguments::default(), graphs: None, pick };
-        let mut held = 0;
+        let mut held = values.array_bytes() as u64;
         let mut is_reducible = true;
         for (position, given) in self.fields().enumerate() {
             let setting = self.setting(given, values, modulus);
@@ -139,7 +197,7 @@ impl<'a> Instance<'a> {
 
     /// A denominator that has no inverse may cancel against any entry, so the arrays that were reduced as they were read
     /// are read again.
-    fn reload_exactly(&self, arguments: &mut Arguments, values: &[Number], mut memory: MemoryLimit) -> Result<()> {
+    fn reload_exactly(&self, arguments: &mut Arguments, values: &Bindings, mut memory: MemoryLimit) -> Result<()> {
         let modulus = self.modulus(values)?;
         let originals = self.shared.map_or(&self.job.fields, |shared| &shared.originals).iter().chain(self.filled);
         for given in originals.filter(|given| matches!(given.field.kind, Kind::Entries { .. })) {
@@ -181,7 +239,7 @@ impl<'a> Instance<'a> {
         arguments.get(earlier.field.name)
     }
 
-    fn pick(&self, values: &[Number]) -> Result<Option<Pick>> {
+    fn pick(&self, values: &Bindings) -> Result<Option<Pick>> {
         let pick =
             self.job.pick.as_ref().map(|text| text.bind(values)).transpose().map_err(|error| error.at("pick"))?;
         if self.job.output.is_none() {

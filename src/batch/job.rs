@@ -5,9 +5,10 @@ use super::lines::Line;
 use super::pick::PickText;
 use crate::disk::real_path;
 use crate::error::{Error, Result};
-use crate::expr::{Names, Number, Ranges};
+use crate::expr::{Bindings, NO_BINDINGS, Names, Ranges};
 use crate::formats::{
-    FileLog, GivenField, Layout, Loaded, Object, Output, OutputFields, Scope, Setting, Source, Written, string,
+    FileLog, GivenField, LET, Layout, Loaded, NamedArray, Object, Output, OutputFields, Scope, Setting, Source,
+    Written, WrittenArrays, string,
 };
 use crate::memory::MemoryLimit;
 use crate::ops::{self, Argument, Definition};
@@ -26,6 +27,8 @@ pub struct Job<'a> {
     pub definition: &'static Definition,
     pub ranges: Ranges,
     pub(super) fields: Vec<GivenField<'a>>,
+    /// Those of `let`.
+    pub(super) arrays: Vec<NamedArray<'a>>,
     pub(super) folder: &'a Path,
     pub(super) pick: Option<Box<PickText<'a>>>,
     pub(super) output: Option<Box<Output>>,
@@ -44,6 +47,7 @@ pub struct Draft<'a, 'b> {
     pub definition: &'static Definition,
     /// Looks up one of the operation's fields, `for` or `pick`.
     pub field: &'b dyn Fn(&str) -> Option<Written<'a>>,
+    pub arrays: WrittenArrays<'a>,
     pub output: Option<Result<OutputFields<'a>>>,
     /// Paths are relative to it.
     pub folder: &'a Path,
@@ -88,17 +92,23 @@ impl<'a> Job<'a> {
         label.id = members.get("id").map(read_id).transpose()?;
 
         let definition = definition?;
-        let general = ["id", "op"].into_iter().chain(TABLE_FIELDS.map(|(name, _)| name));
+        let general = ["id", "op", LET.name].into_iter().chain(TABLE_FIELDS.map(|(name, _)| name));
         members.check_names(definition.fields.iter().map(|field| field.name).chain(general))?;
         let field = &|name: &str| members.get(name).map(Written::Json);
+        let arrays = members.get(LET.name).map(NamedArray::members).transpose();
+        let arrays = arrays.map_err(|error| error.at(LET.name))?.unwrap_or_default();
         let output = members.get("output").map(OutputFields::parse);
         let identity = text_hash(line, label).map(|text_hash| Identity { text_hash, files: FileLog::default() });
-        Self::identified(Draft { definition, field, output, folder, layout: None }, identity)
+        Self::identified(Draft { definition, field, arrays, output, folder, layout: None }, identity)
     }
 
     fn identified(draft: Draft<'a, '_>, identity: Option<Identity>) -> Result<Self> {
-        let Draft { definition, field: written, output, folder, layout } = draft;
+        let Draft { definition, field: written, arrays, output, folder, layout } = draft;
         let mut names = layout.map(|layout| layout.names.clone());
+        let slots = arrays.iter().map(|(name, _)| names.get_or_insert_default().push_array(name));
+        let slots = slots.collect::<Result<Vec<_>>>().map_err(|error| error.at(LET.name))?;
+        let mut outer_names = names.clone().filter(|_| !arrays.is_empty());
+        outer_names.iter_mut().for_each(Names::mark);
         let mut ranges = Ranges::default();
         if let Some(text) = written("for") {
             let names = names.get_or_insert_default();
@@ -108,20 +118,35 @@ impl<'a> Job<'a> {
         names.iter_mut().for_each(Names::mark);
 
         let scope = Scope { names: names.as_ref(), folder, log: identity.as_ref().map(|identity| &identity.files) };
+        let outer_names =
+            outer_names.filter(|outer| !ranges.names().any(|name| outer.as_slice().iter().any(|own| own == name)));
+        let parse_array = |((name, text), slot): ((String, Written<'a>), usize)| {
+            // One that can do without the names of `for` is the same in every cell.
+            let in_outer = |names: &Names| Source::parse(&LET, text, Scope { names: Some(names), ..scope }).ok();
+            let outer = outer_names.as_ref().and_then(in_outer);
+            let varies_by_cell = outer.is_none();
+            let source = outer.map_or_else(|| Source::parse(&LET, text, scope), Ok);
+            let source = source.map_err(|error| error.at(&name).at(LET.name))?;
+            Ok(NamedArray { varies_by_cell, ..NamedArray::new(&name, slot, source) })
+        };
+        let arrays = arrays.into_iter().zip(slots).map(parse_array).collect::<Result<_>>()?;
         let mut fields = Vec::with_capacity(definition.fields.len());
         for field in definition.fields {
             if let Some(text) = written(field.name) {
                 let source = Source::parse(field, text, scope).map_err(|error| error.at(field.name))?;
                 fields.push(GivenField { field, source });
             } else if field.required && !layout.is_some_and(|layout| layout.fills(field.name)) {
-                return Err(Error::invalid(format!("field `{}` is missing", field.name)));
+                let missing = Error::invalid(format!("field `{}` is missing", field.name));
+                let unused =
+                    layout.filter(|_| field.kind.is_array()).and_then(|layout| layout.check_arrays_are_used().err());
+                return Err(unused.map_or(missing, |error| error.at("--layout")));
             }
         }
         let pick = written("pick").map(|text| PickText::new(text, scope.names).map(Box::new));
         let pick = pick.transpose().map_err(|error| error.at("pick"))?;
         let output = output.map(|fields| Output::new(fields?, folder).map(Box::new));
         let output = output.transpose().map_err(|error| error.at("output"))?;
-        Ok(Self { definition, ranges, fields, folder, pick, output, identity })
+        Ok(Self { definition, ranges, fields, arrays, folder, pick, output, identity })
     }
 
     pub(super) fn is_table(&self) -> bool {
@@ -138,7 +163,7 @@ impl<'a> Job<'a> {
             _ => false,
         };
         let has_modulus = self.fields.iter().any(|given| matches!(given.source, Source::Modulus(_)));
-        let is_plain = !self.is_table() && self.output.is_none();
+        let is_plain = !self.is_table() && self.output.is_none() && self.arrays.is_empty();
         self.definition.is_quick && is_plain && has_modulus && self.fields.iter().all(is_small)
     }
 
@@ -169,7 +194,16 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn names_files(&self) -> bool {
-        self.fields.iter().any(|given| given.source.names_file())
+        self.fields_and_arrays().any(|given| given.source.names_file())
+    }
+
+    fn fields_and_arrays(&self) -> impl Iterator<Item = &GivenField<'a>> {
+        self.fields.iter().chain(self.arrays.iter().map(|array| &array.given))
+    }
+
+    /// For what is read before the job runs.
+    fn setting<'v>(&'v self, values: &'v Bindings, log: Option<&'v FileLog>) -> Setting<'v> {
+        Setting { values, modulus: None, reduces: false, folder: self.folder, log, digits_are_strings: false }
     }
 
     fn writes(&self, path: &Path) -> bool {
@@ -186,7 +220,7 @@ impl<'a> Job<'a> {
         if self.is_table() || self.pick.is_some() {
             return None;
         }
-        let path = given.path(&[], self.folder)?.ok()?;
+        let path = given.path(&NO_BINDINGS, self.folder)?.ok()?;
         self.writes(&path).then_some(given)
     }
 
@@ -200,14 +234,7 @@ impl<'a> Job<'a> {
     fn check_extension(&self, memory: MemoryLimit) -> Result<()> {
         let Some(prefix) = self.extended_field() else { return Ok(()) };
         let len = self.fields.iter().find(|given| Some(given.field.name) == prefix.field.prefix_up_to);
-        let setting = Setting {
-            values: &[],
-            modulus: None,
-            reduces: false,
-            folder: self.folder,
-            log: self.file_log(),
-            digits_are_strings: false,
-        };
+        let setting = self.setting(&NO_BINDINGS, self.file_log());
         if let Some(Ok(Loaded::One(Argument::Natural(len)))) = len.map(|len| len.load(setting, memory))
             && let Ok(Loaded::One(Argument::Array(known))) = prefix.load(setting, memory)
             && known.len() as u64 > len
@@ -221,7 +248,7 @@ impl<'a> Job<'a> {
     /// The files that any of its cells reads. One that `is_promised` counts as there, whether or not it is yet.
     pub(super) fn input_files(&self, is_promised: impl Fn(&Path) -> bool) -> BTreeSet<PathBuf> {
         let mut files = BTreeSet::new();
-        for given in &self.fields {
+        for given in self.fields_and_arrays() {
             match given.source.of_numbers() {
                 Source::Rules(_, Some(file)) => _ = files.insert(file.to_path_buf()),
                 Source::File(_) | Source::MisplacedFile(..) => self.add_paths(given, &is_promised, &mut files),
@@ -233,14 +260,33 @@ impl<'a> Job<'a> {
 
     /// Adds the path that a field has in each cell, up to the first that is missing, where the job would fail.
     fn add_paths(&self, given: &GivenField, is_promised: impl Fn(&Path) -> bool, files: &mut BTreeSet<PathBuf>) {
-        let mut add = |values: &mut Vec<Number>| {
+        let mut add = |values: &mut Bindings| {
             let path = given.path(values, self.folder).expect("the field names a file")?;
             let is_last = given.source.is_constant() || !(path.exists() || is_promised(&path));
             files.insert(path);
             if is_last { Err(Error::invalid("no more files")) } else { Ok(()) }
         };
         // An error only ends the walk. The job reports its own.
-        let _ = self.ranges.for_each(&mut Vec::new(), &mut add);
+        if given.source.is_constant() && !self.arrays.is_empty() {
+            let _ = add(&mut Bindings::default());
+        } else {
+            let _ = self.ranges.for_each(&mut self.arrays_for_paths(), &mut add);
+        }
+    }
+
+    /// Those of its arrays that ranges and paths may depend on, as far as they can be read before it runs.
+    fn arrays_for_paths(&self) -> Bindings {
+        const MEMORY: MemoryLimit = MemoryLimit::new(16 << 20);
+        let mut values = Bindings::default();
+        for array in self.arrays.iter().filter(|array| !array.varies_by_cell) {
+            let setting = self.setting(&values, None);
+            if !array.given.is_pipe(setting)
+                && let Ok(table) = array.load(setting, MEMORY)
+            {
+                values.bind_array(array.slot, table);
+            }
+        }
+        values
     }
 }
 

@@ -116,6 +116,7 @@ fn value(json: &str) -> Option<Value> {
             let is_number = text.bytes().all(|byte| byte.is_ascii_digit() || b"-/".contains(&byte));
             Some(if is_number { Value::fraction(parse_fraction(&text).ok()?) } else { Value::Text(text.into()) })
         }
+        b'-' => json.parse().ok().map(Value::Negative),
         _ => json.parse().ok().map(Value::Natural),
     }
 }

@@ -1,7 +1,7 @@
 //! `pick`: a path to a part of a value, as in `values[2..5]`.
 
 use crate::error::{Error, Result, excerpt};
-use crate::expr::{Names, Number, Parser};
+use crate::expr::{Bindings, NO_BINDINGS, Names, Parser};
 use crate::formats::{Series, Text, Written};
 use crate::ops::{SequenceKeys, Value};
 use std::sync::Arc;
@@ -22,7 +22,7 @@ impl<'a> PickText<'a> {
     }
 
     /// With these values for the names.
-    pub fn bind(&self, values: &[Number]) -> Result<Pick> {
+    pub fn bind(&self, values: &Bindings) -> Result<Pick> {
         match self {
             Self::Constant(pick) => pick.clone(),
             Self::Template(text) => Pick::parse(&text.render(values)?),
@@ -53,7 +53,7 @@ impl Pick {
         let mut steps = Vec::new();
         let index = |parser: &mut Parser| {
             let start = parser.clone();
-            let number = parser.expression(&Names::default())?.exact(&[])?;
+            let number = parser.expression(&Names::default())?.exact(&NO_BINDINGS)?;
             number.natural().ok_or_else(|| {
                 start.here(Error::invalid(format!("{} is no index; they count from 0", excerpt(&number.to_string()))))
             })

@@ -10,6 +10,7 @@ use super::lines::Line;
 use super::result::{Answer, JobResult};
 use crate::engine::{Engine, LightRunner, Outcome};
 use crate::error::{Error, Result};
+use crate::expr::NO_BINDINGS;
 use rayon::prelude::*;
 use std::collections::VecDeque;
 use std::convert::Infallible;
@@ -220,7 +221,8 @@ impl<'a> Chunk<'a> {
             lines.iter().map(|line| Job::of_line(line, folder)).unzip();
         let are_light = jobs.iter().all(|job| job.as_ref().is_ok_and(Job::is_light));
         let Some(runner) = runner.filter(|_| are_light) else { return Self::Parsed(labels, jobs) };
-        let cell = |index: usize| Ok(Cell { instance: instance_of(&jobs[index])?, values: &[], fingerprint: None });
+        let cell =
+            |index: usize| Ok(Cell { instance: instance_of(&jobs[index])?, values: &NO_BINDINGS, fingerprint: None });
         let outcomes = runner.run(&Cells { cell, checkpoints: None }, jobs.len());
         let result = |((mut label, job), outcome): ((Label, &Result<Job>), Outcome)| {
             label.fingerprint = job.as_ref().ok().and_then(Job::fingerprint);

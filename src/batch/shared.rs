@@ -2,6 +2,7 @@
 
 use crate::arith::Modulus;
 use crate::error::Result;
+use crate::expr::Bindings;
 use crate::formats::{FileToRead, GivenField, Loaded, Opened, Setting, Source};
 use crate::memory::MemoryLimit;
 use std::collections::HashMap;
@@ -16,6 +17,8 @@ pub struct SharedFields<'a> {
     pub fields: Vec<GivenField<'a>>,
     /// The same before any was loaded.
     pub originals: Vec<GivenField<'a>>,
+    /// The arrays of `let` that all cases of a layout have in common.
+    pub arrays: Bindings,
     /// The engine's limit, with what the loaded ones take.
     pub memory: MemoryLimit,
     /// The modulus by which files and constants may be reduced: none, unless it is the same in every cell.
@@ -54,7 +57,19 @@ impl<'a> SharedFields<'a> {
         }
         let room = if fields.iter().any(is_varying_file) { MOST_CACHED_BYTES.min(memory.free_bytes() / 8) } else { 0 };
         let files = FileCache::new(room as usize);
-        Self { fields, originals: given_fields, memory: memory.beside(room), modulus, files }
+        Self {
+            fields,
+            originals: given_fields,
+            arrays: Bindings::default(),
+            memory: memory.beside(room),
+            modulus,
+            files,
+        }
+    }
+
+    /// The job's, if it is the same in every cell.
+    pub(super) fn modulus(&self) -> Option<Modulus> {
+        self.modulus
     }
 
     /// A field's value in one cell. A file that an earlier cell has read may come from the cache.

@@ -5,7 +5,7 @@ use super::checkpoints::Checkpoints;
 use super::instance::Instance;
 use crate::engine::{Engine, Meta, Outcome};
 use crate::error::{Error, Result};
-use crate::expr::{Number, Outline};
+use crate::expr::{Bindings, Outline};
 use crate::memory::{MemoryLimit, describe_bytes, most_admitted};
 use crate::ops::Value;
 use std::sync::Arc;
@@ -33,7 +33,7 @@ pub(super) struct Table {
 struct Missing {
     index: usize,
     /// Of all the job's names.
-    values: Vec<Number>,
+    values: Bindings,
 }
 
 struct Filling<'a> {
@@ -59,7 +59,7 @@ impl Engine {
         self.cancellation().check()?;
         let ranges = &instance.job.ranges;
         let memory = self.memory();
-        let mut values = instance.values.to_vec();
+        let mut values = self.pool().install(|| instance.outer_values(memory))?;
         let cell_bytes =
             size_of::<Value>() as f64 + if instance.job.output.is_some() { WRITTEN_CELL_BYTES } else { 0.0 };
         let frame_bytes = |cells: u64, lists: u64| cell_bytes * cells as f64 + LIST_BYTES * lists as f64;

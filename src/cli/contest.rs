@@ -63,7 +63,8 @@ pub fn main(flags: &JobFlags, style: &Style, matches: &ArgMatches) -> Result<Sta
     let engine = progress.engine(options(matches))?;
     let job = Instance::new(&job);
     let memory = engine.memory();
-    let shared = engine.pool().install(|| job.share(|field| layout.fills(field), memory));
+    let mut shared = engine.pool().install(|| job.share(|field| layout.fills(field), memory));
+    engine.pool().install(|| job.share_arrays(&mut shared));
     let solver = Solver { engine, layout: &layout, job: job.sharing(&shared), style };
     match tests {
         Some(tests) => solver.answer_files(&tests, matches.get_flag("check"), progress),

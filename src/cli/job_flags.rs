@@ -2,7 +2,7 @@
 
 use crate::batch::{Draft, Job};
 use crate::error::{Error, Result};
-use crate::formats::{Layout, Object, OutputFields, Written, string};
+use crate::formats::{LET, Layout, NamedArray, Object, OutputFields, Written, WrittenArrays, string};
 use crate::ops::{Definition, Kind};
 use clap::ArgMatches;
 use serde_json::value::RawValue;
@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 pub struct JobFlags<'a> {
     pub definition: &'static Definition,
     fields: Vec<(&'static str, Written<'a>)>,
+    arrays: WrittenArrays<'a>,
     /// A file's name, or a JSON object.
     output: Option<Written<'a>>,
     matches: &'a ArgMatches,
@@ -27,15 +28,20 @@ impl<'a> JobFlags<'a> {
                 fields.push((name, written(kind, text).map_err(|error| error.at(format_args!("--{name}")))?));
             }
         }
+        let mut arrays = Vec::new();
+        for text in matches.get_many::<String>(LET.name).into_iter().flatten() {
+            arrays.extend(written_arrays(text).map_err(|error| error.at("--let"))?);
+        }
         let output = matches.get_one::<String>("output").map(|text| written_output(text)).transpose()?;
-        Ok(Self { definition, fields, output, matches })
+        Ok(Self { definition, fields, arrays, output, matches })
     }
 
     /// A `layout` gives more fields and names.
     pub fn job(&self, layout: Option<&Layout>) -> Result<Job<'a>> {
         let field = &|name: &str| self.fields.iter().find(|(given, _)| *given == name).map(|&(_, written)| written);
         let output = self.output.map(|output| self.output_fields(output));
-        Job::new(Draft { definition: self.definition, field, output, folder: Path::new(""), layout })
+        let arrays = self.arrays.clone();
+        Job::new(Draft { definition: self.definition, field, arrays, output, folder: Path::new(""), layout })
     }
 
     /// The files that its fields name.
@@ -49,7 +55,8 @@ impl<'a> JobFlags<'a> {
             }
             _ => None,
         };
-        self.fields.iter().filter_map(|&(_, written)| file_of(written)).collect()
+        let fields = self.fields.iter().map(|&(_, written)| written);
+        fields.chain(self.arrays.iter().map(|&(_, written)| written)).filter_map(file_of).collect()
     }
 
     fn output_fields(&self, output: Written<'a>) -> Result<OutputFields<'a>> {
@@ -83,6 +90,18 @@ fn written(kind: Kind, text: &str) -> Result<Written<'_>> {
         let advice = if text.contains('$') { "; put a $name in double quotes" } else { "" };
         Error::invalid(format!("expected JSON or @FILE: {cause}{advice}"))
     })
+}
+
+/// `NAME=JSON`, `NAME=@FILE`, or a job's JSON object.
+fn written_arrays(text: &str) -> Result<WrittenArrays<'_>> {
+    if text.trim_start().starts_with('{')
+        && let Written::Json(json) = written(LET.kind, text)?
+    {
+        return NamedArray::members(json);
+    }
+    let refusal = || Error::invalid("expected NAME=JSON or NAME=@FILE, as in a=[1,2,3]");
+    let (name, array) = text.split_once('=').ok_or_else(refusal)?;
+    Ok(vec![(name.trim().into(), written(LET.kind, array.trim_start()).map_err(|error| error.at(name))?)])
 }
 
 fn written_output(text: &str) -> Result<Written<'_>> {

@@ -3,7 +3,7 @@
 use super::console::{Status, print, subcommand};
 use crate::batch::TABLE_FIELDS;
 use crate::error::Result;
-use crate::formats::FORMATS;
+use crate::formats::{FORMATS, LET};
 use crate::ops::{Definition, Kind, OPERATIONS};
 use clap::Command;
 use serde_json::{Map, Value, json};
@@ -38,6 +38,10 @@ pub fn main() -> Result<Status> {
         ("dense", json!({ "anyOf": [reference("table"), object(json!({ "random": random }), &["random"]), formula] })),
         ("source", json!({ "anyOf": [reference("dense"), object(json!({ "sparse": sparse }), &["sparse"])] })),
         ("rule", object(json!({ "for": text, "if": number(), "to": list(number()) }), &["to"])),
+        (
+            LET.name,
+            json!({ "type": "object", "additionalProperties": { "anyOf": [of_kind(LET.kind), { "type": "null" }] } }),
+        ),
         ("output", json!({ "anyOf": [text, output] })),
     ];
     let definitions = OPERATIONS.iter().map(|operation| (operation.name, job(operation))).chain(shared);
@@ -88,9 +92,9 @@ fn job(operation: &Definition) -> Value {
     let mut properties = json!({ "op": { "const": operation.name }, "id": { "type": ["string", "number"] } });
     let table = TABLE_FIELDS
         .map(|(name, help)| (name, help, if name == "output" { reference(name) } else { of_kind(Kind::Text) }));
-    for (name, help, mut schema) in
-        operation.fields.iter().map(|field| (field.name, field.help, of_kind(field.kind))).chain(table)
-    {
+    let arrays = (LET.name, LET.help, reference(LET.name));
+    let own = operation.fields.iter().map(|field| (field.name, field.help, of_kind(field.kind)));
+    for (name, help, mut schema) in own.chain([arrays]).chain(table) {
         schema["description"] = help.into();
         properties[name] = schema;
     }
@@ -109,7 +113,13 @@ fn of_kind(kind: Kind) -> Value {
         json!({ "anyOf": forms })
     };
     match kind {
-        Kind::Modulus | Kind::Natural | Kind::Integer | Kind::IntegerOr(_) | Kind::Fraction | Kind::Formula => number,
+        Kind::Modulus
+        | Kind::Natural
+        | Kind::Integer
+        | Kind::IntegerOr(_)
+        | Kind::Fraction
+        | Kind::Formula
+        | Kind::Series => number,
         Kind::Choice(choices) => json!({ "enum": choices }),
         Kind::Flag => json!({ "type": "boolean" }),
         Kind::Text => text,
@@ -118,6 +128,7 @@ fn of_kind(kind: Kind) -> Value {
         Kind::Moves => json!({ "anyOf": [list(list(json!({ "anyOf": [number, nested(1)] }))), reference("source")] }),
         Kind::Entries { min_rank, max_rank } => array(min_rank..=max_rank),
         Kind::Fractions { rank } => array(rank..=rank),
+        Kind::Table { max_rank } => array(1..=max_rank),
         Kind::Naturals => array(1..=1),
         Kind::Rows | Kind::Weights | Kind::Edges | Kind::FractionRows => array(2..=2),
         Kind::CountOrFractions => array(0..=1),

@@ -8,7 +8,7 @@ use super::printing::{style, style_flags, styled};
 use super::progress::Progress;
 use crate::batch::TABLE_FIELDS;
 use crate::error::Result;
-use crate::formats::{FORMATS, write_plain};
+use crate::formats::{FORMATS, LET, write_plain};
 use crate::ops::{Definition, Field, Kind};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
@@ -19,7 +19,7 @@ pub fn command(operation: &'static Definition) -> Command {
         match field.kind {
             Kind::Choice(choices) => flag.value_name("WORD").value_parser(choices.to_vec()),
             Kind::Flag => flag.action(ArgAction::Set).num_args(0).default_missing_value("true"),
-            Kind::Formula => flag.value_name("EXPRESSION").allow_hyphen_values(true),
+            Kind::Formula | Kind::Series => flag.value_name("EXPRESSION").allow_hyphen_values(true),
             Kind::Text | Kind::Game | Kind::IntegerOr(_) => flag.value_name("TEXT"),
             kind if kind.is_array() => flag.value_name("JSON|@FILE"),
             _ => flag.value_name("NUMBER").allow_hyphen_values(true),
@@ -34,12 +34,13 @@ pub fn command(operation: &'static Definition) -> Command {
         .args(engine_flags())
 }
 
-fn table_flags() -> [Arg; 7] {
+fn table_flags() -> [Arg; 8] {
     let [ranges, pick, output] = TABLE_FIELDS.map(|(name, help)| Arg::new(name).long(name).help(help));
     let [format, name, max_bytes, offset] =
         ["format", "name", "max-bytes", "offset"].map(|flag| Arg::new(flag).long(flag).requires("output"));
     [
         ranges.value_name("RANGES"),
+        Arg::new(LET.name).long(LET.name).help(LET.help).value_name("NAME=JSON|@FILE").action(ArgAction::Append),
         pick.value_name("PATH"),
         output.short('o').value_name("FILE"),
         format

@@ -5,8 +5,10 @@
 //! each [`Adic`] knows how many of its digits are right. The Chinese remainder theorem joins the primes' residues.
 
 use super::adic::{Adic, Precision, Reduced};
+use super::fold::{Fold, Partial};
+use super::names::{Bindings, Names};
 use super::number::{Number, Operator, division_by_zero};
-use super::parser::Names;
+use super::table::Cells;
 use super::tree::{self, Expr};
 use crate::arith::{MAX_EXACT_BITS, Modulus, cannot_invert, factorize, idempotent, reduce_fraction};
 use crate::error::{Error, ErrorKind, Result};
@@ -15,7 +17,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// Tables are kept for so many moduli.
 const KEPT_MODULI: usize = 8;
 /// Entries up to this size are computed exactly if they divide.
-const SHORT_BITS: u64 = 256;
+pub const SHORT_BITS: u64 = 256;
 /// Modulo 1 nothing of a value matters, but it must have one. Working modulo this prime finds a division by zero.
 const PRIME_FOR_MODULUS_ONE: u64 = 65521;
 
@@ -49,8 +51,19 @@ struct Prime {
 
 impl Formula {
     pub fn parse(text: &str, names: &Names) -> Result<Self> {
-        let expr = Expr::parse(text, names)?;
-        Ok(Self { may_divide: expr.may_divide(), expr, tables: Mutex::default() })
+        Expr::parse(text, names).map(Self::new)
+    }
+
+    pub fn new(expr: Expr) -> Self {
+        Self { may_divide: expr.may_divide(), expr, tables: Mutex::default() }
+    }
+
+    /// Refuses a formula that has no value, without computing that.
+    pub fn check(&self, values: &Bindings) -> Result<()> {
+        match &self.expr {
+            Expr::Constant(_) | Expr::Name(_) => Ok(()),
+            _ => self.modulo(Modulus::new(1)).residue(values).map(drop),
+        }
     }
 
     /// All evaluators for one modulus share their tables of factorials.
@@ -102,7 +115,7 @@ impl Prime {
 
 impl Evaluator<'_> {
     /// The exact value, reduced.
-    pub fn residue(&self, values: &[Number]) -> Result<u64> {
+    pub fn residue(&self, values: &Bindings) -> Result<u64> {
         let modulus = self.tables.modulus;
         let mut total = 0;
         for prime in &self.tables.primes {
@@ -113,7 +126,7 @@ impl Evaluator<'_> {
     }
 
     /// The same for one of many entries. A short quotient is found sooner exactly than digit by digit.
-    pub fn entry_residue(&self, values: &[Number]) -> Result<u64> {
+    pub fn entry_residue(&self, values: &Bindings) -> Result<u64> {
         let may_be_fraction = self.formula.may_divide || !values.iter().all(Number::is_integer);
         if may_be_fraction && let Ok(value) = self.formula.expr.within(values, SHORT_BITS) {
             return reduce_fraction(&value.into_fraction(), self.tables.modulus);
@@ -121,7 +134,7 @@ impl Evaluator<'_> {
         self.residue(values)
     }
 
-    fn reduce_exact_value(&self, values: &[Number]) -> Result<u64> {
+    fn reduce_exact_value(&self, values: &Bindings) -> Result<u64> {
         match self.formula.expr.exact(values) {
             Ok(value) => reduce_fraction(&value.into_fraction(), self.tables.modulus),
             Err(error) if error.kind() == ErrorKind::Limit => Err(error.at("residues do not decide it")),
@@ -130,7 +143,7 @@ impl Evaluator<'_> {
     }
 
     /// `None` if no precision that fits in a word decides the residue.
-    fn modulo_prime_power(&self, prime: &Prime, values: &[Number]) -> Result<Option<u64>> {
+    fn modulo_prime_power(&self, prime: &Prime, values: &Bindings) -> Result<Option<u64>> {
         let quick = Attempt { precision: &prime.precisions[0], skips_costly_units: true, values };
         let thorough =
             prime.precisions.iter().map(|precision| Attempt { precision, skips_costly_units: false, values });
@@ -178,7 +191,7 @@ struct Attempt<'a> {
     /// See [`Precision::factorial`].
     skips_costly_units: bool,
     /// The values of the formula's names.
-    values: &'a [Number],
+    values: &'a Bindings,
 }
 
 impl Attempt<'_> {
@@ -196,12 +209,21 @@ impl Attempt<'_> {
         }
     }
 
-    /// Exponents, conditions and the operands of `!`, `C` and `abs` are evaluated exactly: residues do not decide
-    /// those.
+    /// Exponents, conditions, indices and the operands of functions are evaluated exactly: residues do not decide those.
     fn evaluate(&self, expr: &Expr) -> Result<Intermediate, Failure> {
         let exact = |part: &Expr| part.exact(self.values);
         match expr {
-            Expr::Constant(_) | Expr::Name(_) | Expr::Abs(_) => self.approximate(exact(expr)?),
+            Expr::Constant(_) | Expr::Name(_) | Expr::Function(..) | Expr::All(_) | Expr::Any(_) | Expr::Series(_) => {
+                self.approximate(exact(expr)?)
+            }
+            Expr::Entry(entry) => {
+                let (table, position) = entry.locate(self.values)?;
+                match &table.cells {
+                    Cells::Deferred(list) => self.with(&list.values_at(position)).evaluate(&list.formula.expr),
+                    _ => self.approximate(table.get(position, MAX_EXACT_BITS)?),
+                }
+            }
+            Expr::Fold(fold) => self.fold(fold),
             Expr::Negate(operand) => self.apply(Intermediate::Small(0), Operator::Subtract, self.evaluate(operand)?),
             Expr::If(parts) => {
                 let [condition, then, otherwise] = &**parts;
@@ -224,6 +246,31 @@ impl Attempt<'_> {
             }
             Expr::Chain(first, links) => self.chain(first, links),
         }
+    }
+
+    fn with<'a>(&'a self, values: &'a Bindings) -> Attempt<'a> {
+        Attempt { values, ..*self }
+    }
+
+    fn fold(&self, fold: &Fold) -> Result<Intermediate, Failure> {
+        let mut total = Intermediate::Small((fold.operator == Operator::Multiply).into());
+        let mut is_imprecise = false;
+        let outcome = fold.for_each_part(self.values, &mut |part| {
+            let value = match part {
+                Partial::Known(number) => self.approximate(number),
+                Partial::Undecided(values) => self.with(values).evaluate(&fold.body),
+            };
+            total =
+                value.and_then(|value| self.apply(total, fold.operator, value)).map_err(|failure| match failure {
+                    Failure::Error(error) => error,
+                    Failure::Imprecise => {
+                        is_imprecise = true;
+                        Error::limit("this only ends the walk")
+                    }
+                })?;
+            Ok(())
+        });
+        if is_imprecise { Err(Failure::Imprecise) } else { Ok(outcome.map(|()| total)?) }
     }
 
     #[inline]

@@ -1,19 +1,30 @@
-//! The expression language of ranges, formulas, game rules and layouts.
+//! The expression language of ranges, formulas, series, game rules and layouts.
 
 mod adic;
+mod calls;
+mod compiled;
+mod fold;
 mod formula;
+mod function;
+mod names;
 mod number;
 mod parser;
 mod ranges;
+pub mod series;
 pub mod spelling;
+mod table;
 mod template;
 #[cfg(test)]
 mod tests;
 mod tree;
 
-pub use formula::Formula;
-pub use number::Number;
-pub use parser::{Names, Parser};
+pub use compiled::Found;
+pub use fold::Cases;
+pub use formula::{Formula, SHORT_BITS};
+pub use names::{Bindings, NO_BINDINGS, Names};
+pub use number::{Number, Operator};
+pub use parser::Parser;
 pub use ranges::{Axis, Outline, Ranges};
+pub use table::{Arrangement, Cells, Deferred, Table};
 pub use template::Template;
 pub use tree::Expr;

@@ -1,6 +1,7 @@
 //! Exact numbers and their operations, each of which refuses a result past a given size before computing it.
 
 use crate::arith::binomials::rising_product;
+use crate::arith::lcm;
 use crate::error::{Error, ErrorKind, Result, excerpt};
 use dashu_base::{BitTest, Gcd, UnsignedAbs};
 use dashu_int::{IBig, UBig};
@@ -28,8 +29,12 @@ pub enum Operator {
     Remainder,
     Compare(Comparison),
     Gcd,
+    Lcm,
     Min,
     Max,
+    Xor,
+    BitAnd,
+    BitOr,
 }
 
 /// Whether a comparison holds when its left side is less than, equal to, and greater than its right side.
@@ -48,7 +53,7 @@ impl Comparison {
     #[inline]
     fn value(self, ordering: Ordering) -> i64 {
         let Self(holds) = self;
-        holds[(ordering as i8 + 1) as usize].into()
+        (ordering.is_lt() & holds[0] | ordering.is_eq() & holds[1] | ordering.is_gt() & holds[2]).into()
     }
 }
 
@@ -68,6 +73,11 @@ impl Operator {
             Self::Gcd => a.unsigned_abs().gcd(b.unsigned_abs()).try_into().ok(),
             Self::Min => Some(a.min(b)),
             Self::Max => Some(a.max(b)),
+            Self::Lcm if a == 0 || b == 0 => Some(0),
+            Self::Lcm => (a / Self::Gcd.on_small(a, b)?).checked_mul(b)?.checked_abs(),
+            Self::Xor => (a | b >= 0).then_some(a ^ b),
+            Self::BitAnd => (a | b >= 0).then_some(a & b),
+            Self::BitOr => (a | b >= 0).then_some(a | b),
         }
     }
 }
@@ -111,6 +121,22 @@ impl Number {
         Ok(self.into_fraction().into_parts().0)
     }
 
+    /// As the operand of a `function` that takes integers from 0.
+    pub fn into_natural(self, function: &str) -> Result<UBig> {
+        if !self.is_integer() || self < Self::ZERO {
+            return Err(Error::invalid(format!(
+                "{function} takes integers from 0, not {}",
+                excerpt(&self.to_string())
+            )));
+        }
+        Ok(self.into_integer()?.unsigned_abs())
+    }
+
+    #[inline]
+    pub fn small(&self) -> Option<i64> {
+        if let Self::Small(small) = self { Some(*small) } else { None }
+    }
+
     /// The number, if it is an integer from 0 to 2^64 - 1.
     #[inline]
     pub fn natural(&self) -> Option<u64> {
@@ -146,7 +172,7 @@ impl Number {
         }
         let shorter = self.bits().min(other.bits());
         let longer = self.bits().max(other.bits());
-        if operator == Multiply {
+        if matches!(operator, Multiply | Lcm) {
             admit((shorter + longer) as f64 - 1.0, max_bits)?;
         }
         if !self.is_integer() || !other.is_integer() {
@@ -160,6 +186,15 @@ impl Number {
                 admit_gcd(shorter, max_bits)?;
                 IBig::from(self.into_integer()?.gcd(other.into_integer()?)).into()
             }
+            Lcm => {
+                admit_gcd(shorter, max_bits)?;
+                let a = self.into_integer()?.unsigned_abs();
+                let b = other.into_integer()?.unsigned_abs();
+                IBig::from(if a.is_zero() || b.is_zero() { UBig::ZERO } else { lcm(&a, &b) }).into()
+            }
+            Xor => IBig::from(self.into_natural("xor")? ^ other.into_natural("xor")?).into(),
+            BitAnd => IBig::from(self.into_natural("bitand")? & other.into_natural("bitand")?).into(),
+            BitOr => IBig::from(self.into_natural("bitor")? | other.into_natural("bitor")?).into(),
             Add => (self.into_fraction() + other.into_fraction()).into(),
             Subtract => (self.into_fraction() - other.into_fraction()).into(),
             Multiply => (self.into_fraction() * other.into_fraction()).into(),

@@ -1,23 +1,29 @@
 //! Reads expressions by recursive descent. Ranges, templates and layouts use the same cursor around them.
 //!
 //! ```text
-//! expression = sum [comparison sum]
+//! expression = all {"or" all}
+//! all        = negation {"and" negation}
+//! negation   = "not" negation | sum [comparison sum]
 //! sum        = product {("+" | "-") product}
 //! product    = signed {("*" | "/" | "//" | "%") signed}
 //! signed     = "-" signed | ["+"] atom {"!"} [("^" | "**") signed]
-//! atom       = literal | function "(" expression {"," expression} ")" | ["$"] (name | "(" expression ")")
+//! atom       = literal | call | fold | ["$"] (name {"[" expression "]"} | "(" expression ")")
+//! call       = function "(" expression {"," expression} ")"
+//! fold       = ("sum" | "prod") "(" name ("=" span | "|" expression) "," expression ")"
 //! ```
 
+use super::calls;
+use super::fold::{Cases, Fold, Over};
+use super::names::Names;
 use super::number::{Comparison, Number, Operator};
-use super::tree::Expr;
+use super::ranges::Span;
+use super::series::SeriesExpr;
+use super::tree::{Entry, Expr};
 use crate::arith::MAX_EXACT_BITS;
 use crate::error::{Error, Result, excerpt};
 use dashu_int::IBig;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 const MAX_DEPTH: usize = 100;
-const MAX_NAMES: usize = 64;
 const MAX_TEXT_BYTES: usize = 1 << 20;
 /// The largest power of ten in a literal such as `1e9`.
 const MAX_EXPONENT: i64 = 10_000;
@@ -34,56 +40,6 @@ const COMPARISONS: [(&str, Operator); 6] = [
 const SUMS: [(&str, Operator); 2] = [("+", Operator::Add), ("-", Operator::Subtract)];
 const PRODUCTS: [(&str, Operator); 4] =
     [("*", Operator::Multiply), ("//", Operator::FloorDivide), ("/", Operator::Divide), ("%", Operator::Remainder)];
-const FUNCTIONS: [&str; 6] = ["C", "gcd", "abs", "min", "max", "if"];
-
-/// The names that an expression may use, in the order of their values. A later one hides an earlier one.
-#[derive(Clone, Debug, Default)]
-pub struct Names {
-    names: Vec<String>,
-    /// How many of the first names a `$` can see, if not all.
-    marked: Option<usize>,
-    /// A bit for each slot that an expression has used, shared with the clones.
-    used: Option<Arc<AtomicU64>>,
-}
-
-impl Names {
-    /// Returns the name's slot.
-    pub fn push(&mut self, name: &str) -> Result<usize> {
-        if self.names.len() == MAX_NAMES {
-            return Err(Error::limit(format!("there are more than {MAX_NAMES} names")));
-        }
-        self.used.get_or_insert_default();
-        self.names.push(name.into());
-        Ok(self.names.len() - 1)
-    }
-
-    pub fn as_slice(&self) -> &[String] {
-        &self.names
-    }
-
-    /// From now on a `$` sees these names, even where later ones hide them.
-    pub fn mark(&mut self) {
-        self.marked = Some(self.names.len());
-    }
-
-    pub fn is_used(&self, slot: usize) -> bool {
-        self.used.as_ref().is_some_and(|used| used.load(Ordering::Relaxed) >> slot & 1 == 1)
-    }
-
-    /// Finds a name, and notes that it is used.
-    fn slot(&self, name: &str) -> Result<usize> {
-        if self.names.is_empty() {
-            return Err(Error::invalid(format!("unknown name `{}`; give it a range in `for`", excerpt(name))));
-        }
-        let Some(slot) = self.names.iter().rposition(|known| known == name) else {
-            return Err(Error::unknown("name", name, self.names.iter().map(String::as_str)));
-        };
-        if let Some(used) = &self.used {
-            used.fetch_or(1 << slot, Ordering::Relaxed);
-        }
-        Ok(slot)
-    }
-}
 
 #[derive(Clone)]
 pub struct Parser<'a> {
@@ -163,7 +119,8 @@ impl<'a> Parser<'a> {
 
     pub fn expected(&self, what: &str) -> Error {
         let found = if self.at_end() { "the end".into() } else { format!("`{}`", excerpt(self.rest())) };
-        self.here(Error::invalid(format!("expected {what}, found {found}")))
+        let advice = calls::in_place_of(self.rest()).map(|own| format!("; write {own}")).unwrap_or_default();
+        self.here(Error::invalid(format!("expected {what}, found {found}{advice}")))
     }
 
     /// Reads something that lies one level deeper.
@@ -182,11 +139,48 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expression(&mut self, names: &Names) -> Result<Expr> {
+        self.joined("or", Expr::Any, |parser| parser.joined("and", Expr::All, |parser| parser.negation(names)))
+    }
+
+    /// Operands with a word between them.
+    fn joined(
+        &mut self,
+        word: &str,
+        join: fn(Vec<Expr>) -> Expr,
+        operand: impl Fn(&mut Self) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let mut operands = vec![operand(self)?];
+        // Before a single `=` the word is the name of the next range.
+        while let Some(after) = self.after_word(word).filter(|after| !after.sees("=") || after.sees("==")) {
+            *self = after;
+            operands.push(operand(self)?);
+        }
+        Ok(if operands.len() == 1 { operands.remove(0) } else { join(operands) })
+    }
+
+    fn after_word(&self, word: &str) -> Option<Self> {
+        let mut after = self.clone();
+        (after.name() == Some(word)).then_some(after)
+    }
+
+    fn negation(&mut self, names: &Names) -> Result<Expr> {
+        let Some(after) = self.after_word("not").filter(|after| after.sees("(") || !names.defines("not")) else {
+            return self.comparison(names);
+        };
+        *self = after;
+        let operand = self.nested(|parser| parser.negation(names))?;
+        Ok(Expr::Chain(operand.into(), vec![(Operator::Compare(Comparison::EQUAL), Expr::Constant(Number::ZERO))]))
+    }
+
+    fn comparison(&mut self, names: &Names) -> Result<Expr> {
         let left = self.sum(names)?;
+        if self.sees("<<") || self.sees(">>") {
+            return Err(self.expected("an operator"));
+        }
         let Some(comparison) = self.operator(&COMPARISONS) else { return Ok(left) };
         let right = self.sum(names)?;
         if self.clone().operator(&COMPARISONS).is_some() {
-            return Err(self.here(Error::invalid("comparisons do not chain; for a<b<c write (a<b)*(b<c)")));
+            return Err(self.here(Error::invalid("comparisons do not chain; for a<b<c write a<b and b<c")));
         }
         Ok(Expr::Chain(left.into(), vec![(comparison, right)]))
     }
@@ -236,19 +230,27 @@ impl<'a> Parser<'a> {
     /// A number, a name, a call, or an expression in parentheses.
     fn atom(&mut self, names: &Names) -> Result<Expr> {
         if self.eat("$") {
-            let mut outer = names.clone();
-            outer.names.truncate(names.marked.unwrap_or(usize::MAX));
-            return self.name_or_group(&outer);
+            return self.name_or_group(&names.marked());
         }
         let start = self.clone();
         if self.rest().starts_with(|first: char| first.is_ascii_digit()) {
             return self.literal().map(Expr::Constant).map_err(|error| start.here(error));
         }
         match self.name() {
-            Some(function) if self.unread().starts_with('(') || FUNCTIONS.contains(&function) && self.sees("(") => {
+            Some(name) if self.sees("(") && calls::is_function(name, names.is_series) => {
+                if let Some(operator) = calls::find(&calls::FOLDS, name) {
+                    return self.fold(operator, names);
+                }
                 let arguments = self.arguments(names)?;
-                call(function, arguments).map_err(|error| start.here(error))
+                calls::call(name, arguments).map_err(|error| start.here(error))
             }
+            Some("not") if self.sees("(") || !names.defines("not") => {
+                Err(start.here(Error::invalid("`not` binds loosely, so here it needs parentheses: (not a)")))
+            }
+            Some(name) if self.unread().starts_with('(') => {
+                Err(start.here(calls::unknown_function(name, names.is_series)))
+            }
+            Some(name) if self.sees("[") && names.array(name).is_none() => Err(start.here(names.unknown_array(name))),
             _ => {
                 *self = start;
                 self.name_or_group(names)
@@ -265,7 +267,49 @@ impl<'a> Parser<'a> {
         }
         let start = self.clone();
         let name = self.name().ok_or_else(|| self.expected("a number, a name or `(`"))?;
-        names.slot(name).map(Expr::Name).map_err(|error| start.here(error))
+        if self.sees("[")
+            && let Some(slot) = names.array(name)
+        {
+            let mut indices = Vec::new();
+            while self.eat("[") {
+                indices.push(self.expression(names)?);
+                self.expect("]")?;
+            }
+            return Ok(Expr::Entry(Entry { name: name.into(), slot, indices }.into()));
+        }
+        if let Some(slot) = names.number(name) {
+            return Ok(Expr::Name(slot));
+        }
+        match names.array(name) {
+            Some(slot) if names.is_series => Ok(Expr::Series(SeriesExpr::Array(name.into(), slot).into())),
+            Some(_) => {
+                Err(start.here(Error::invalid(format!("`{name}` is an array; write an entry, as in {name}[0]"))))
+            }
+            None => Err(start.here(names.unknown_number(name))),
+        }
+    }
+
+    /// What follows `sum` or `prod`.
+    fn fold(&mut self, operator: Operator, names: &Names) -> Result<Expr> {
+        const FORMS: &str = "a range, as in sum(i=1..n, E) or sum(d|n, E)";
+        self.expect("(")?;
+        let start = self.clone();
+        let name = self.name().ok_or_else(|| start.expected(FORMS))?;
+        let over = if self.eat("|") {
+            Over::DivisorsOf(self.expression(names)?)
+        } else if self.eat("=") {
+            let first = self.expression(names)?;
+            self.expect("..")?;
+            Over::Span(Span::parse_rest(first, self, names)?)
+        } else {
+            return Err(start.expected(FORMS));
+        };
+        self.expect(",")?;
+        let mut inner = names.clone();
+        let slot = inner.push(name).map_err(|error| start.here(error))?;
+        let body = self.expression(&inner)?;
+        self.expect(")")?;
+        Ok(Expr::Fold(Fold { operator, cases: Cases { name: name.into(), slot, over }, body }.into()))
     }
 
     fn arguments(&mut self, names: &Names) -> Result<Vec<Expr>> {
@@ -318,29 +362,4 @@ impl<'a> Parser<'a> {
         self.at += plain.len();
         plain
     }
-}
-
-/// The expression for a function applied to these arguments.
-fn call(function: &str, mut arguments: Vec<Expr>) -> Result<Expr> {
-    fn exactly<const N: usize>(function: &str, arguments: Vec<Expr>) -> Result<Box<[Expr; N]>> {
-        let refusal = |given: Vec<Expr>| Error::invalid(format!("{function} takes {N} arguments, not {}", given.len()));
-        arguments.try_into().map_err(refusal)
-    }
-    let operator = match function {
-        "C" => return exactly(function, arguments).map(Expr::Binomial),
-        "if" => return exactly(function, arguments).map(Expr::If),
-        "abs" => {
-            let [operand] = *exactly(function, arguments)?;
-            return Ok(Expr::Abs(operand.into()));
-        }
-        "gcd" => Operator::Gcd,
-        "min" => Operator::Min,
-        "max" => Operator::Max,
-        _ => return Err(Error::unknown("function", function, FUNCTIONS)),
-    };
-    if arguments.len() < 2 {
-        return Err(Error::invalid(format!("{function} takes two or more arguments")));
-    }
-    let first = arguments.remove(0);
-    Ok(Expr::Chain(first.into(), arguments.into_iter().map(|operand| (operator, operand)).collect()))
 }

@@ -1,8 +1,9 @@
 //! Nested ranges, as in `n=1..9 k=0..n:2 p=2,3,5`.
 
+use super::names::{Bindings, Names};
 use super::number::Number;
-use super::number::Operator::{Add, FloorDivide, Subtract};
-use super::parser::{Names, Parser};
+use super::number::Operator::{Add, FloorDivide, Multiply, Subtract};
+use super::parser::Parser;
 use super::tree::Expr;
 use crate::arith::MAX_EXACT_BITS;
 use crate::error::{Error, Result, excerpt};
@@ -32,7 +33,15 @@ struct Range {
 #[derive(Debug)]
 enum Item {
     Single(Expr),
-    Span { first: Expr, last: Expr, step: Expr },
+    Span(Span),
+}
+
+/// As in `1..n:2`.
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub first: Expr,
+    pub last: Expr,
+    pub step: Expr,
 }
 
 /// The values that one name takes, once those before it are fixed.
@@ -42,10 +51,10 @@ pub struct Axis {
 }
 
 #[derive(Clone, Debug)]
-struct Progression {
-    first: Number,
-    step: Number,
-    count: u64,
+pub struct Progression<T = Number> {
+    pub first: T,
+    pub step: T,
+    pub count: u64,
 }
 
 /// For each name, its axis under each choice of the names before it, in order.
@@ -53,6 +62,40 @@ struct Progression {
 pub struct Outline(pub Vec<Vec<Axis>>);
 
 impl Axis {
+    pub fn of_values(values: impl Iterator<Item = Number>) -> Self {
+        Self { runs: values.map(Progression::single).collect() }
+    }
+
+    /// The value at an index below its length.
+    pub fn get(&self, mut index: u64) -> Number {
+        for run in &self.runs {
+            if index < run.count {
+                return run.get(index);
+            }
+            index -= run.count;
+        }
+        unreachable!("the index is below the length")
+    }
+
+    /// Its first so many values.
+    pub fn first(&self, mut len: u64) -> Self {
+        let cut = |run: &Progression| {
+            let count = run.count.min(len);
+            len -= count;
+            Progression { count, ..run.clone() }
+        };
+        Self { runs: self.runs.iter().map(cut).collect() }
+    }
+
+    /// `None` unless all its values and steps are small.
+    pub(super) fn small_runs(&self) -> Option<Vec<Progression<i64>>> {
+        let small = |run: &Progression| {
+            run.get(run.count.saturating_sub(1)).small()?;
+            Some(Progression { first: run.first.small()?, step: run.step.small()?, count: run.count })
+        };
+        self.runs.iter().map(small).collect()
+    }
+
     pub fn len(&self) -> u64 {
         self.runs.iter().map(|run| run.count).sum()
     }
@@ -110,25 +153,33 @@ impl Ranges {
     }
 
     /// Puts a cell, as in `n=3 k=2`, in front of an error. Its values are the last of `values`.
-    pub fn at_cell(&self, values: &[Number], error: Error) -> Error {
+    pub fn at_cell(&self, values: &Bindings, error: Error) -> Error {
         place(&self.ranges, values, error)
     }
 
     /// Visits the cells in order. Their values go after those of the outer names, which are in `values`.
-    pub fn for_each(
+    pub fn for_each(&self, values: &mut Bindings, visit: &mut impl FnMut(&mut Bindings) -> Result<()>) -> Result<()> {
+        self.walk(0, self.ranges.len(), values, &mut |_, _, _| Ok(()), visit)
+    }
+
+    /// Visits each axis of the last name, with the values of the names before it.
+    pub fn for_each_row(
         &self,
-        values: &mut Vec<Number>,
-        visit: &mut impl FnMut(&mut Vec<Number>) -> Result<()>,
+        values: &mut Bindings,
+        visit: &mut impl FnMut(&mut Bindings, &Axis) -> Result<()>,
     ) -> Result<()> {
-        self.walk(0, self.ranges.len(), values, &mut |_, _| Ok(()), visit)
+        let last = self.ranges.len() - 1;
+        let mut enter =
+            |level, axis: &Axis, values: &mut Bindings| if level == last { visit(values, axis) } else { Ok(()) };
+        self.walk(0, last, values, &mut enter, &mut |_| Ok(()))
     }
 
     /// Finds how the cells are arranged, without visiting each. `admit` may refuse so many cells and lists.
-    pub fn outline(&self, values: &mut Vec<Number>, admit: impl Fn(u64, u64) -> Result<()>) -> Result<Outline> {
+    pub fn outline(&self, values: &mut Bindings, admit: impl Fn(u64, u64) -> Result<()>) -> Result<Outline> {
         let mut levels = vec![Vec::new(); self.ranges.len()];
         let mut cells = 0;
         let mut lists = 0;
-        let mut enter = |level: usize, axis: &Axis| {
+        let mut enter = |level: usize, axis: &Axis, _: &mut Bindings| {
             let is_innermost = level + 1 == self.ranges.len();
             if is_innermost {
                 cells += axis.len();
@@ -151,15 +202,15 @@ impl Ranges {
         &self,
         level: usize,
         depth: usize,
-        values: &mut Vec<Number>,
-        enter: &mut impl FnMut(usize, &Axis) -> Result<()>,
-        visit: &mut impl FnMut(&mut Vec<Number>) -> Result<()>,
+        values: &mut Bindings,
+        enter: &mut impl FnMut(usize, &Axis, &mut Bindings) -> Result<()>,
+        visit: &mut impl FnMut(&mut Bindings) -> Result<()>,
     ) -> Result<()> {
         let Some(range) = self.ranges.get(level) else { return visit(values) };
         let at_range =
             |error: Error| place(&self.ranges[..level], values, error.at(format_args!("the range of {}", range.name)));
         let axis = range.axis(values).map_err(at_range)?;
-        enter(level, &axis)?;
+        enter(level, &axis, values)?;
         if level >= depth {
             return Ok(());
         }
@@ -180,7 +231,7 @@ fn starts_range(parser: &Parser) -> bool {
 }
 
 /// Puts the names of these ranges, with the last of `values`, in front of an error.
-fn place(ranges: &[Range], values: &[Number], error: Error) -> Error {
+fn place(ranges: &[Range], values: &Bindings, error: Error) -> Error {
     let own = ranges.iter().zip(&values[values.len() - ranges.len()..]);
     let cell: Vec<String> =
         own.map(|(range, value)| format!("{}={}", range.name, excerpt(&value.to_string()))).collect();
@@ -188,7 +239,7 @@ fn place(ranges: &[Range], values: &[Number], error: Error) -> Error {
 }
 
 impl Range {
-    fn axis(&self, values: &[Number]) -> Result<Axis> {
+    fn axis(&self, values: &Bindings) -> Result<Axis> {
         let runs = self.items.iter().map(|item| item.progression(values)).collect::<Result<_>>()?;
         Ok(Axis { runs })
     }
@@ -200,24 +251,36 @@ impl Item {
         if !parser.eat("..") {
             return Ok(Self::Single(first));
         }
-        let last = parser.expression(names)?;
-        let step = if parser.eat(":") { parser.expression(names)? } else { Expr::Constant(Number::ONE) };
-        Ok(Self::Span { first, last, step })
+        Span::parse_rest(first, parser, names).map(Self::Span)
     }
 
-    fn progression(&self, values: &[Number]) -> Result<Progression> {
+    fn progression(&self, values: &Bindings) -> Result<Progression> {
         match self {
-            Self::Single(value) => Ok(Progression { first: short_value(value, values)?, step: Number::ONE, count: 1 }),
-            Self::Span { first, last, step } => Progression::between(
-                short_value(first, values)?,
-                short_value(last, values)?,
-                short_value(step, values)?,
-            ),
+            Self::Single(value) => short_value(value, values).map(Progression::single),
+            Self::Span(span) => span.progression(values),
         }
     }
 }
 
-fn short_value(expr: &Expr, values: &[Number]) -> Result<Number> {
+impl Span {
+    /// Reads what follows the `..`.
+    pub(super) fn parse_rest(first: Expr, parser: &mut Parser, names: &Names) -> Result<Self> {
+        let last = parser.expression(names)?;
+        let step = if parser.eat(":") { parser.expression(names)? } else { Expr::Constant(Number::ONE) };
+        Ok(Self { first, last, step })
+    }
+
+    pub(super) fn axis(&self, values: &Bindings) -> Result<Axis> {
+        Ok(Axis { runs: vec![self.progression(values)?] })
+    }
+
+    fn progression(&self, values: &Bindings) -> Result<Progression> {
+        let value = |part: &Expr| short_value(part, values);
+        Progression::between(value(&self.first)?, value(&self.last)?, value(&self.step)?)
+    }
+}
+
+fn short_value(expr: &Expr, values: &Bindings) -> Result<Number> {
     let value = expr.exact(values)?;
     if value.bits() > MAX_VALUE_BITS {
         return Err(Error::limit(format!("a value has over {MAX_VALUE_BITS} bits")));
@@ -226,6 +289,15 @@ fn short_value(expr: &Expr, values: &[Number]) -> Result<Number> {
 }
 
 impl Progression {
+    fn single(value: Number) -> Self {
+        Self { first: value, step: Number::ONE, count: 1 }
+    }
+
+    fn get(&self, index: u64) -> Number {
+        let offset = self.step.clone().apply(Multiply, index.into(), u64::MAX);
+        offset.and_then(|offset| offset.apply(Add, self.first.clone(), u64::MAX)).expect("its ends are short")
+    }
+
     /// The values from `first` on that do not pass `last`.
     fn between(first: Number, last: Number, step: Number) -> Result<Self> {
         if step == Number::ZERO {
@@ -236,7 +308,7 @@ impl Progression {
         let count = match steps.natural() {
             Some(steps @ ..MAX_CELLS) => steps + 1,
             _ if steps < Number::ZERO => 0,
-            _ => return Err(Error::limit("it has more than 2^32 values, too many for memory")),
+            _ => return Err(Error::limit("it has more than 2^32 values, too many for memory or time")),
         };
         Ok(Self { first, step, count })
     }

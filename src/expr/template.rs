@@ -1,7 +1,7 @@
 //! Text in which `$n` and `$(n-1)` stand for numbers, and `$$` for a dollar sign.
 
-use super::number::Number;
-use super::parser::{Names, Parser};
+use super::names::{Bindings, Names};
+use super::parser::Parser;
 use super::tree::Expr;
 use crate::error::Result;
 use std::fmt::Write;
@@ -33,7 +33,7 @@ impl Template {
         }
     }
 
-    pub fn render(&self, values: &[Number], text: &mut String) -> Result<()> {
+    pub fn render(&self, values: &Bindings, text: &mut String) -> Result<()> {
         for (plain, expr) in &self.pieces {
             write!(text, "{plain}{}", expr.exact(values)?).expect("a string takes any write");
         }

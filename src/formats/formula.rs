@@ -3,16 +3,19 @@
 use super::collect::Collector;
 use super::json::{Object, scalar_text, string};
 use super::target::{Extent, Target};
-use crate::error::{Error, Result, excerpt};
-use crate::expr::{Formula, Names, Number, Ranges};
+use crate::error::{Error, ErrorKind, Result, excerpt};
+use crate::expr::{Arrangement, Bindings, Cells, Deferred, Formula, Found, Names, Ranges, SHORT_BITS, Table};
 use crate::memory::MemoryLimit;
 use crate::ops::given::{OwnRules, Rule};
 use serde_json::value::RawValue;
+use std::sync::Arc;
 
 /// `{"for": RANGES, "formula": EXPRESSION}`.
 pub struct FormulaArray {
     ranges: Ranges,
-    formula: Formula,
+    formula: Arc<Formula>,
+    /// How many of the job's numbers it was compiled with.
+    outer_len: usize,
     /// It mentions none of the job's names, and was compiled without them.
     is_constant: bool,
 }
@@ -26,12 +29,18 @@ impl FormulaArray {
         }
         fields.check_names(["for", "formula"].into_iter())?;
         let compile = |mut names: Names, is_constant| -> Result<_> {
+            let outer_len = names.as_slice().len();
             let ranges = string(fields.require("for")?).and_then(|text| Ranges::parse(&text, &mut names));
             let ranges = ranges.map_err(|error| error.at("for"))?;
             let formula = Formula::parse(&scalar_text(fields.require("formula")?)?, &names);
-            Ok(Some(Self { ranges, formula: formula.map_err(|error| error.at("formula"))?, is_constant }))
+            Ok(Some(Self {
+                ranges,
+                formula: formula.map_err(|error| error.at("formula"))?.into(),
+                outer_len,
+                is_constant,
+            }))
         };
-        if names.as_slice().is_empty() {
+        if names.is_empty() {
             return compile(Names::default(), true);
         }
         let with_names = compile(names.clone(), false)?;
@@ -43,19 +52,43 @@ impl FormulaArray {
     }
 
     /// Those of the job's values that it was compiled with.
-    fn outer_values(&self, values: &[Number]) -> Vec<Number> {
-        if self.is_constant { Vec::new() } else { values.to_vec() }
+    fn outer_values(&self, values: &Bindings) -> Bindings {
+        let mut outer = values.clone();
+        outer.truncate(self.outer_len);
+        outer
+    }
+
+    /// A list whose entries are computed when they are read, if some samples of them are too long to keep.
+    pub(super) fn deferred_if_long(&self, values: &Bindings) -> Result<Option<Table>> {
+        const SAMPLES: u64 = 16;
+        if self.ranges.names().len() != 1 {
+            return Ok(None);
+        }
+        let mut outer = self.outer_values(values);
+        let outline = self.ranges.outline(&mut outer, |_, _| Ok(())).map_err(|error| error.at("for"))?;
+        let axis = outline.0[0][0].clone();
+        let len = axis.len();
+        let is_long = |index: u64| {
+            let value = self.formula.expr.within(&outer.with(axis.get(index)), SHORT_BITS);
+            value.is_err_and(|error| error.kind() == ErrorKind::Limit)
+        };
+        let spread = (0..SAMPLES).map(|sample| sample * len / SAMPLES);
+        if !spread.chain(len.saturating_sub(SAMPLES)..len).filter(|&index| index < len).any(is_long) {
+            return Ok(None);
+        }
+        let list = Deferred { formula: self.formula.clone(), outer, axis };
+        Ok(Some(Table::new(Arrangement::Shape(vec![len as usize]), Cells::Deferred(list))))
     }
 
     /// Its number of entries, or a large number if finding that would be slow.
-    pub(super) fn size(&self, values: &[Number]) -> f64 {
+    pub(super) fn size(&self, values: &Bindings) -> f64 {
         let admit = |_, lists| if lists < 1 << 14 { Ok(()) } else { Err(Error::limit("large")) };
         self.ranges.outline(&mut self.outer_values(values), admit).map_or(1e7, |outline| outline.cells() as f64)
     }
 
     pub(super) fn read(
         &self,
-        values: &[Number],
+        values: &Bindings,
         target: Target,
         memory: MemoryLimit,
         numbers: &mut impl Collector,
@@ -72,18 +105,25 @@ impl FormulaArray {
         let outline = self.ranges.outline(&mut values, admit).map_err(|error| error.at("for"))?;
         let reducing = numbers.modulus().map(|modulus| self.formula.modulo(modulus));
         let mut bytes = target.footprint(outline.cells() as f64);
-        let mut push = |values: &[Number]| match &reducing {
-            Some(evaluator) => evaluator.entry_residue(values).map(|residue| numbers.push_word(false, residue)),
-            None => {
-                let number = self.formula.expr.exact(values)?;
-                bytes += (number.bits() / 64 * 16) as f64;
-                memory.admit(bytes, "the array")?;
-                numbers.push_number(number)
-            }
+        let mut push = |found: Found| {
+            let values = match found {
+                Found::Words(words) => {
+                    words.iter().for_each(|&word| numbers.push_word(word < 0, word.unsigned_abs()));
+                    return Ok(());
+                }
+                Found::Undecided(values) => values,
+            };
+            let outcome = match &reducing {
+                Some(evaluator) => evaluator.entry_residue(values).map(|residue| numbers.push_word(false, residue)),
+                None => self.formula.expr.exact(values).and_then(|number| {
+                    bytes += (number.bits() / 64 * 16) as f64;
+                    memory.admit(bytes, "the array")?;
+                    numbers.push_number(number)
+                }),
+            };
+            outcome.map_err(|error| self.ranges.at_cell(values, error.at("formula")))
         };
-        let mut entry =
-            |values: &mut Vec<Number>| push(values).map_err(|error| self.ranges.at_cell(values, error.at("formula")));
-        self.ranges.for_each(&mut values, &mut entry)?;
+        self.ranges.for_each_row(&mut values, &mut |values, axis| self.formula.expr.along(values, axis, &mut push))?;
         Extent::of_lists(outline.0.iter().map(|axes| axes.iter().map(|axis| axis.len() as usize).collect()).collect())
     }
 }

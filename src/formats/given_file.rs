@@ -6,7 +6,7 @@ use super::json::{Object, string};
 use super::number::parse_size;
 use super::written::Text;
 use crate::error::{Error, Result, excerpt};
-use crate::expr::{Names, Number};
+use crate::expr::{Bindings, Names};
 use std::path::{Path, PathBuf};
 
 /// The members that may stand beside `file`.
@@ -54,7 +54,7 @@ impl<'a> GivenFile<'a> {
     }
 
     /// With these values for the names. Its path is relative to `folder`.
-    pub fn bind(&self, values: &[Number], folder: &Path) -> Result<FileToRead> {
+    pub fn bind(&self, values: &Bindings, folder: &Path) -> Result<FileToRead> {
         let bind_all = |columns: &Vec<GivenColumn>| columns.iter().map(|column| column.bind(values)).collect();
         let columns = self.columns.as_ref().map(bind_all).transpose().map_err(|error: Error| error.at("columns"))?;
         let options = TableOptions { header: self.header, columns };
@@ -66,7 +66,7 @@ impl<'a> GivenFile<'a> {
 }
 
 impl GivenColumn<'_> {
-    fn bind(&self, values: &[Number]) -> Result<Column> {
+    fn bind(&self, values: &Bindings) -> Result<Column> {
         match self {
             Self::Index(index) => Ok(Column::Index(*index)),
             Self::Text(text) => {

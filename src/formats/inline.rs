@@ -99,17 +99,25 @@ impl<'a> EntrySink<'a> for EntryTexts<'a, '_> {
 
 /// Reads an array of up to `max_rank` axes. Its rows may differ in length if the kind allows that.
 pub fn read<'a>(json: &'a str, kind: Kind, max_rank: usize, entries: &mut impl EntrySink<'a>) -> Result<Extent> {
-    if matches!(kind, Kind::Rows | Kind::Weights | Kind::Edges | Kind::FractionRows | Kind::TextsOrRows) {
+    let is_table_of_rows = matches!(kind, Kind::Table { .. }) && max_rank > 1 && first_depth(json) == 2;
+    if is_table_of_rows
+        || matches!(kind, Kind::Rows | Kind::Weights | Kind::Edges | Kind::FractionRows | Kind::TextsOrRows)
+    {
         read_rows(json, entries).map(Extent::Ragged)
     } else {
         read_rectangle(json, max_rank, entries).map(Extent::Shape)
     }
 }
 
+/// How many brackets open before the first entry.
+fn first_depth(json: &str) -> usize {
+    tokens(json).take_while(|token| matches!(token, Token::Open)).count()
+}
+
 /// Returns the shape.
 fn read_rectangle<'a>(json: &'a str, max_rank: usize, entries: &mut impl EntrySink<'a>) -> Result<Vec<usize>> {
     // The first brackets fix the rank, and the first list at each depth fixes its length.
-    let rank = tokens(json).take_while(|token| matches!(token, Token::Open)).count();
+    let rank = first_depth(json);
     if rank > max_rank {
         return Err(Error::invalid(format!("the array has {rank} axes, and at most {max_rank} are possible here")));
     }

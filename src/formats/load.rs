@@ -12,9 +12,9 @@ use super::target::Target;
 use super::written::Text;
 use crate::arith::Modulus;
 use crate::error::{Error, Result, excerpt};
-use crate::expr::Number;
+use crate::expr::Bindings;
 use crate::memory::MemoryLimit;
-use crate::ops::given::{Bound, Expression, GameDescription, HeapGame, MoveLists, Moves};
+use crate::ops::given::{Bound, Expression, GameDescription, HeapGame, MoveLists, Moves, Values};
 use crate::ops::{Argument, Array, Kind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -26,7 +26,7 @@ const PIPE_WEIGHT: f64 = 1e15;
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     /// Of the job's names.
-    pub values: &'a [Number],
+    pub values: &'a Bindings,
     /// The job's. Random entries lie below it unless they have bounds.
     pub modulus: Option<Modulus>,
     /// Entries in the job's ring are reduced as they are read.
@@ -62,7 +62,7 @@ impl From<Loaded> for Opened {
 
 impl GivenField<'_> {
     /// The file that it names in this cell, unless that has been read already.
-    pub fn path(&self, values: &[Number], folder: &Path) -> Option<Result<PathBuf>> {
+    pub fn path(&self, values: &Bindings, folder: &Path) -> Option<Result<PathBuf>> {
         let path = match self.source.of_numbers() {
             Source::File(file) => &file.path,
             Source::MisplacedFile(path, _) => path,
@@ -123,6 +123,7 @@ impl GivenField<'_> {
             | Source::MisplacedFile(..)
             | Source::Scalar(_)
             | Source::Formula(_)
+            | Source::Series(_)
             | Source::Rules(..)
             | Source::Texts(_)
             | Source::Moves(_) => 0.0,
@@ -150,7 +151,8 @@ impl GivenField<'_> {
             Source::Scalar(text) => read_scalar(kind, &text.render(values)?)?,
             Source::MisplacedFile(_, json) if kind.is_string() => read_scalar(kind, &string(json)?)?,
             Source::MisplacedFile(_, json) => read_scalar(kind, json)?,
-            Source::Formula(formula) => Argument::Expression(Expression::compiled(bind(formula, values))),
+            Source::Formula(formula) => Argument::Expression(Expression::of_number(bind(formula, values))),
+            Source::Series(formula) => Argument::Expression(Expression::of_series(bind(formula, values))),
             Source::Rules(rules, _) => Argument::Game(HeapGame(GameDescription::Compiled(bind(rules, values)))),
             Source::Texts(texts) => {
                 Argument::Texts(texts.iter().map(|text| text.render(values)).collect::<Result<_>>()?)
@@ -162,21 +164,34 @@ impl GivenField<'_> {
             Source::Random(random) => {
                 array(Origin::Random(random.bind(values, setting.modulus).map_err(|error| error.at("random"))?))?
             }
+            Source::FormulaArray(formula) if matches!(kind, Kind::Table { .. }) && setting.modulus.is_some() => {
+                match formula.deferred_if_long(values)? {
+                    Some(table) => Argument::Values(Values::of_table(table)),
+                    None => array(Origin::Formula(formula, values))?,
+                }
+            }
             Source::FormulaArray(formula) => array(Origin::Formula(formula, values))?,
             Source::Tokens(tokens) => array(Origin::Tokens(tokens))?,
-            Source::Sparse(sparse) => as_argument(kind, sparse.load(setting, memory)?)?,
+            Source::Sparse(sparse) => {
+                let array = sparse.load(setting, memory)?;
+                if matches!(kind, Kind::Table { .. }) {
+                    Target::of(self.field, None).admit(&[array.len()], memory)?;
+                }
+                as_argument(kind, array)?
+            }
         }))
     }
 }
 
-fn bind<T>(compiled: &Arc<T>, values: &[Number]) -> Bound<T> {
-    Bound { compiled: compiled.clone(), values: values.into() }
+fn bind<T>(compiled: &Arc<T>, values: &Bindings) -> Bound<T> {
+    Bound { compiled: compiled.clone(), values: values.clone() }
 }
 
 pub(super) fn as_argument(kind: Kind, array: Array) -> Result<Argument> {
     Ok(match kind {
         Kind::Edges => Argument::Edges(array.into()),
         Kind::Moves => Argument::Moves(moves_of_rows(array)?),
+        Kind::Table { .. } => Argument::Values(array.into()),
         _ => Argument::Array(array),
     })
 }
@@ -208,7 +223,7 @@ fn moves_of_rows(rows: Array) -> Result<Moves> {
     Ok(Moves(lists.into()))
 }
 
-fn fill_moves(mut lists: MoveLists, parts: &[Text], values: &[Number]) -> Result<Moves> {
+fn fill_moves(mut lists: MoveLists, parts: &[Text], values: &Bindings) -> Result<Moves> {
     let mut parts = parts.iter();
     for state in 0..lists.states() {
         for (part, text) in lists.parts_mut(state).iter_mut().zip(&mut parts) {

@@ -10,7 +10,7 @@ use super::tokens::Tokens;
 use super::written::Text;
 use crate::arith::Modulus;
 use crate::error::Result;
-use crate::expr::Number;
+use crate::expr::Bindings;
 use crate::memory::MemoryLimit;
 use crate::ops::{Array, Extent, Field, Kind, check_rank};
 use dashu_ratio::RBig;
@@ -19,11 +19,11 @@ use dashu_ratio::RBig;
 pub enum Origin<'a> {
     Json(&'a str),
     /// Written out, with names in some entries.
-    Entries(&'a Extent, &'a [Text<'a>], &'a [Number]),
+    Entries(&'a Extent, &'a [Text<'a>], &'a Bindings),
     TextFile(&'a SavedText<'a>),
     NpyFile(InputFile),
     Random(Random),
-    Formula(&'a FormulaArray, &'a [Number]),
+    Formula(&'a FormulaArray, &'a Bindings),
     Tokens(&'a Tokens<'a>),
 }
 
@@ -33,6 +33,7 @@ impl Origin<'_> {
         let target = Target::of(field, modulus);
         match field.kind {
             Kind::Entries { .. } => self.collect(Numbers::rationals(modulus), field.kind, target, memory),
+            Kind::Table { .. } => self.collect(Numbers::rationals(None), field.kind, target, memory),
             Kind::Edges | Kind::Weights => self.collect(Numbers::weights(), field.kind, target, memory),
             Kind::Fractions { .. } | Kind::CountOrFractions | Kind::FractionRows => {
                 self.collect(Vec::<RBig>::new(), field.kind, target, memory)

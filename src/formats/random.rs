@@ -7,7 +7,7 @@ use super::target::Target;
 use super::written::Text;
 use crate::arith::{Modulus, Residues, SplitMix64, residue};
 use crate::error::{Error, Result};
-use crate::expr::{Names, Number};
+use crate::expr::{Bindings, Names};
 use crate::ops::Storage;
 use dashu_int::IBig;
 
@@ -50,7 +50,7 @@ impl<'a> RandomTexts<'a> {
     }
 
     /// With these values for the names. Without bounds, the entries are residues of the job's modulus.
-    pub fn bind(&self, values: &[Number], job_modulus: Option<Modulus>) -> Result<Random> {
+    pub fn bind(&self, values: &Bindings, job_modulus: Option<Modulus>) -> Result<Random> {
         let size = |name: &str, text: &Text| parse_size(&text.render(values)?).map_err(|error| error.at(name));
         let bound = |name: &str, text: &Option<Text>| match text {
             Some(text) => parse_integer(&text.render(values)?).map(Some).map_err(|error| error.at(name)),

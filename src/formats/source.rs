@@ -15,6 +15,7 @@ use super::tokens::Tokens;
 use super::written::{Text, Written};
 use crate::arith::Modulus;
 use crate::error::{Error, Result};
+use crate::expr::series::SeriesFormula;
 use crate::expr::{Formula, Names};
 use crate::memory::MemoryLimit;
 use crate::ops::given::{MoveLists, OwnRules};
@@ -43,6 +44,7 @@ pub enum Source<'a> {
     Modulus(Modulus),
     Scalar(Text<'a>),
     Formula(Arc<Formula>),
+    Series(Arc<SeriesFormula>),
     /// With the file that they came from.
     Rules(Arc<OwnRules>, Option<Arc<Path>>),
     /// An array, strings or moves, written out in JSON with no names in it.
@@ -110,6 +112,7 @@ impl<'a> Source<'a> {
         let names = || scope.names.map_or_else(|| Cow::Owned(Names::default()), Cow::Borrowed);
         Ok(Some(match (kind, written) {
             (Kind::Formula, _) => Self::Formula(Formula::parse(&written.scalar()?, &names())?.into()),
+            (Kind::Series, _) => Self::Series(SeriesFormula::parse(&written.scalar()?, &names())?.into()),
             (Kind::Game, _) if let Some(path) = file_of(written) => {
                 let path = resolve(scope.folder, &path);
                 let text = InputFile::open(&path, scope.log)?.read_text(RULES_MEMORY)?;
@@ -219,7 +222,7 @@ impl<'a> Source<'a> {
             Self::Random(random) => random.is_constant(),
             Self::FormulaArray(array) => array.is_constant(),
             Self::Sparse(sparse) => sparse.is_constant(),
-            Self::Formula(_) | Self::Rules(..) | Self::Entries(_) => false,
+            Self::Formula(_) | Self::Series(_) | Self::Rules(..) | Self::Entries(_) => false,
         }
     }
 

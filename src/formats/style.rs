@@ -31,6 +31,7 @@ impl Style {
             (Value::Fraction(fraction), Some(decimals)) => self.padded(&rounded(fraction, decimals)),
             (Value::Exact(integer), None) => self.padded(&integer.to_string()),
             (Value::Natural(word) | Value::Residue(_, word), _) => self.padded(&word.to_string()),
+            (Value::Negative(count), _) => self.padded(&count.to_string()),
             (Value::Text(text), _) => Value::Text(self.renamed(text)),
             (unchanged @ (Value::Null | Value::Fraction(_)), _) => unchanged,
             (Value::Object(members), _) => {

@@ -25,12 +25,14 @@ impl Target {
         let (min_rank, max_rank) = match field.kind {
             Kind::Entries { min_rank, max_rank } => (min_rank, max_rank),
             Kind::Fractions { rank } => (rank, rank),
+            Kind::Table { max_rank } => (1, max_rank),
             Kind::Naturals | Kind::CountOrFractions => (1, 1),
             _ => (2, 2),
         };
         let entry_bytes = match (field.kind, modulus) {
             (Kind::Entries { .. }, Some(modulus)) => modulus.word_bytes(),
             (Kind::Fractions { .. } | Kind::CountOrFractions | Kind::FractionRows, _) => size_of::<RBig>(),
+            (Kind::Table { .. }, _) => size_of::<u64>(),
             _ => size_of::<IBig>(),
         };
         let takes_sparse = matches!(field.kind, Kind::Entries { .. } | Kind::Weights | Kind::Fractions { .. });

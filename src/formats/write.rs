@@ -43,6 +43,7 @@ pub fn write_json<W: Write>(out: &mut W, value: &Value) -> Result<()> {
     match value {
         Value::Null => out.write_all(b"null"),
         Value::Natural(natural) => write_word(out, *natural, *natural > LARGEST_BARE),
+        Value::Negative(count) => write!(out, "{count}"),
         Value::Residue(modulus, residue) => write_word(out, *residue, modulus.get() > LARGEST_BARE),
         Value::Exact(integer) => write!(out, "\"{integer}\""),
         Value::Fraction(fraction) => write!(out, "\"{fraction}\""),

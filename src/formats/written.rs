@@ -2,7 +2,7 @@
 
 use super::json::{scalar_text, string};
 use crate::error::Result;
-use crate::expr::{Names, Number, Template};
+use crate::expr::{Bindings, Names, Template};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -71,7 +71,7 @@ impl<'a> Text<'a> {
     }
 
     /// The text, with these values for the names.
-    pub fn render(&self, values: &[Number]) -> Result<Cow<'_, str>> {
+    pub fn render(&self, values: &Bindings) -> Result<Cow<'_, str>> {
         match self {
             Self::Plain(text) => Ok(Cow::Borrowed(text)),
             Self::Template(template) => {

@@ -1,4 +1,4 @@
-//! Triangular systems and subset sums on the device, in place.
+//! Triangular systems and subset sums on the device, in place; and tables of reciprocals.
 
 use super::driver::Storage;
 use super::kernels::{GpuKernel, Spent};
@@ -10,6 +10,7 @@ use super::{Capacity, Gpu, LANES, Load, OVERLAPPED_BYTES, Recording};
 use crate::arith::{Modulus, Residues};
 use crate::error::Result;
 use crate::kernel::{Solve, SubsetTransform};
+use std::ops::Range;
 
 /// As in `linear/solve_panel.wgsl` and `linear/subsets.wgsl`.
 const WIDTH: usize = 32;
@@ -80,6 +81,26 @@ impl LinearBatch {
         }
         Ok(())
     }
+}
+
+/// The inverses of these numbers, which are all units.
+pub fn reciprocals(recording: &mut Recording, modulus: Modulus, numbers: Range<usize>) -> Result<Storage> {
+    /// As in `linear/reciprocals.wgsl`.
+    const RUN: usize = 16;
+    let batch = LinearBatch {
+        moduli: vec![modulus],
+        descriptors: recording.upload(&RingDescriptor::list([modulus].into_iter()))?,
+        values: recording.allocate(numbers.len() * modulus.word_bytes())?,
+        lower: recording.allocate(0)?,
+    };
+    let params = Params {
+        each: numbers.len().div_ceil(RUN) as u32,
+        size: 0,
+        count: numbers.len() as u32,
+        first: numbers.start as u32,
+    };
+    batch.dispatch(recording, Shader::RECIPROCALS, 2 * RUN + 64, params)?;
+    Ok(batch.values)
 }
 
 impl GpuKernel for Solve {

@@ -68,6 +68,7 @@ shaders! {
         after "common/plain_request", "product/rows_2", "product/roomy", "product/unpacked", "product/carries";
 
     SOLVE_PANEL for BOTH = "linear/solve_panel" after "common/plain_request", "linear/shared";
+    RECIPROCALS for BOTH = "linear/reciprocals" after "common/plain_request", "linear/shared";
     SUBSETS for BOTH = "linear/subsets" after "common/plain_request", "linear/shared";
 
     FORWARD_FROM_INPUT for BOTH = "ntt/pass" as "from the input"

@@ -2,7 +2,8 @@
 
 use super::{Cell, SparseLu, SparseMethod, SparseStack};
 use super::{
-    Convolve, Grid, Grundy, Hessenberg, Lu, MatrixProduct, Move, Request, Rules, Shift, Solve, SubsetTransform,
+    Convolve, Grid, Grundy, Hessenberg, Lu, MatrixProduct, Move, Newton, Request, Rules, SeriesTask, Shift, Solve,
+    SubsetTransform,
 };
 use crate::arith::{Modulus, PrimePower, Residues, SplitMix64, factorize};
 use crate::sparse::{Costs, Ordering, Pattern, Plan, Thresholds};
@@ -58,6 +59,17 @@ pub fn matrix_product(m: u64, rows: usize, depth: usize, cols: usize) -> Request
 pub fn shift(m: u64, rows: usize, len: usize, transposed: bool) -> Request {
     let modulus = Modulus::new(m);
     Shift { modulus, values: arbitrary_residues(modulus, rows * len, 3), len, by: m - 1, transposed }.into()
+}
+
+/// The inverse of a series, a quotient, and an exponential. All numbers below `len` must be units.
+pub fn series(m: u64, len: usize) -> [Request; 3] {
+    let modulus = Modulus::new(m);
+    let dividend = arbitrary_residues(modulus, len, 7);
+    [SeriesTask::Inverse, SeriesTask::Quotient(dividend), SeriesTask::Exponential].map(|task| {
+        let mut negated = arbitrary_residues(modulus, len, 8);
+        negated.set(0, 2);
+        Newton { modulus, len, negated, task }.into()
+    })
 }
 
 /// The echelon form of a matrix modulo a prime, in which every fifth column is 0.

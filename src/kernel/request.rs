@@ -56,7 +56,20 @@ macro_rules! kernels {
     };
 }
 
-kernels!(MatrixProduct, Lu, Solve, Hessenberg, SparseLu, SparseStack, Convolve, Shift, SubsetTransform, Grundy, Grid);
+kernels!(
+    MatrixProduct,
+    Lu,
+    Solve,
+    Hessenberg,
+    SparseLu,
+    SparseStack,
+    Convolve,
+    Shift,
+    Newton,
+    SubsetTransform,
+    Grundy,
+    Grid
+);
 
 /// What any request costs by the model, beside its kernel's work.
 const OVERHEAD_NANOSECONDS: f64 = 100.0;

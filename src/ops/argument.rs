@@ -1,7 +1,7 @@
 //! Field values on their way from a front end, which knows operations only by their definitions, into the structs.
 
 use super::array::{Array, Storage};
-use super::given::{Edges, Expression, HeapGame, Moves, Texts};
+use super::given::{Edges, Expression, HeapGame, Moves, Texts, Values};
 use crate::arith::{Modulus, have_residues};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
@@ -18,6 +18,7 @@ pub enum Argument {
     Text(String),
     Texts(Texts),
     Array(Array),
+    Values(Values),
     Edges(Edges),
     Moves(Moves),
     Expression(Expression),
@@ -29,6 +30,7 @@ impl Argument {
     pub fn bytes(&self) -> usize {
         match self {
             Self::Array(array) => array.bytes(),
+            Self::Values(values) => values.bytes(),
             Self::Edges(edges) => edges.bytes(),
             Self::Moves(moves) => moves.bytes(),
             Self::Texts(texts) => texts.bytes(),
@@ -82,6 +84,7 @@ one_variant! {
     Text => String,
     Texts => Texts: |texts: &Texts| texts.0.iter().map(|text| size_of::<String>() + text.len().max(16)).sum(),
     Array => Array: |array: &Array| array.storage.bytes(),
+    Values => Values: Values::table_bytes,
     Edges => Edges: |edges: &Edges| edges.rows.storage.bytes(),
     Moves => Moves: |moves: &Moves| moves.0.bytes(),
     Expression => Expression,

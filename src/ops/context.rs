@@ -122,6 +122,11 @@ impl Context {
         self.picked.as_deref().is_none_or(|picked| picked == key)
     }
 
+    /// For another operation within this one, of whose answer only one member is wanted.
+    pub fn picking(&self, key: &str) -> Self {
+        Self { picked: Some(key.into()), makes_tree: false, ..self.clone() }
+    }
+
     /// A member of the job's answer. One that is not wanted is not computed, and `pick` drops what stands in for it.
     pub fn member<T: Default>(&self, key: &str, compute: impl FnOnce() -> Result<T>) -> Result<T> {
         if self.wants(key) { compute() } else { Ok(T::default()) }

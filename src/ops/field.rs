@@ -49,6 +49,12 @@ pub enum Kind {
     /// A game's name, or a list of rules.
     Game,
     Formula,
+    /// The formula of a power series.
+    Series,
+    /// An array with up to so many axes, which stays exact under any modulus.
+    Table {
+        max_rank: usize,
+    },
     /// A rectangular array with a number of axes in this range, reduced by the modulus if there is one.
     Entries {
         min_rank: usize,
@@ -141,6 +147,7 @@ impl Kind {
                 | Self::Text
                 | Self::Game
                 | Self::Formula
+                | Self::Series
         )
     }
 }

@@ -23,9 +23,11 @@ mod input;
 pub mod linear;
 mod named_graph;
 pub mod polynomial;
+pub mod recurrences;
 mod ring;
 mod scalar;
 pub mod sequences;
+pub mod series;
 mod sparse;
 mod sparse_input;
 mod sparse_storage;
@@ -63,6 +65,11 @@ pub const OPERATIONS: &[&Definition] = &[
     &sequences::Binomial::DEFINITION,
     &sequences::TaylorShift::DEFINITION,
     &sequences::Convolve::DEFINITION,
+    &series::Series::DEFINITION,
+    &recurrences::Recurrence::DEFINITION,
+    &recurrences::Guess::DEFINITION,
+    &series::Interpolate::DEFINITION,
+    &series::Evaluate::DEFINITION,
     &eval::Eval::DEFINITION,
     &expectation::MinMax::DEFINITION,
     &expectation::Collect::DEFINITION,

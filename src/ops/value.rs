@@ -11,6 +11,8 @@ pub enum Value {
     Null,
     /// An index, a length or a Grundy value.
     Natural(u64),
+    /// A count that has come out below 0.
+    Negative(i64),
     Residue(Modulus, u64),
     Exact(IBig),
     /// Not an integer.
@@ -36,7 +38,7 @@ impl Value {
         let list = LIST_BYTES as usize;
         let item = size_of::<Self>();
         match self {
-            Self::Null | Self::Natural(_) | Self::Residue(..) => item,
+            Self::Null | Self::Natural(_) | Self::Negative(_) | Self::Residue(..) => item,
             Self::Exact(integer) => item + digits_of([integer]) as usize,
             Self::Fraction(fraction) => item + digits_of(parts(fraction)) as usize,
             Self::Text(text) => item + text.capacity(),

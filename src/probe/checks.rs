@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::gpu::{Capacity, Gpu, Host};
 use crate::kernel::examples::{
     board, dense_matrices, dense_start, echelon, game, hessenberg, matrices, matrix_product, octal, part_of_product,
-    permuted, product, shift, sparse_start, subset_sums, sweep, triangular_system,
+    permuted, product, series, shift, sparse_start, subset_sums, sweep, triangular_system,
 };
 use crate::kernel::{Convolve, Processor, Request, Rules, certificate};
 
@@ -59,6 +59,9 @@ fn determinants(m: u64, order: usize) -> Vec<Case> {
 
 fn other_residue_kernels(m: u64, len: usize) -> Vec<Case> {
     let shifted = |transposed| format!("shift: {len} terms mod {m}{}", if transposed { ", transposed" } else { "" });
+    let series_case = |task: &str, index: usize| {
+        Case::new(format!("series {task}: {len} terms mod {m}"), move || Vec::from(series(m, len)).swap_remove(index))
+    };
     vec![
         Case::new(format!("convolve: short rows mod {m}"), move || product(m, 50, 33, 32)),
         Case::new(format!("convolve: {len} terms mod {m}"), move || product(m, 1, len, len / 3)),
@@ -69,6 +72,9 @@ fn other_residue_kernels(m: u64, len: usize) -> Vec<Case> {
         Case::new(format!("shift: short rows mod {m}"), move || shift(m, 300, 20, false)),
         Case::new(shifted(false), move || shift(m, 1, len, false)),
         Case::new(shifted(true), move || shift(m, 1, len, true)),
+        series_case("inverse", 0),
+        series_case("quotient", 1),
+        series_case("exponential", 2),
         Case::new(format!("solve: order 70 mod {m}"), move || triangular_system(m, 70, 300)),
         Case::new(format!("subset sums mod {m}"), move || subset_sums(m, len.ilog2())),
     ]

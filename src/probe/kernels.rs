@@ -4,8 +4,8 @@ use super::report::{Finding, Kernel};
 use super::{NARROW, Probe, WIDE};
 use crate::error::Result;
 use crate::kernel::examples::{
-    board, dense_matrices, dense_start, game, matrix_product, octal, permuted, product, shift, subset_sums, sweep,
-    triangular_system,
+    board, dense_matrices, dense_start, game, matrix_product, octal, permuted, product, series, shift, subset_sums,
+    sweep, triangular_system,
 };
 use crate::kernel::{Processor, Request};
 
@@ -51,6 +51,7 @@ fn all_work(probe: &Probe) -> Vec<Work> {
         work(format!("{count} dets of order 16"), move || vec![dense_matrices(NARROW, 16, count)]),
         work(format!("{} dets of order 64", count / 50), move || vec![dense_matrices(NARROW, 64, count / 50)]),
         work(format!("product of 2^{bits} mod 10^9+7"), move || vec![product(1_000_000_007, 1, 1 << bits, 1 << bits)]),
+        work(format!("exponential of 2^{}", bits - 2), move || Vec::from(series(NARROW, 1 << (bits - 2))).split_off(2)),
         work(format!("permuted det of order {}", side + 1), move || vec![permuted(NARROW, side + 1)]),
         work(format!("{heaps} heaps from 8192 of {} games", 8usize.pow(digits)), move || {
             sweep(digits, dense_start(8192), 8192 + heaps)

@@ -2,7 +2,8 @@
 
 use crate::arith::{Modulus, Residues};
 use crate::kernel::{
-    Convolve, Determinants, Factors, Grid, Grundy, Lu, MatrixProduct, Request, Response, Shift, Solve, SubsetTransform,
+    Convolve, Determinants, Factors, Grid, Grundy, Lu, MatrixProduct, Newton, Request, Response, SeriesTask, Shift,
+    Solve, SubsetTransform,
 };
 
 pub fn respond(request: &Request) -> Response {
@@ -10,6 +11,7 @@ pub fn respond(request: &Request) -> Response {
         Request::MatrixProduct(request) => Response::Rows(matrix_product(request)),
         Request::Lu(request) => Response::Determinants(elimination(request)),
         Request::Convolve(request) => Response::Rows(convolve(request)),
+        Request::Newton(request) => Response::Rows(series(request)),
         Request::Shift(request) => Response::Rows(shift(request)),
         Request::Grundy(request) => Response::Table(grundy(request).split_off(request.known.len()).into()),
         Request::Solve(request) => Response::Rows(solve(request)),
@@ -139,6 +141,26 @@ fn solve(request: &Solve) -> Residues {
         }
     }
     Residues::collect(request.modulus, x)
+}
+
+/// Solves for one coefficient after another.
+fn series(request: &Newton) -> Residues {
+    let modulus = request.modulus;
+    let m = modulus.get();
+    let given = |degree: usize| if degree < request.negated.len() { (m - request.negated.get(degree)) % m } else { 0 };
+    let over = |dividend: u64, divisor: u64| mul_add(dividend, modulus.inverse(divisor).unwrap(), 0, m);
+    let mut terms: Vec<u64> = Vec::new();
+    for n in 0..request.len {
+        let product_at = |degree: usize| (0..n).fold(0, |sum, i| mul_add(terms[i], given(degree - i), sum, m));
+        let quotient = |dividend: u64| over(mul_add(product_at(n), m - 1, dividend, m), given(0));
+        terms.push(match &request.task {
+            SeriesTask::Inverse => quotient((n == 0).into()),
+            SeriesTask::Quotient(dividend) => quotient(dividend.get(n)),
+            SeriesTask::Exponential if n == 0 => 1,
+            SeriesTask::Exponential => over(product_at(n - 1), n as u64),
+        });
+    }
+    Residues::collect(modulus, terms)
 }
 
 fn subset_sums(request: &SubsetTransform) -> Residues {

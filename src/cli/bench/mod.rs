@@ -10,9 +10,10 @@ use crate::batch::{Instance, Job, Lines};
 use crate::disk::{check_writable, refuse_input, write_atomically};
 use crate::engine::{Meta, Setup, cpu_name, host};
 use crate::error::{Error, Result};
-use crate::expr::Number;
+use crate::expr::{Bindings, Number};
 use crate::gpu::{Adapter, Gpu};
 use crate::kernel::UNITS;
+use crate::memory::MemoryLimit;
 use crate::ops::Value;
 use crate::{Backend, Engine, Options};
 use clap::{Arg, ArgMatches, Command, value_parser};
@@ -66,7 +67,7 @@ struct Bench {
 /// One row's job.
 struct Cell {
     series: String,
-    values: Vec<Number>,
+    values: Bindings,
     /// The name and the value of the last range.
     size: Option<(String, Number)>,
 }
@@ -163,7 +164,7 @@ fn holds_card_suite(adapter: &Adapter, options: &Options) -> bool {
         && options.memory.unwrap_or(host_bytes) >= 2 * CARD_SUITE_BYTES
 }
 
-fn cells(id: &str, job: &Job) -> Result<Vec<Cell>> {
+fn cells(id: &str, job: &Job, memory: MemoryLimit) -> Result<Vec<Cell>> {
     let admit = |cells, _| {
         if cells <= MAX_ROWS_OF_A_JOB {
             Ok(())
@@ -171,10 +172,11 @@ fn cells(id: &str, job: &Job) -> Result<Vec<Cell>> {
             Err(Error::limit(format!("for: more than {MAX_ROWS_OF_A_JOB} sizes")))
         }
     };
-    job.ranges.outline(&mut Vec::new(), admit)?;
+    let mut values = Instance::new(job).outer_values(memory)?;
+    job.ranges.outline(&mut values, admit)?;
     let mut cells = Vec::new();
-    job.ranges.for_each(&mut Vec::new(), &mut |values| {
-        let mut named: Vec<(String, Number)> = job.ranges.names().map(String::from).zip(values.clone()).collect();
+    job.ranges.for_each(&mut values, &mut |values| {
+        let mut named: Vec<(String, Number)> = job.ranges.names().map(String::from).zip(values.to_vec()).collect();
         let size = named.pop();
         let series = named.iter().fold(id.to_owned(), |series, (name, value)| format!("{series} {name}={value}"));
         cells.push(Cell { series, values: values.clone(), size });
@@ -187,7 +189,7 @@ impl Bench {
     /// Times each cell of the job. With `may_sit_out`, the GPU leaves out those after the first that is slow.
     fn add_rows(&mut self, id: &str, job: &Job, may_sit_out: bool, rows: &mut Vec<Row>) -> Result<()> {
         let mut uses_gpu = true;
-        for cell in cells(id, job)? {
+        for cell in cells(id, job, self.cpu.memory())? {
             let row = self.row(job, &cell, uses_gpu).map_err(|error| job.ranges.at_cell(&cell.values, error))?;
             if may_sit_out && row.gpu.as_ref().is_some_and(|gpu| gpu.times.median_seconds >= SOFTWARE_SECONDS) {
                 uses_gpu = false;
@@ -245,7 +247,7 @@ struct Runs {
 }
 
 impl Runs {
-    fn new(engine: &mut Engine, instance: Instance, values: &[Number], [warmup, repeat]: [u32; 2]) -> Result<Self> {
+    fn new(engine: &mut Engine, instance: Instance, values: &Bindings, [warmup, repeat]: [u32; 2]) -> Result<Self> {
         let (value, first) = engine.run_cell(instance, values)?;
         let mut runs =
             Self { value, is_steady: true, seconds: vec![first.computing.as_secs_f64()], last: first.clone(), first };

@@ -1,7 +1,8 @@
-//! Polynomial products and shifts.
+//! Polynomial products, shifts, and the steps of Newton's method.
 
 mod butterflies;
 mod multiplier;
+mod newton;
 mod scaling;
 mod transform;
 mod twiddles;
@@ -18,13 +19,10 @@ use scaling::{Scaling, Vectorized};
 
 impl CpuKernel for Convolve {
     fn compute<S: Simd>(&self, simd: S, resources: Resources) -> Residues {
-        fn copy<W: Word>(words: &[W]) -> impl Fn(usize, &mut [W]) + Sync {
-            |first, piece| piece.copy_from_slice(&words[first..][..piece.len()])
-        }
         map_words!(&self.b, b => {
             let multiplier = Multiplier::new(simd, resources.twiddles, self.modulus, self.a_len, b.len(), copy(b));
             map_rows(&multiplier, self.a.words(), self.a_len, self.wanted.len(), |product, row, out| {
-                multiplier.multiply(product, copy(row));
+                multiplier.multiply(product, row.len(), copy(row));
                 for_pieces(out, |first, piece| multiplier.read(product, self.wanted.start + first, piece));
             })
         })
@@ -42,6 +40,11 @@ impl CpuKernel for Shift {
             Residues::Wide(shift_by_factorials(simd, twiddles, self.modulus, self))
         }
     }
+}
+
+/// The source of a polynomial that is stored.
+fn copy<W: Word>(words: &[W]) -> impl Fn(usize, &mut [W]) + Sync {
+    |first, piece| piece.copy_from_slice(&words[first..][..piece.len()])
 }
 
 /// The factorials below the length must be units, and the modulus odd. A request for longer rows promises both.
@@ -122,7 +125,7 @@ fn shift_by_factorials<S: Simd, A: Scaling>(
         }
     };
     map_rows(&multiplier, request.values.words(), len, len, |product, row, out| {
-        multiplier.multiply(product, |first: usize, piece: &mut [A::Word]| {
+        multiplier.multiply(product, len, |first: usize, piece: &mut [A::Word]| {
             let first = mirrored(first, piece);
             piece.copy_from_slice(&row[first..][..piece.len()]);
             scaling.multiply(piece, &before[first..]);

@@ -22,7 +22,6 @@ pub struct Multiplier<S> {
     modulus: Modulus,
     /// The modulus is itself the only transform prime.
     direct: bool,
-    row_len: usize,
     /// Vectors in a transform.
     size: usize,
     /// How many of those vectors a product needs.
@@ -58,32 +57,52 @@ impl<S: Simd> Multiplier<S> {
         let primes = TransformPrimes::new(modulus, row_len, fixed_len);
         let vectors = (row_len + fixed_len - 1).div_ceil(S::LANES);
         let size = vectors.next_power_of_two();
+        let mut multiplier = Self::with_room(simd, cache, modulus, primes, size * S::LANES);
         // Truncating more finely would only add short passes.
-        let needed = vectors.next_multiple_of((size / 128).max(4)).min(size);
+        multiplier.needed = vectors.next_multiple_of((size / 128).max(4)).min(size);
+        multiplier.transform_fixed(fixed_len, fixed);
+        multiplier
+    }
+
+    /// It has no polynomial yet, and room for transforms up to this length: a power of two, and whole vectors.
+    pub fn with_room(simd: S, cache: &TwiddleCache, modulus: Modulus, primes: TransformPrimes, len: usize) -> Self {
+        let size = len / S::LANES;
         let plane = |(index, place_value): (usize, u64)| {
-            let prime = Modulus::new(primes.as_slice()[index].into());
-            let field = Narrow::new(simd, prime);
-            let twiddles = cache.get(field.m, size);
-            let scale = prime.mul(prime.inverse(prime.reduce(size as u64)).expect("the prime is odd"), 1 << 32);
-            let mut spectrum = Buffer::scratch(size * S::LANES);
-            let filled = load(field, &mut spectrum, fixed_len, &fixed, Some(field.factor(scale)));
-            let leaves = bytemuck::cast_slice_mut(&mut spectrum);
-            Butterflies::new(field, &twiddles).transform(leaves, filled, needed, Goal::Spectrum);
+            let field = Narrow::new(simd, Modulus::new(primes.as_slice()[index].into()));
             let inverses = primes.inverses_modulo(index).map(|inverse| field.factor(inverse)).collect();
-            Plane { field, twiddles, spectrum, inverses, place_value }
+            Plane { field, twiddles: cache.get(field.m, size), spectrum: Buffer::scratch(len), inverses, place_value }
         };
         let planes = primes.place_values(modulus).enumerate().map(plane).collect();
-        Self { simd, modulus, direct: matches!(primes, TransformPrimes::Direct(_)), row_len, size, needed, planes }
+        Self { simd, modulus, direct: matches!(primes, TransformPrimes::Direct(_)), size, needed: size, planes }
+    }
+
+    /// From now on it multiplies by this polynomial, modulo x^`period` - 1.
+    pub fn set_cyclic<W: Word>(&mut self, period: usize, fixed_len: usize, fixed: impl Source<W>) {
+        self.size = period / S::LANES;
+        self.needed = self.size;
+        self.transform_fixed(fixed_len, fixed);
+    }
+
+    fn transform_fixed<W: Word>(&mut self, len: usize, fixed: impl Source<W>) {
+        for Plane { field, twiddles, spectrum, .. } in &mut self.planes {
+            // The size is a power of two, so this is 2^32 over it.
+            let scale = ((1 << 32) / self.size as u64) % u64::from(field.m);
+            let words = &mut spectrum[..self.size * S::LANES];
+            let filled = load(*field, words, len, &fixed, Some(field.factor(scale)));
+            let leaves = bytemuck::cast_slice_mut(words);
+            Butterflies::new(*field, twiddles).transform(leaves, filled, self.needed, Goal::Spectrum);
+        }
     }
 
     /// Room for one product at a time.
     pub fn workspace(&self) -> Workspace {
-        Workspace { by_prime: self.planes.iter().map(|_| Buffer::scratch(self.size * S::LANES)).collect() }
+        Workspace { by_prime: self.planes.iter().map(|plane| Buffer::scratch(plane.spectrum.len())).collect() }
     }
 
-    pub fn multiply<W: Word>(&self, product: &mut Workspace, row: impl Source<W>) {
+    pub fn multiply<W: Word>(&self, product: &mut Workspace, row_len: usize, row: impl Source<W>) {
         for (plane, words) in self.planes.iter().zip(&mut product.by_prime) {
-            let filled = load(plane.field, words, self.row_len, &row, None);
+            let words = &mut words[..self.size * S::LANES];
+            let filled = load(plane.field, words, row_len, &row, None);
             let goal = Goal::Product(bytemuck::cast_slice(&plane.spectrum));
             let butterflies = Butterflies::new(plane.field, &plane.twiddles);
             butterflies.transform(bytemuck::cast_slice_mut(words), filled, self.needed, goal);

@@ -1,7 +1,8 @@
 //! Parses a layout, and checks it against the fields of its operation.
 
 use crate::error::{Error, Result, excerpt};
-use crate::expr::{Expr, Names, Parser};
+use crate::expr::{Expr, Names, Parser, Table};
+use crate::formats::named_array::LET;
 use crate::ops::{Condition, Definition, Field, Kind};
 
 pub struct Layout {
@@ -12,6 +13,32 @@ pub struct Layout {
     fields: Vec<&'static Field>,
     /// The slots of the names that fill no field.
     sizes: Vec<usize>,
+    /// The names of the arrays that fill no field, by slot.
+    arrays: Vec<String>,
+    operation: &'static Definition,
+}
+
+/// What an array of the input is for.
+pub(super) enum Use {
+    Field(&'static Field),
+    /// The job's expressions, which know it by this name and slot.
+    Named(String, usize),
+}
+
+impl Use {
+    pub(super) fn name(&self) -> &str {
+        match self {
+            Self::Field(field) => field.name,
+            Self::Named(name, _) => name,
+        }
+    }
+
+    pub(super) fn field(&self) -> &'static Field {
+        match self {
+            Self::Field(field) => field,
+            Self::Named(..) => &LET,
+        }
+    }
 }
 
 pub(super) enum Item {
@@ -20,18 +47,25 @@ pub(super) enum Item {
     /// The tokens 0, 1, .. stand for these words.
     Word { field: &'static Field, words: Vec<String> },
     /// Arrays whose entries take turns; `None` is skipped. With `digits`, each row is one token.
-    Arrays { fields: Vec<Option<&'static Field>>, sizes: Vec<Expr>, digits: bool },
+    Arrays { uses: Vec<Option<Use>>, sizes: Vec<Expr>, digits: bool },
     /// A matrix's rows and columns, and then the number of its triples.
-    Sparse { field: &'static Field, sizes: Vec<Expr> },
+    Sparse { used: Use, sizes: Vec<Expr> },
     /// With no count, it goes on to the end of the input.
     Repeat { body: Vec<Item>, count: Option<Expr> },
 }
 
 impl Layout {
     pub fn parse(text: &str, operation: &'static Definition) -> Result<Self> {
-        let mut layout = Self { items: Vec::new(), names: Names::default(), fields: Vec::new(), sizes: Vec::new() };
+        let mut layout = Self {
+            items: Vec::new(),
+            names: Names::default(),
+            fields: Vec::new(),
+            sizes: Vec::new(),
+            arrays: Vec::new(),
+            operation,
+        };
         let mut parser = Parser::new(text)?;
-        layout.items = layout.sequence(&mut parser, operation)?;
+        layout.items = layout.sequence(&mut parser)?;
         if parser.at_end() { Ok(layout) } else { Err(parser.expected("a name")) }
     }
 
@@ -44,10 +78,20 @@ impl Layout {
         self.items.iter().any(|item| matches!(item, Item::Repeat { .. }))
     }
 
+    /// Refuses an array that no expression has read so far. Its name may be a misspelt field.
+    pub fn check_arrays_are_used(&self) -> Result<()> {
+        let Some((_, name)) = self.arrays.iter().enumerate().find(|&(slot, _)| !self.names.is_array_used(slot)) else {
+            return Ok(());
+        };
+        let error = Error::unknown("field", name, self.operation.fields.iter().map(|field| field.name));
+        Err(error.at(format_args!("no expression uses `{}`", excerpt(name))))
+    }
+
     /// Once the flags have been compiled too, refuses a layout that reads a number and then ignores it.
     ///
     /// `flag` gives the text of a field's flag.
     pub fn check_all_is_used<'a>(&self, flag: impl Fn(&str) -> Option<&'a str>) -> Result<()> {
+        self.check_arrays_are_used()?;
         if let Some(&slot) = self.sizes.iter().find(|&&slot| !self.names.is_used(slot)) {
             let name = &self.names.as_slice()[slot];
             return Err(Error::invalid(format!(
@@ -75,15 +119,15 @@ impl Layout {
         Ok(())
     }
 
-    fn sequence(&mut self, parser: &mut Parser, operation: &'static Definition) -> Result<Vec<Item>> {
+    fn sequence(&mut self, parser: &mut Parser) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         // The flags see a repeat's names, and what follows it in the input does not.
         let mut with_repeat = None;
         while items.is_empty() || !parser.at_end() && !parser.sees("}") {
             let start = parser.clone();
             let before = self.names.clone();
-            let item = self.item(parser, operation)?;
-            let is_skip = matches!(&item, Item::Arrays { fields, .. } if fields.iter().all(Option::is_none));
+            let item = self.item(parser)?;
+            let is_skip = matches!(&item, Item::Arrays { uses, .. } if uses.iter().all(Option::is_none));
             if with_repeat.is_some() && !is_skip {
                 return Err(start.here(Error::invalid("only _ may follow a repeat, since its jobs are complete")));
             } else if matches!(item, Item::Repeat { .. }) {
@@ -97,11 +141,11 @@ impl Layout {
         Ok(items)
     }
 
-    fn item(&mut self, parser: &mut Parser, operation: &'static Definition) -> Result<Item> {
+    fn item(&mut self, parser: &mut Parser) -> Result<Item> {
         let start = parser.clone();
         if parser.eat("{") {
             let outer = self.names.clone();
-            let body = parser.nested(|parser| self.sequence(parser, operation))?;
+            let body = parser.nested(|parser| self.sequence(parser))?;
             parser.expect("}")?;
             parser.expect("[")?;
             let count = if parser.eat("eof") { None } else { Some(parser.expression(&outer)?) };
@@ -124,25 +168,19 @@ impl Layout {
             sizes.push(parser.expression(&self.names)?);
             parser.expect("]")?;
         }
-        self.define(&names, words, sizes, operation).map_err(|error| start.here(error))
+        self.define(&names, words, sizes).map_err(|error| start.here(error))
     }
 
-    fn define(
-        &mut self,
-        names: &[&str],
-        words: Vec<String>,
-        sizes: Vec<Expr>,
-        operation: &'static Definition,
-    ) -> Result<Item> {
+    fn define(&mut self, names: &[&str], words: Vec<String>, sizes: Vec<Expr>) -> Result<Item> {
         if words == ["sparse"] && !sizes.is_empty() {
             let refusal = || Error::invalid("expected a field with three sizes, as in matrix:sparse[n][n][k]");
             let (&[name], 3) = (names, sizes.len()) else { return Err(refusal()) };
-            let field =
-                self.claim(name, 2, operation)?.filter(|field| field.kind != Kind::Moves).ok_or_else(refusal)?;
-            return Ok(Item::Sparse { field, sizes });
+            let used = self.claim(name, 2)?.filter(|used| used.field().kind != Kind::Moves).ok_or_else(refusal)?;
+            return Ok(Item::Sparse { used, sizes });
         }
-        let fields = names.iter().map(|name| self.claim(name, sizes.len(), operation)).collect::<Result<Vec<_>>>()?;
+        let uses = names.iter().map(|name| self.claim(name, sizes.len())).collect::<Result<Vec<_>>>()?;
         let digits = words == ["digits"] && !sizes.is_empty() && names.len() == 1;
+        let fields: Vec<_> = uses.iter().map(|used| used.as_ref().map(Use::field)).collect();
         match (&fields[..], names[0]) {
             (&[Some(field)], _) if sizes.is_empty() && !words.is_empty() => {
                 if let Kind::Choice(choices) = field.kind
@@ -156,9 +194,11 @@ impl Layout {
                 Err(Error::invalid("after a colon come `digits` or `sparse` for an array, or a field's words"))
             }
             (&[field], name) if sizes.is_empty() && name != "_" => {
-                let is_text =
-                    |field: &Field| matches!(field.kind, Kind::Text | Kind::Game | Kind::Formula | Kind::Choice(_));
-                let slot = (!field.is_some_and(is_text)).then(|| self.names.push(name)).transpose()?;
+                let is_text = |field: &Field| {
+                    matches!(field.kind, Kind::Text | Kind::Game | Kind::Formula | Kind::Series | Kind::Choice(_))
+                };
+                let push = if field.is_some() { Names::push_field } else { Names::push };
+                let slot = (!field.is_some_and(is_text)).then(|| push(&mut self.names, name)).transpose()?;
                 if field.is_none() {
                     self.sizes.extend(slot);
                 }
@@ -167,18 +207,23 @@ impl Layout {
             _ if fields.len() > 1 && sizes.len() != 1 => {
                 Err(Error::invalid("interleaved arrays take one size, as in (starts ends)[m]"))
             }
-            _ => Ok(Item::Arrays { fields, sizes, digits }),
+            _ => Ok(Item::Arrays { uses, sizes, digits }),
         }
     }
 
-    /// The field that a name with so many axes fills, if it is not `_` or a size.
-    fn claim(&mut self, name: &str, rank: usize, operation: &'static Definition) -> Result<Option<&'static Field>> {
-        if self.fills(name) || self.names.as_slice().iter().any(|known| known == name) {
+    /// What a name with so many axes is for, if it is not `_` or a size.
+    fn claim(&mut self, name: &str, rank: usize) -> Result<Option<Use>> {
+        let operation = self.operation;
+        if self.fills(name) || self.names.as_slice().iter().chain(&self.arrays).any(|known| known == name) {
             return Err(Error::invalid(format!("`{name}` is read twice")));
         }
         let Some(field) = operation.fields.iter().find(|field| field.name == name) else {
             if name == "_" || name.len() == 1 && rank == 0 {
                 return Ok(None);
+            }
+            if (1..=Table::MAX_RANK).contains(&rank) {
+                self.arrays.push(name.into());
+                return Ok(Some(Use::Named(name.into(), self.names.push_array(name)?)));
             }
             let error = Error::unknown("field", name, operation.fields.iter().map(|field| field.name));
             return Err(error.at(format_args!("`{}` is not a one-letter size", excerpt(name))));
@@ -186,6 +231,7 @@ impl Layout {
         let ranks = match field.kind {
             Kind::Entries { min_rank, max_rank } => min_rank..=max_rank,
             Kind::Fractions { rank } => rank..=rank,
+            Kind::Table { max_rank } => 1..=max_rank,
             Kind::Naturals | Kind::Texts => 1..=1,
             Kind::Rows | Kind::Weights | Kind::Edges | Kind::FractionRows | Kind::Moves => 2..=2,
             Kind::CountOrFractions => 0..=1,
@@ -199,6 +245,6 @@ impl Layout {
             )));
         }
         self.fields.push(field);
-        Ok(Some(field))
+        Ok(Some(Use::Field(field)))
     }
 }

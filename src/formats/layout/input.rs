@@ -1,8 +1,9 @@
 //! Cuts an input into jobs by its layout. Arrays are only located here, and read when their jobs start.
 
-use super::description::{Item, Layout};
+use super::description::{Item, Layout, Use};
 use crate::error::{Error, Result};
-use crate::expr::{Expr, Number};
+use crate::expr::{Bindings, Expr, Number};
+use crate::formats::named_array::NamedArray;
 use crate::formats::number::{check_saved_decimal, parse_fraction, parse_size};
 use crate::formats::source::{GivenField, Source};
 use crate::formats::sparse::GivenSparse;
@@ -18,10 +19,20 @@ use std::ops::Range;
 #[derive(Clone, Default)]
 pub struct Record<'a> {
     /// Of the layout's names.
-    pub values: Vec<Number>,
+    pub values: Bindings,
     pub fields: Vec<GivenField<'a>>,
+    pub arrays: Vec<NamedArray<'a>>,
     /// The byte at which its own tokens start.
     pub start: usize,
+}
+
+impl<'a> Record<'a> {
+    fn add(&mut self, used: &Use, source: Source<'a>) {
+        match used {
+            Use::Field(field) => self.fields.push(GivenField { field, source }),
+            Use::Named(name, slot) => self.arrays.push(NamedArray::new(name, *slot, source)),
+        }
+    }
 }
 
 struct Cursor<'a, 'b> {
@@ -63,7 +74,7 @@ impl<'a> Cursor<'a, '_> {
         utf8(&self.text[word.clone()]).and_then(read).map_err(|error| at_line(self.text, word.start, error.at(name)))
     }
 
-    fn size(&self, expr: &Expr, values: &[Number], of: &str) -> Result<usize> {
+    fn size(&self, expr: &Expr, values: &Bindings, of: &str) -> Result<usize> {
         let natural = |size: Number| {
             let refusal = || {
                 Error::invalid(format!("{} is not a whole number from 0 to 2^64-1", shown(size.to_string().as_bytes())))
@@ -81,8 +92,8 @@ impl<'a> Cursor<'a, '_> {
             match item {
                 Item::Scalar { name, field, slot } => self.scalar(name, *field, *slot, &mut record)?,
                 Item::Word { field, words } => self.word(field, words, &mut record)?,
-                Item::Arrays { fields, sizes, digits } => self.arrays(fields, sizes, *digits, &mut record)?,
-                Item::Sparse { field, sizes } => self.sparse(field, sizes, &mut record)?,
+                Item::Arrays { uses, sizes, digits } => self.arrays(uses, sizes, *digits, &mut record)?,
+                Item::Sparse { used, sizes } => self.sparse(used, sizes, &mut record)?,
                 Item::Repeat { body, count } => self.repeat(body, count.as_ref(), &record)?,
             }
         }
@@ -155,32 +166,27 @@ impl<'a> Cursor<'a, '_> {
         Ok(start..self.at)
     }
 
-    fn sparse(&mut self, field: &'static Field, sizes: &[Expr], record: &mut Record<'a>) -> Result<()> {
-        let sizes = sizes.iter().map(|size| self.size(size, &record.values, field.name)).collect::<Result<Vec<_>>>()?;
-        let span = self.skip(sizes[2].saturating_mul(3), field.name)?;
+    fn sparse(&mut self, used: &Use, sizes: &[Expr], record: &mut Record<'a>) -> Result<()> {
+        let sizes =
+            sizes.iter().map(|size| self.size(size, &record.values, used.name())).collect::<Result<Vec<_>>>()?;
+        let span = self.skip(sizes[2].saturating_mul(3), used.name())?;
         let triples = Tokens { text: self.text, span, shape: vec![sizes[2], 3], turn: 0, turns: 1, digits: false };
         let shape = [sizes[0], sizes[1]].map(|size| Text::Plain(size.to_string().into()));
         let source = Source::Sparse(GivenSparse::new(shape, Source::Tokens(triples.into())).into());
-        record.fields.push(GivenField { field, source });
+        record.add(used, source);
         Ok(())
     }
 
-    fn arrays(
-        &mut self,
-        fields: &[Option<&'static Field>],
-        sizes: &[Expr],
-        digits: bool,
-        record: &mut Record<'a>,
-    ) -> Result<()> {
-        let name = fields.iter().flatten().next().map_or("_", |field| field.name);
+    fn arrays(&mut self, uses: &[Option<Use>], sizes: &[Expr], digits: bool, record: &mut Record<'a>) -> Result<()> {
+        let name = uses.iter().flatten().next().map_or("_", Use::name);
         let shape = sizes.iter().map(|size| self.size(size, &record.values, name)).collect::<Result<Vec<_>>>()?;
         let axes = if digits && !shape.contains(&0) { &shape[..shape.len() - 1] } else { &shape };
-        let count = axes.iter().fold(fields.len(), |count, &len| count.saturating_mul(len));
+        let count = axes.iter().fold(uses.len(), |count, &len| count.saturating_mul(len));
         let span = self.skip(count, name)?;
-        for (turn, field) in fields.iter().enumerate().filter_map(|(turn, field)| Some((turn, (*field)?))) {
+        for (turn, used) in uses.iter().enumerate().filter_map(|(turn, used)| Some((turn, used.as_ref()?))) {
             let tokens =
-                Tokens { text: self.text, span: span.clone(), shape: shape.clone(), turn, turns: fields.len(), digits };
-            let source = match (field.kind, &shape[..]) {
+                Tokens { text: self.text, span: span.clone(), shape: shape.clone(), turn, turns: uses.len(), digits };
+            let source = match (used.field().kind, &shape[..]) {
                 (Kind::Texts | Kind::TextsOrRows, [_]) => Source::Texts(tokens.texts(self.memory)?.into()),
                 (Kind::Moves, &[states, options]) => {
                     let parts = tokens.texts(self.memory)?;
@@ -188,7 +194,7 @@ impl<'a> Cursor<'a, '_> {
                 }
                 _ => Source::Tokens(tokens.into()),
             };
-            record.fields.push(GivenField { field, source });
+            record.add(used, source);
         }
         Ok(())
     }

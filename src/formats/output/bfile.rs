@@ -23,7 +23,7 @@ pub fn write(out: &mut impl Write, sheet: &Sheet, offset: Option<&IBig>) -> io::
 fn write_terms(out: &mut impl Write, grid: &Grid, indices: impl Iterator<Item = Result<IBig>>) -> io::Result<()> {
     for (term, index) in grid.scalars().zip(indices) {
         let index = index?;
-        if !matches!(*term, Value::Natural(_) | Value::Residue(..) | Value::Exact(_)) {
+        if !matches!(*term, Value::Natural(_) | Value::Negative(_) | Value::Residue(..) | Value::Exact(_)) {
             return Err(Error::invalid(format!("a b-file holds only integers, and term {index} is not one")).into());
         }
         write!(out, "{index} ")?;

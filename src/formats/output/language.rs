@@ -80,7 +80,7 @@ impl Language {
             Value::Null => "None".into(),
             // Python refuses long decimal literals.
             Value::Exact(integer) if text.len() > 600 => format!("{integer:#x}"),
-            Value::Exact(_) | Value::Natural(_) | Value::Residue(..) => text,
+            Value::Exact(_) | Value::Natural(_) | Value::Negative(_) | Value::Residue(..) => text,
             Value::Fraction(fraction) => {
                 let part = |integer: &dashu_int::IBig| self.literal(&Value::Exact(integer.clone()), None);
                 format!("Fraction({}, {})", part(fraction.numerator()), part(fraction.denominator().as_ibig()))

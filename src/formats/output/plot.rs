@@ -54,6 +54,7 @@ impl Scale {
         Some(match (value, self) {
             (Value::Natural(word) | Value::Residue(_, word), Self::Linear) => *word as f64,
             (Value::Natural(word) | Value::Residue(_, word), Self::Digits) => digits(word.log2_est(), false),
+            (Value::Negative(count), _) => return self.height(&Value::Exact((*count).into())),
             (Value::Exact(integer), Self::Linear) => integer.to_f64().value(),
             (Value::Exact(integer), Self::Digits) => digits(integer.log2_est(), integer.is_negative()),
             (Value::Fraction(fraction), Self::Linear) => fraction.to_f64().value(),

@@ -4,6 +4,7 @@
 //! transforms would not fit in a binding is a sum of shorter ones.
 
 mod fields;
+mod newton;
 mod operands;
 mod shift;
 mod transforms;

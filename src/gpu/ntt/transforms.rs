@@ -2,7 +2,7 @@
 
 use super::operands::Piece;
 use super::{fields, spread};
-use crate::arith::two_adicity;
+use crate::arith::{Modulus, two_adicity};
 use crate::error::Result;
 use crate::gpu::driver::Storage;
 use crate::gpu::program::{Arithmetic, Shader, shader_struct};
@@ -10,6 +10,7 @@ use crate::gpu::ring::DeviceRing;
 use crate::gpu::{Recording, TableKey};
 use crate::kernel::TransformPrimes;
 use bytemuck::Zeroable;
+use std::ops::Range;
 
 /// As in `ntt/leaves.wgsl` and `ntt/pass.wgsl`.
 const MAX_PLANES: usize = 16;
@@ -85,6 +86,16 @@ pub struct End {
     pub options: u32,
 }
 
+/// Where one row lies in its input, and its product in the output.
+pub struct Placement {
+    pub modulus: Modulus,
+    pub primes: TransformPrimes,
+    pub input: Range<usize>,
+    pub output: Range<usize>,
+    /// The lowest degree that is written.
+    pub first_wanted: usize,
+}
+
 /// The stages that one dispatch does. `ntt/shared.wgsl` explains them.
 #[derive(Clone, Copy)]
 struct Pass {
@@ -98,8 +109,18 @@ impl Transforms {
         let mut sets: Vec<TransformPrimes> = pieces.iter().map(|piece| piece.operands.primes).collect();
         sets.sort_unstable();
         sets.dedup();
-        let primes = || sets.iter().flat_map(TransformPrimes::as_slice).map(|&prime| u64::from(prime));
         let longest = pieces.iter().map(Piece::product_len).fold(1, usize::max);
+        Self::for_len(recording, Arithmetic::of(pieces[0].operands.modulus), sets, longest)
+    }
+
+    /// For products of up to `longest` terms. If that is a power of two from [`LEAST_LEN`], they wrap round there.
+    pub fn for_len(
+        recording: &mut Recording,
+        arithmetic: Arithmetic,
+        sets: Vec<TransformPrimes>,
+        longest: usize,
+    ) -> Result<Self> {
+        let primes = || sets.iter().flat_map(TransformPrimes::as_slice).map(|&prime| u64::from(prime));
         let log_len = longest.div_ceil(MAX_PLANES).next_power_of_two().ilog2().max(ROUND_STAGES);
         let stages = primes().map(two_adicity).fold(log_len, u32::min);
         // Garner's constants also depend on how the primes are grouped.
@@ -108,7 +129,7 @@ impl Transforms {
         let (roots, are_roots_new) =
             recording.kept(TableKey("roots", key.clone()), (ROOT_BYTES * field_count) << log_len)?;
         let transforms = Self {
-            arithmetic: Arithmetic::of(pieces[0].operands.modulus),
+            arithmetic,
             planes: longest.div_ceil(1 << stages),
             log_len,
             stages,
@@ -151,23 +172,15 @@ impl Transforms {
         for piece in pieces {
             let before = descriptors.last().copied().unwrap_or(Descriptor::zeroed());
             let rows_before = before.end - before.start;
-            let modulus = piece.operands.modulus;
-            let primes = piece.operands.primes;
-            let mut place_values = [0; 6];
-            for (out, place_value) in place_values.iter_mut().zip(primes.place_values(modulus)) {
-                *out = place_value;
-            }
             descriptors.push(Descriptor {
-                ring: DeviceRing::new(modulus),
-                place_values,
                 start: before.end,
                 end: before.end + if are_factors { 1 } else { piece.rows.len() as u32 },
                 rows_at: before.rows_at + rows_before * before.row_len,
                 row_len: if are_factors { piece.of_factor.len() } else { piece.of_row.len() } as u32,
                 out_at: before.out_at + rows_before * before.out_len,
                 out_len: piece.wanted.len() as u32,
-                first_field: (self.sets.partition_point(|set| *set < primes) * self.primes()) as u32,
                 first_wanted: piece.wanted.start.wrapping_sub(piece.of_row.start + piece.of_factor.start) as u32,
+                ..self.constants(piece.operands.modulus, piece.operands.primes)
             });
         }
         Ok(Rows {
@@ -176,6 +189,30 @@ impl Transforms {
             descriptors: recording.upload(&descriptors)?,
             work,
         })
+    }
+
+    pub fn one_row(&self, recording: &mut Recording, placement: Placement, work: Storage) -> Result<Rows> {
+        let Placement { modulus, primes, input, output, first_wanted } = placement;
+        let descriptor = Descriptor {
+            end: 1,
+            rows_at: input.start as u32,
+            row_len: input.len() as u32,
+            out_at: output.start as u32,
+            out_len: output.len() as u32,
+            first_wanted: first_wanted as u32,
+            ..self.constants(modulus, primes)
+        };
+        Ok(Rows { count: 1, longest_output: output.len(), descriptors: recording.upload(&[descriptor])?, work })
+    }
+
+    /// A descriptor with no rows.
+    fn constants(&self, modulus: Modulus, primes: TransformPrimes) -> Descriptor {
+        let mut place_values = [0; 6];
+        for (out, place_value) in place_values.iter_mut().zip(primes.place_values(modulus)) {
+            *out = place_value;
+        }
+        let first_field = (self.sets.partition_point(|set| *set < primes) * self.primes()) as u32;
+        Descriptor { ring: DeviceRing::new(modulus), place_values, first_field, ..Descriptor::zeroed() }
     }
 
     pub fn forward(&self, recording: &mut Recording, rows: &Rows, input: End) -> Result<()> {

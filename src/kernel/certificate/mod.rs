@@ -8,6 +8,7 @@ mod extension;
 pub(super) mod factors;
 pub(super) mod hessenberg;
 pub(super) mod linear;
+mod points;
 pub(super) mod polynomial;
 mod remainders;
 mod rows;

@@ -1,14 +1,16 @@
-//! Certifies products and shifts from input to output, by an identity at a random point.
+//! Certifies products, shifts and series from input to output, by an identity at a random point.
 //!
 //! Nothing in between is trusted, so the check covers the scaling and the CRT as well as the transforms.
 
 use super::extension::{Evaluator, Extension};
+use super::points::Points;
 use super::remainders::Remainders;
 use super::truncation::Truncation;
 use super::{every, fill};
-use crate::arith::{Buffer, Residues, Word, factorize, with_words};
-use crate::kernel::{Convolve, Shift};
+use crate::arith::{Buffer, Modulus, Residues, Word, factorize, with_words};
+use crate::kernel::{Convolve, Newton, SeriesTask, Shift};
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// Requests with at most this many terms in all are recomputed, which is cheaper than choosing a point.
 const RECOMPUTED_TERMS: usize = 1 << 12;
@@ -25,73 +27,121 @@ pub fn shift_holds(request: &Shift, found: &Residues, random: &mut fastrand::Rng
     with_words!(found, found => shifts_hold(request, found, random))
 }
 
+pub fn series_holds(request: &Newton, found: &Residues, random: &mut fastrand::Rng) -> bool {
+    with_words!(found, found => series_hold(request, found, random))
+}
+
+/// That each row of `a` times `b` has the coefficients of the same row of `found`, at the `wanted` degrees.
+struct Claim<'a, W> {
+    modulus: Modulus,
+    a: &'a [W],
+    a_len: usize,
+    b: &'a [W],
+    wanted: Range<usize>,
+    found: &'a [W],
+}
+
 fn products_hold<W: Word>(request: &Convolve, found: &[W], random: &mut fastrand::Rng) -> bool {
-    let ring = Remainders::by(request.modulus.get());
-    if found.len() != request.rows() * request.wanted.len() || !ring.contains(found) {
+    let Convolve { modulus, a_len, .. } = *request;
+    let claim =
+        Claim { modulus, a: request.a.words(), a_len, b: request.b.words(), wanted: request.wanted.clone(), found };
+    found.len() == request.rows() * request.wanted.len()
+        && Remainders::by(modulus.get()).contains(found)
+        && claim.holds(random)
+}
+
+/// Each task's equation has only one solution: -f g is -1, or the negated dividend, or -g' where g starts with 1.
+fn series_hold<W: Word>(request: &Newton, found: &[W], random: &mut fastrand::Rng) -> bool {
+    let Newton { modulus, len, .. } = *request;
+    let ring = Remainders::by(modulus.get());
+    let is_exponential = matches!(request.task, SeriesTask::Exponential);
+    if found.len() != len || !ring.contains(found) || is_exponential && found[0].into() != 1 {
         return false;
     }
-    let shorter_len = request.a_len.min(request.b.len());
-    if request.a.len() * request.b.len() <= RECOMPUTED_TERMS || shorter_len <= RECOMPUTED_LEN {
-        return recomputed_products_agree(request, found);
+    let mut product = Buffer::<W>::zeroed(len - usize::from(is_exponential));
+    let negated = |residue: u64| if residue == 0 { 0 } else { ring.modulus - residue };
+    match &request.task {
+        SeriesTask::Inverse => product[0] = W::truncate(negated(1)),
+        SeriesTask::Quotient(dividend) => fill(&mut product, 1, |k| negated(dividend.get(k))),
+        SeriesTask::Exponential => fill(&mut product, 4, |k| negated(ring.mul(found[k + 1].into(), k as u64 + 1))),
     }
-    let separating = |power| Extension::separating(power, request.product_len());
-    let extensions: Vec<Extension> = factorize(request.modulus).into_iter().map(separating).collect();
-    if request.wanted.len() == request.product_len() {
-        return extensions.iter().all(|extension| whole_products_hold(request, found, extension, random));
+    let claim =
+        Claim { modulus, a: found, a_len: len, b: request.negated.words(), wanted: 0..product.len(), found: &product };
+    claim.holds(random)
+}
+
+impl<W: Word> Claim<'_, W> {
+    fn product_len(&self) -> usize {
+        self.a_len + self.b.len() - 1
     }
-    // Truncating at a point costs about two leaves' lengths for each coefficient.
-    let truncation_terms: usize = extensions.iter().map(|extension| 2 * Truncation::<W>::leaf_len(extension)).sum();
-    if shorter_len.min(request.wanted.len()) <= truncation_terms {
-        return recomputed_products_agree(request, found);
+
+    fn holds(&self, random: &mut fastrand::Rng) -> bool {
+        let shorter_len = self.a_len.min(self.b.len());
+        if self.a.len() * self.b.len() <= RECOMPUTED_TERMS || shorter_len <= RECOMPUTED_LEN {
+            return self.holds_when_recomputed();
+        }
+        let is_whole = self.wanted.len() == self.product_len();
+        if !is_whole && let Some(points) = Points::new(self.modulus, self.wanted.len(), random) {
+            return self.holds_at_points(&points);
+        }
+        let separating = |power| Extension::separating(power, self.product_len());
+        let extensions: Vec<Extension> = factorize(self.modulus).into_iter().map(separating).collect();
+        if is_whole {
+            return extensions.iter().all(|extension| self.whole_holds(extension, random));
+        }
+        // Truncating at a point costs about two leaves' lengths for each coefficient.
+        let truncation_terms: usize = extensions.iter().map(|extension| 2 * Truncation::<W>::leaf_len(extension)).sum();
+        if shorter_len.min(self.wanted.len()) <= truncation_terms {
+            return self.holds_when_recomputed();
+        }
+        extensions.iter().all(|extension| self.part_holds(extension, random))
     }
-    extensions.iter().all(|extension| truncated_products_hold(request, found, extension, random))
-}
 
-/// Whether `holds` for each row of a and the coefficients found for it.
-fn every_row<W: Word>(request: &Convolve, found: &[W], holds: impl Fn(&[W], &[W]) -> bool + Sync) -> bool {
-    let rows = request.a.words().par_chunks(request.a_len);
-    rows.zip(found.par_chunks(request.wanted.len())).all(|(a, found)| holds(a, found))
-}
+    /// Whether `holds` for each row of a and the coefficients found for it.
+    fn every_row(&self, holds: impl Fn(&[W], &[W]) -> bool + Sync) -> bool {
+        self.a.par_chunks(self.a_len).zip(self.found.par_chunks(self.wanted.len())).all(|(a, found)| holds(a, found))
+    }
 
-fn recomputed_products_agree<W: Word>(request: &Convolve, found: &[W]) -> bool {
-    let ring = Remainders::by(request.modulus.get());
-    let b: &[W] = request.b.words();
-    let mut reversed = Buffer::<W>::scratch(b.len());
-    fill(&mut reversed, 1, |index| b[b.len() - 1 - index].into());
-    let terms = request.a_len.min(b.len());
-    every_row(request, found, |a, found| {
-        every(found.len(), terms, |k| ring.coefficient(a, &reversed, request.wanted.start + k) == found[k].into())
-    })
-}
+    fn holds_when_recomputed(&self) -> bool {
+        let ring = Remainders::by(self.modulus.get());
+        let b = self.b;
+        let mut reversed = Buffer::<W>::scratch(b.len());
+        fill(&mut reversed, 1, |index| b[b.len() - 1 - index].into());
+        let terms = self.a_len.min(b.len());
+        self.every_row(|a, found| {
+            every(found.len(), terms, |k| ring.coefficient(a, &reversed, self.wanted.start + k) == found[k].into())
+        })
+    }
 
-/// a(x) b(x) = c(x).
-fn whole_products_hold<W: Word>(
-    request: &Convolve,
-    found: &[W],
-    extension: &Extension,
-    random: &mut fastrand::Rng,
-) -> bool {
-    let at_point = Evaluator::new(extension, &extension.random(random), found.len());
-    let b_value = at_point.evaluate(request.b.words());
-    every_row(request, found, |a, found| extension.mul(&at_point.evaluate(a), &b_value) == at_point.evaluate(found))
-}
+    /// a(x) b(x) = c(x).
+    fn whole_holds(&self, extension: &Extension, random: &mut fastrand::Rng) -> bool {
+        let at_point = Evaluator::new(extension, &extension.random(random), self.found.len());
+        let b_value = at_point.evaluate(self.b);
+        self.every_row(|a, found| extension.mul(&at_point.evaluate(a), &b_value) == at_point.evaluate(found))
+    }
 
-/// The product below the start of the range, and what was found moved up to there, make the product below its end.
-fn truncated_products_hold<W: Word>(
-    request: &Convolve,
-    found: &[W],
-    extension: &Extension,
-    random: &mut fastrand::Rng,
-) -> bool {
-    let b: &[W] = request.b.words();
-    let point = extension.random(random);
-    let at_point = Evaluator::new(extension, &point, request.rows() * request.product_len());
-    let below_start = Truncation::new(extension, &point, &at_point, request.wanted.start);
-    let below_end = Truncation::new(extension, &point, &at_point, request.wanted.end);
-    every_row(request, found, |a, found| {
-        let within_range = extension.mul(below_start.power(), &at_point.evaluate(found));
-        extension.add(&below_start.evaluate(a, b), &within_range) == below_end.evaluate(a, b)
-    })
+    /// The product below the start of the range, and what was found moved up to there, make the product below its end.
+    fn part_holds(&self, extension: &Extension, random: &mut fastrand::Rng) -> bool {
+        let point = extension.random(random);
+        let at_point = Evaluator::new(extension, &point, self.a.len() / self.a_len * self.product_len());
+        let below_start = Truncation::new(extension, &point, &at_point, self.wanted.start);
+        let below_end = Truncation::new(extension, &point, &at_point, self.wanted.end);
+        self.every_row(|a, found| {
+            let within_range = extension.mul(below_start.power(), &at_point.evaluate(found));
+            extension.add(&below_start.evaluate(a, self.b), &within_range) == below_end.evaluate(a, self.b)
+        })
+    }
+
+    /// The same at points of the ring, whose words are narrow.
+    fn holds_at_points(&self, points: &Points) -> bool {
+        fn narrow<W: Word>(words: &[W]) -> &[u32] {
+            bytemuck::cast_slice(words)
+        }
+        self.every_row(|a, found| {
+            let below = |degree: usize| points.of_product(narrow(a), narrow(self.b), degree);
+            points.continued(below(self.wanted.start), narrow(found), found.len()) == below(self.wanted.end)
+        })
+    }
 }
 
 fn shifts_hold<W: Word>(request: &Shift, found: &[W], random: &mut fastrand::Rng) -> bool {

@@ -3,7 +3,7 @@
 use super::trees::Trees;
 use crate::arith::{Modulus, balanced_product};
 use crate::error::Result;
-use crate::expr::{Formula, Names, Number};
+use crate::expr::{Bindings, Formula, Names, Number};
 use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
@@ -82,7 +82,7 @@ fn exit_orders(context: &Context, degrees: &[&IBig], modulus: Option<Modulus>) -
     let mut names = Names::default();
     names.push("degree")?;
     let formula = Formula::parse("(degree-1)!", &names)?;
-    let values = degrees.iter().map(|&degree| [Number::from(degree.clone())]);
+    let values = degrees.iter().map(|&degree| Bindings::from(vec![Number::from(degree.clone())]));
     if let Some(modulus) = modulus {
         let evaluator = formula.modulo(modulus);
         let factors = values.map(|values| evaluator.residue(&values)).collect::<Result<Vec<u64>>>()?;
@@ -95,6 +95,6 @@ fn exit_orders(context: &Context, degrees: &[&IBig], modulus: Option<Modulus>) -
     let bits: f64 = degrees.iter().map(log_factorial).sum();
     admit_bits(bits as u64)?;
     context.memory().admit(long_work_bytes(bits) + degrees.len() as f64 * digit_bytes(256.0), "the exact answer")?;
-    let factorial = |values: [Number; 1]| Ok(formula.expr.exact(&values)?.into_integer()?.unsigned_abs());
+    let factorial = |values: Bindings| Ok(formula.expr.exact(&values)?.into_integer()?.unsigned_abs());
     Ok(balanced_product(&values.map(factorial).collect::<Result<Vec<UBig>>>()?, &UBig::clone))
 }

@@ -5,8 +5,9 @@
 
 use super::distribution::Scaled;
 use super::problem::{Problem, evaluate, never};
-use crate::arith::binomials;
+use crate::arith::{binomials, factorize};
 use crate::error::{Error, Result};
+use crate::memory::Reservation;
 use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
@@ -14,12 +15,15 @@ use crate::ops::footprint::digit_bytes;
 use crate::ops::input::Fractions;
 use crate::ops::ring::{Integers, Ring};
 use crate::ops::scalar::Scalar;
+use crate::ops::sequences::multiply_entries;
 use dashu_base::{BitTest, Gcd, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use rayon::prelude::*;
 
 /// The most coefficients that are held at once.
 const MAX_COEFFICIENTS: usize = 1 << 27;
+/// Where they are multiplied by halves, so many items are first merged one by one.
+const LEAF_ITEMS: usize = 32;
 
 operation! {
     /// The coupon collector: the expected number of draws until k distinct items are held.
@@ -28,7 +32,8 @@ operation! {
     /// [undefined](crate::ErrorKind::Undefined) if fewer than k are positive.
     ///
     /// # Cost
-    /// For n items, n min(k, n - k + 1) steps for each distinct sum of weights. At most 2^26 coefficients are held.
+    /// For n items, n min(k, n - k + 1) steps for each distinct sum of weights. Where it is faster, polynomials with that
+    /// many coefficients for each total are multiplied by halves. At most 2^26 coefficients are held.
     pub struct Collect -> Scalar;
     name "collect";
     summary "The expected draws until k distinct items are held";
@@ -100,6 +105,54 @@ impl<E: Clone> Merged<E> {
     }
 }
 
+fn unit_row<R: Ring>(ring: R, width: usize) -> Vec<R::Element> {
+    (0..width).map(|j| ring.small(u8::from(j == 0))).collect()
+}
+
+/// Merged subsets as one polynomial, with a row for every weight. Zeros after each row leave room for a product of two.
+struct Spread<E> {
+    coefficients: Vec<E>,
+    width: usize,
+    _reservation: Reservation,
+}
+
+impl<E: Clone + Default + PartialEq> Spread<E> {
+    fn stride(width: usize) -> usize {
+        2 * width - 1
+    }
+
+    fn new<R: Ring<Element = E>>(context: &Context, ring: R, merged: Merged<E>, width: usize) -> Result<Self> {
+        let start = |sum: &SubsetSum| usize::try_from(&sum.weight).expect("the total is small") * Self::stride(width);
+        let len = merged.sums.last().map_or(0, start) + width;
+        let reservation = context.reserve(len as f64 * ring.element_bytes(ring.most_bits(&merged.rows)), "weights")?;
+        let mut coefficients = vec![E::default(); len];
+        for (sum, row) in merged.sums.iter().zip(merged.rows.chunks(width)) {
+            coefficients[start(sum)..][..width].clone_from_slice(row);
+        }
+        Ok(Self { coefficients, width, _reservation: reservation })
+    }
+
+    async fn times<R: Ring<Element = E>>(self, other: Self, context: &Context, ring: R) -> Result<Self> {
+        let width = self.width;
+        let [a, b] = [self.coefficients, other.coefficients].map(|factor| ring.entries(factor));
+        let mut coefficients = ring.elements(multiply_entries(context, a, b).await?);
+        coefficients.truncate(coefficients.len() + 1 - width);
+        coefficients.chunks_mut(Self::stride(width)).for_each(|row| row[width..].fill(E::default()));
+        let bytes = coefficients.len() as f64 * ring.element_bytes(ring.most_bits(&coefficients));
+        Ok(Self { coefficients, width, _reservation: context.reserve(bytes, "weights")? })
+    }
+
+    fn into_merged(self, is_counted: impl Fn(usize) -> bool) -> Merged<E> {
+        let mut merged = Merged { sums: Vec::new(), rows: Vec::new() };
+        for (weight, row) in self.coefficients.chunks(Self::stride(self.width)).enumerate() {
+            if is_counted(weight) && row.iter().any(|coefficient| *coefficient != E::default()) {
+                merged.push(&SubsetSum { weight: weight.into(), size: 0 }, &row[..self.width]);
+            }
+        }
+        merged
+    }
+}
+
 impl Problem for Coupons {
     type Answer = Scalar;
 
@@ -124,15 +177,14 @@ impl Problem for Coupons {
             // (-1)^(|S| - j - 1) C(|S| - 1, j), which Pascal's rule carries from S to S with one more item.
             let grow =
                 |row: &[R::Element], j: usize| if j == 0 { ring.neg(&row[0]) } else { ring.sub(&row[j - 1], &row[j]) };
-            let merged = self.merge(context, ring, vec![ring.small(-1); rank], n, grow)?;
+            let merged = self.subsets(context, ring, vec![ring.small(-1); rank], n, grow).await?;
             self.admit_terms(context, ring, &merged)?;
             let terms = merged.sums.par_iter().zip(merged.rows.par_chunks(rank)).skip(1);
             ring.sum_fractions(terms.map(|(sum, row)| over(row[rank - 1].clone(), &sum.weight)))?
         } else {
             // The same sum by complements, which have fewer than k items. Entry j counts those of size j.
             let grow = |row: &[R::Element], j: usize| if j == 0 { R::Element::default() } else { row[j - 1].clone() };
-            let merged =
-                self.merge(context, ring, (0..k).map(|j| ring.small(u8::from(j == 0))).collect(), k - 1, grow)?;
+            let merged = self.subsets(context, ring, unit_row(ring, k), k - 1, grow).await?;
             self.admit_terms(context, ring, &merged)?;
             let ways = binomials::diagonal((n - k) as u64, &Vec::from_iter(0..k as u64));
             let factors: Vec<R::Element> = ways
@@ -198,20 +250,69 @@ impl Coupons {
         context.memory().admit(merged.sums.len() as f64 * bytes, "weights")
     }
 
-    /// Starts from the empty set's row. `grow` gives an entry of the row of subsets with one more item.
-    fn merge<R: Ring>(
+    /// Starts from the empty set's row. `grow` gives an entry of the row of subsets with one more item: as a polynomial, the
+    /// row times a fixed one. It makes the row 0 for subsets above the `largest_size`.
+    async fn subsets<R: Ring>(
         &self,
         context: &Context,
         ring: R,
         empty: Vec<R::Element>,
         largest_size: usize,
-        grow: impl Fn(&[R::Element], usize) -> R::Element,
+        grow: impl Fn(&[R::Element], usize) -> R::Element + Sync,
+    ) -> Result<Merged<R::Element>> {
+        if !self.is_faster_by_halves(ring) {
+            return self.merge(&self.weights, context, ring, empty, largest_size, &grow);
+        }
+        let width = empty.len();
+        let mut level = Vec::new();
+        for (index, weights) in self.weights.chunks(LEAF_ITEMS).enumerate() {
+            let start = if index == 0 { empty.clone() } else { unit_row(ring, width) };
+            level.push(Spread::new(
+                context,
+                ring,
+                self.merge(weights, context, ring, start, largest_size, &grow)?,
+                width,
+            )?);
+        }
+        while level.len() > 1 {
+            let odd = (level.len() % 2 == 1).then(|| level.remove(0));
+            let mut factors = level.into_iter();
+            let pairs = std::iter::from_fn(|| Some(factors.next()?.times(factors.next()?, context, ring)));
+            level = context.all(Vec::from_iter(pairs)).await?;
+            level.splice(..0, odd);
+        }
+        // The whole set's complement is empty, so its term would divide by 0. It counts only where all sizes do.
+        let total = self.weights.iter().sum::<IBig>();
+        let is_counted = |weight: usize| largest_size == self.weights.len() || IBig::from(weight) < total;
+        Ok(level.remove(0).into_merged(is_counted))
+    }
+
+    /// A sum whose row is 0 modulo the modulus is left out, which is only right if its weight is a unit.
+    fn is_faster_by_halves<R: Ring>(&self, ring: R) -> bool {
+        let items = self.weights.len() as f64;
+        let total = self.weights.iter().sum::<IBig>().to_f64().value();
+        let are_units = ring
+            .modulus()
+            .is_none_or(|modulus| factorize(modulus).first().is_some_and(|power| power.prime as f64 > total));
+        let fits = total * self.width() as f64 <= (MAX_COEFFICIENTS / 8) as f64;
+        are_units && fits && items > LEAF_ITEMS as f64 && items * self.most_sums() > 2.0 * LEAF_ITEMS as f64 * total
+    }
+
+    /// The subsets of some of the weights, one item after another.
+    fn merge<R: Ring>(
+        &self,
+        weights: &[IBig],
+        context: &Context,
+        ring: R,
+        empty: Vec<R::Element>,
+        largest_size: usize,
+        grow: &impl Fn(&[R::Element], usize) -> R::Element,
     ) -> Result<Merged<R::Element>> {
         let width = empty.len();
         let most_sums = self.most_sums();
         let mut old = Merged { sums: vec![SubsetSum { weight: IBig::ZERO, size: 0 }], rows: empty };
         let mut new = Merged { sums: Vec::new(), rows: Vec::new() };
-        for weight in &self.weights {
+        for weight in weights {
             let sum_bytes = self.sum_bytes(ring, ring.most_bits(&old.rows));
             let old_sums = old.sums.len() as f64;
             context.memory().admit((old_sums + most_sums.min(2.0 * old_sums)) * sum_bytes, "weights")?;

@@ -44,7 +44,7 @@ impl Input for Game {
             GameDescription::Rules(rules) => {
                 let text = format!("{rules:?}");
                 let compiled = OwnRules::compile(rules.into_iter().map(Ok), &Names::default(), text)?.into();
-                Ok(Self::Own(Bound { compiled, values: Vec::new() }))
+                Ok(Self::Own(Bound { compiled, values: Default::default() }))
             }
         }
     }

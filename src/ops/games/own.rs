@@ -4,7 +4,7 @@ use super::growth::Checkpoint;
 use super::mex::Mex;
 use super::solution::Solution;
 use crate::error::{Error, Result, excerpt};
-use crate::expr::Number;
+use crate::expr::{Bindings, Number};
 use crate::ops::context::Context;
 use crate::ops::given::{Bound, CompiledRule, OwnRules};
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ const MAX_CASES: u64 = 1 << 28;
 
 impl CompiledRule {
     /// Whether the case is a move; if so, `parts` are the heaps that it leaves.
-    fn applies(&self, values: &[Number], heap: u64, parts: &mut Vec<u64>) -> Result<bool> {
+    fn applies(&self, values: &Bindings, heap: u64, parts: &mut Vec<u64>) -> Result<bool> {
         if self.condition.as_ref().map(|condition| condition.exact(values)).transpose()? == Some(Number::ZERO) {
             return Ok(false);
         }
@@ -31,7 +31,7 @@ impl CompiledRule {
     }
 
     /// How many cases it has for the heap that ends `values`.
-    fn cases(&self, values: &mut Vec<Number>) -> Result<u64> {
+    fn cases(&self, values: &mut Bindings) -> Result<u64> {
         let admit = |cases, _| {
             if cases > MAX_CASES {
                 return Err(Error::limit("a rule may have at most 2^28 cases for one heap"));
@@ -42,8 +42,8 @@ impl CompiledRule {
     }
 }
 
-fn values_for(own: &Bound<OwnRules>, heap: u64) -> Vec<Number> {
-    own.values.iter().cloned().chain([heap.into()]).collect()
+fn values_for(own: &Bound<OwnRules>, heap: u64) -> Bindings {
+    own.values.with(heap.into())
 }
 
 /// Tells `visit` the parts that each move from `heap` leaves.
@@ -51,7 +51,7 @@ pub fn for_each_option(own: &Bound<OwnRules>, heap: u64, visit: &mut impl FnMut(
     let mut values = values_for(own, heap);
     let mut parts = Vec::new();
     for (index, rule) in own.compiled.rules.iter().enumerate() {
-        let mut case = |values: &mut Vec<Number>| {
+        let mut case = |values: &mut Bindings| {
             if rule.applies(values, heap, &mut parts).map_err(|error| rule.ranges.at_cell(values, error))? {
                 visit(&parts);
             }

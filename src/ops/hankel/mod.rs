@@ -7,6 +7,8 @@
 mod exact;
 mod modular;
 
+pub use modular::shortest_recurrence;
+
 use super::array::{Array, Storage};
 use super::cleared::Cleared;
 use super::context::Context;

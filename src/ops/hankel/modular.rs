@@ -1,4 +1,4 @@
-//! Hankel minors modulo a prime power, by halves.
+//! Hankel minors and shortest recurrences modulo a prime power, by halves.
 //!
 //! The state is two series: the *residual* of the current recurrence, and that of the one before it last grew. At step t
 //! both are 0 below x^t, and the second has 1 there. The step reads the first's coefficient d of x^t, cancels it with d
@@ -34,6 +34,26 @@ async fn minors_with_leaves(
     values: &Residues,
     leaf_len: usize,
 ) -> Result<Option<Residues>> {
+    Ok(search(context, modulus, values, leaf_len).await?.map(|(search, _)| search.minors.entries))
+}
+
+/// The coefficients c of a shortest recurrence a(n) = c(0) a(n - 1) + c(1) a(n - 2) + .. that the values fit.
+pub async fn shortest_recurrence(context: &Context, prime: Modulus, values: &Residues) -> Result<Residues> {
+    if values.len() == 0 {
+        return Ok(Residues::zeroed(prime, 0));
+    }
+    let (search, Steps([own, other])) = search(context, prime, values, LEAF_LEN).await?.expect("the modulus is prime");
+    // The made-up residual is 1 + x times the values, so its polynomial counts one degree higher.
+    Ok(Residues::from_fn(prime, search.order, |index| prime.neg(prime.add(own.get(0, index + 1), other.get(0, index)))))
+}
+
+/// Takes a step for each value.
+async fn search<'a>(
+    context: &'a Context,
+    modulus: Modulus,
+    values: &Residues,
+    leaf_len: usize,
+) -> Result<Option<(Search<'a>, Steps<'a>)>> {
     let len = values.len();
     // Before the first recurrence stands a made-up one, which misses the first value by 1.
     let residuals =
@@ -45,7 +65,7 @@ async fn minors_with_leaves(
     if steps.apply(&residuals, 0..len).await?.entries.iter().any(|residue| residue != 0) {
         return Err(Error::verification("a recurrence does not fit its values"));
     }
-    Ok(Some(search.minors.entries))
+    Ok(Some((search, steps)))
 }
 
 struct Search<'a> {

@@ -89,6 +89,7 @@ pub fn demand(dispatch: &Dispatch) -> Demand {
         "ntt/join" => (60.0 * (ring_cost + param(2)), 512.0 * (word + 2.0 * param(2)), 4.0 * LOAD_CYCLES),
         "ntt/roots" => (12.0 * param(4), 4096.0, 4.0 * LOAD_CYCLES),
         "ntt/leaves" => (490.0, 12_288.0, 4.0 * LOAD_CYCLES),
+        "linear/reciprocals" => (100.0 * 20.0 * ring_cost, 8192.0 * word, inversion_cycles + 16.0 * LOAD_CYCLES),
         "shift/chunk_products" => (64.0 * 20.0 * ring_cost, 0.0, 64.0 * 100.0),
         "shift/chunk_scan" => (5000.0, 0.0, LOAD_CYCLES * (3.0 * param(0) / 16384.0 + 100.0)),
         "shift/tables" => (120.0 * 20.0 * ring_cost, 32_768.0 * word, 64.0 * LOAD_CYCLES),

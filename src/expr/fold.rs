@@ -1,0 +1,130 @@
+//! Sums and products over a range, or over the divisors of a number.
+
+use super::compiled::Found;
+use super::function::{divisors, positive_word};
+use super::names::Bindings;
+use super::number::{Number, Operator};
+use super::ranges::{Axis, Span};
+use super::tree::Expr;
+use crate::error::{Error, Result, excerpt};
+use dashu_int::IBig;
+
+/// The most cases of a sum or product, times those of the ones around it.
+const MAX_REPEATS: u64 = 1 << 33;
+
+#[derive(Clone, Debug)]
+pub struct Fold {
+    /// `Add` or `Multiply`.
+    pub operator: Operator,
+    pub cases: Cases,
+    pub body: Expr,
+}
+
+/// A name, and the values that it goes through.
+#[derive(Clone, Debug)]
+pub struct Cases {
+    pub(super) name: String,
+    /// The name's slot, which is the last within the body.
+    pub(super) slot: usize,
+    pub(super) over: Over,
+}
+
+#[derive(Clone, Debug)]
+pub enum Over {
+    Span(Span),
+    DivisorsOf(Expr),
+}
+
+impl Cases {
+    /// The values of the names before its own, and those of its own.
+    pub fn bind(&self, values: &Bindings) -> Result<(Bindings, Axis)> {
+        let at_range = |error: Error| error.at(format_args!("the range of {}", self.name));
+        let axis = match &self.over {
+            Over::Span(span) => span.axis(values).map_err(at_range)?,
+            Over::DivisorsOf(number) => {
+                let word = number.exact(values).and_then(|number| positive_word(&number, "`|`")).map_err(at_range)?;
+                Axis::of_values(divisors(word).into_iter().map(Number::from))
+            }
+        };
+        let repeats = values.repeats.unwrap_or(1).saturating_mul(axis.len());
+        if repeats > MAX_REPEATS {
+            return Err(at_range(Error::limit("nested sums and products may have at most 2^33 cases")));
+        }
+        let mut outer = values.clone();
+        outer.truncate(self.slot);
+        outer.repeats = Some(repeats);
+        Ok((outer, axis))
+    }
+
+    /// Puts the case, as in `i=3`, in front of an error.
+    pub fn at_case(&self, values: &Bindings, error: Error) -> Error {
+        error.at(format_args!("{}={}", self.name, excerpt(&values[self.slot].to_string())))
+    }
+
+    pub(super) fn bounds(&self) -> Vec<&Expr> {
+        match &self.over {
+            Over::Span(Span { first, last, step }) => vec![first, last, step],
+            Over::DivisorsOf(number) => vec![number],
+        }
+    }
+}
+
+/// Of a stretch of a fold's cases.
+pub enum Partial<'a> {
+    /// Their sum or product.
+    Known(Number),
+    /// One case whose value does not come out in machine integers.
+    Undecided(&'a Bindings),
+}
+
+impl Fold {
+    /// Visits partial results that together make up the fold.
+    pub fn for_each_part(&self, values: &Bindings, visit: &mut dyn FnMut(Partial) -> Result<()>) -> Result<()> {
+        let (mut values, axis) = self.cases.bind(values)?;
+        // At most 2^32 words are added.
+        let mut sum = 0i128;
+        let mut product = 1i64;
+        self.body.along(&mut values, &axis, &mut |found| {
+            match found {
+                Found::Words(words) if self.operator == Operator::Add => {
+                    sum += words.iter().map(|&word| i128::from(word)).sum::<i128>();
+                }
+                Found::Words(words) => {
+                    for &word in words {
+                        product = match product.checked_mul(word) {
+                            Some(product) => product,
+                            None => visit(Partial::Known(Number::Small(product))).map(|()| word)?,
+                        };
+                    }
+                }
+                Found::Undecided(values) => {
+                    visit(Partial::Undecided(values)).map_err(|error| self.cases.at_case(values, error))?;
+                }
+            }
+            Ok(())
+        })?;
+        let sum = i64::try_from(sum).map_or_else(|_| IBig::from(sum).into(), Number::Small);
+        visit(Partial::Known(if self.operator == Operator::Add { sum } else { Number::Small(product) }))
+    }
+
+    /// It goes by halves, so that long numbers meet others that are as long.
+    pub fn exact(&self, values: &Bindings, max_bits: u64) -> Result<Number> {
+        // One for each set bit of `count`, with that many parts in it.
+        let mut totals: Vec<Number> = Vec::new();
+        let mut count = 0u64;
+        self.for_each_part(values, &mut |part| {
+            let mut total = match part {
+                Partial::Known(number) => number,
+                Partial::Undecided(values) => self.body.within(values, max_bits)?,
+            };
+            for earlier in totals.drain(totals.len() - count.trailing_ones() as usize..).rev() {
+                total = earlier.apply(self.operator, total, max_bits)?;
+            }
+            totals.push(total);
+            count += 1;
+            Ok(())
+        })?;
+        let last = totals.pop().expect("there is always a part");
+        totals.into_iter().try_rfold(last, |total, earlier| earlier.apply(self.operator, total, max_bits))
+    }
+}

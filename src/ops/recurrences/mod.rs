@@ -1,0 +1,11 @@
+//! Sequences that go on by a recurrence: their far terms, and the recurrence that some values suggest.
+
+mod guess;
+mod holonomic;
+mod shortest;
+mod terms;
+#[cfg(test)]
+mod tests;
+
+pub use guess::{Guess, GuessKind, GuessedRecurrence};
+pub use terms::Recurrence;

@@ -1,0 +1,26 @@
+//! Power series and polynomials: formulas, evaluation and interpolation.
+//!
+//! Each method is written once, on [`Polynomial`], which is exact or is known modulo some number. `domain.rs` tries the
+//! cheap ways to a reduced answer first. `docs/series.md` has the methods.
+
+mod composition;
+mod domain;
+mod expansion;
+mod factors;
+mod fixed_point;
+mod newton;
+mod operation;
+mod points;
+mod polynomial;
+mod product;
+mod tangent;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use domain::{Computation, Domain, admit_terms, plan, solve};
+pub use operation::Series;
+pub use points::{Evaluate, Interpolate};
+pub use polynomial::Polynomial;
+pub use terms::exact_entries;

@@ -1,0 +1,565 @@
+//! A polynomial with one denominator, and the operations on it that take linear time.
+//!
+//! The numerators are integers, or are known only modulo some number. In that case the denominator has only primes of
+//! that modulus, and cancelling one of them costs a digit. So each result says how far it can be trusted, and an attempt
+//! that has lost too much is undecided.
+
+use super::domain::{Domain, undecided};
+use super::terms::Coefficient;
+use crate::arith::{
+    Buffer, Modulus, Residues, Word, auto_vectorized, bit_length, factorize, gcd, lcm, map_words, residue, with_words,
+};
+use crate::error::{Error, GIVE_MODULUS, Result};
+use crate::expr::Number;
+use crate::memory::Reservation;
+use crate::ops::array::{Array, Storage};
+use crate::ops::entries::Entries;
+use crate::ops::exact::admit_bits;
+use crate::ops::footprint::{ITEM_BYTES, digit_bytes, digits_of};
+use crate::ops::ring::Integers;
+use dashu_base::{BitTest, Gcd, UnsignedAbs};
+use dashu_int::{IBig, UBig};
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Past this, cancelling would take minutes.
+const MAX_DENOMINATOR_BITS: usize = 1 << 21;
+/// A smaller polynomial is not counted in the job's memory.
+const LEAST_COUNTED_BYTES: f64 = 256.0;
+
+/// Coefficients beyond its length are 0. Its clones share them.
+#[derive(Clone)]
+pub struct Polynomial<'a> {
+    pub domain: Domain<'a>,
+    parts: Arc<Parts>,
+}
+
+/// No factor of the denominator divides all numerators.
+struct Parts {
+    numerators: Entries,
+    denominator: UBig,
+    _reservation: Option<Reservation>,
+}
+
+impl<'a> Polynomial<'a> {
+    pub fn new(domain: Domain<'a>, mut numerators: Entries, mut denominator: UBig) -> Result<Self> {
+        if denominator.bit_len() > MAX_DENOMINATOR_BITS {
+            return Err(Error::limit(format!("the common denominator has more than 2^21 bits{GIVE_MODULUS}")));
+        }
+        if !denominator.is_one() {
+            cancel(&mut numerators, &mut denominator);
+        }
+        let bytes = match (&numerators, domain.moduli) {
+            (Entries::Reduced(own, _), Some(moduli)) if !own.get().is_multiple_of(moduli.needed.get()) => {
+                return Err(undecided());
+            }
+            (Entries::Reduced(_, residues), _) => residues.bytes().len() as f64,
+            (Entries::Exact(integers), _) => size_of_val(&**integers) as f64 + digits_of(integers),
+        };
+        let reservation = (bytes >= LEAST_COUNTED_BYTES).then(|| domain.context.reserve(bytes, "the series"));
+        Ok(Self { domain, parts: Parts { numerators, denominator, _reservation: reservation.transpose()? }.into() })
+    }
+
+    /// They are reduced by the domain's working modulus.
+    pub fn of_residues(domain: Domain<'a>, residues: Residues) -> Result<Self> {
+        Self::new(domain, Entries::Reduced(domain.modulus().expect("it has residues"), residues), UBig::ONE)
+    }
+
+    pub fn of_small(domain: Domain<'a>, integers: &[i64]) -> Self {
+        let numerators = match domain.modulus() {
+            Some(modulus) => Entries::Reduced(
+                modulus,
+                Residues::collect(modulus, integers.iter().map(|&each| modulus.reduce_signed(each))),
+            ),
+            None => Entries::Exact(integers.iter().copied().map(IBig::from).collect()),
+        };
+        Self { domain, parts: Parts { numerators, denominator: UBig::ONE, _reservation: None }.into() }
+    }
+
+    pub fn zero(domain: Domain<'a>) -> Self {
+        Self::of_small(domain, &[])
+    }
+
+    /// As a series of `len` terms.
+    pub fn one(domain: Domain<'a>, len: usize) -> Self {
+        Self::of_small(domain, &[1][..len.min(1)])
+    }
+
+    pub fn numerators(&self) -> &Entries {
+        &self.parts.numerators
+    }
+
+    pub fn denominator(&self) -> &UBig {
+        &self.parts.denominator
+    }
+
+    /// To which its numerators are known, with them. `None` if they are exact.
+    pub fn residues(&self) -> Option<(Modulus, &Residues)> {
+        match self.numerators() {
+            Entries::Reduced(modulus, residues) => Some((*modulus, residues)),
+            Entries::Exact(_) => None,
+        }
+    }
+
+    /// Its numerators, modulo a divisor of their modulus.
+    pub fn residues_modulo(&self, modulus: Modulus) -> Cow<'_, Residues> {
+        let (own, residues) = self.residues().expect("a domain is exact or reduced throughout");
+        if own == modulus { Cow::Borrowed(residues) } else { Cow::Owned(residues.reduced(modulus)) }
+    }
+
+    pub fn integers(&self) -> &[IBig] {
+        let Entries::Exact(integers) = self.numerators() else {
+            unreachable!("a domain is exact or reduced throughout")
+        };
+        integers
+    }
+
+    /// To which both are known. `None` if they are exact.
+    pub fn common_modulus(&self, other: &Self) -> Option<Modulus> {
+        let ((own, _), (others, _)) = self.residues().zip(other.residues())?;
+        Some(if own == others { own } else { Modulus::new(own.get().gcd(others.get())) })
+    }
+
+    /// Whether it is exact, or has no denominator and all the digits of its domain.
+    pub fn has_lost_nothing(&self) -> bool {
+        self.residues().is_none_or(|(own, _)| Some(own) == self.domain.modulus() && self.denominator().is_one())
+    }
+
+    pub fn len(&self) -> usize {
+        self.numerators().len()
+    }
+
+    /// The degrees whose numerators are not 0.
+    pub fn support(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).filter(|&degree| match self.numerators() {
+            Entries::Reduced(_, residues) => residues.get(degree) != 0,
+            Entries::Exact(integers) => !integers[degree].is_zero(),
+        })
+    }
+
+    /// The first of those. A residue that is 0 does not prove that a coefficient is.
+    pub fn valuation(&self) -> Option<usize> {
+        self.support().next()
+    }
+
+    /// Of an exact polynomial.
+    pub fn coefficient(&self, degree: usize) -> Number {
+        let numerator = self.integers().get(degree).cloned().unwrap_or_default();
+        crate::arith::fraction(numerator, self.denominator()).into()
+    }
+
+    pub fn with_numerators(&self, numerators: Entries) -> Result<Self> {
+        Self::new(self.domain, numerators, self.denominator().clone())
+    }
+
+    /// Refuses to build so many numerators like its own, each longer by so many bits.
+    pub fn admit(&self, len: usize, more_bits: u64) -> Result<()> {
+        let bytes = match self.numerators() {
+            Entries::Reduced(modulus, _) => len as f64 * modulus.word_bytes() as f64,
+            Entries::Exact(integers) => {
+                admit_bits(bit_length(integers) + more_bits)?;
+                let growth = if more_bits < 64 { 0.0 } else { len as f64 * digit_bytes(more_bits as f64) };
+                len as f64 * size_of::<IBig>() as f64 + digits_of(integers) + growth
+            }
+        };
+        self.domain.context.memory().admit(bytes, "the series")
+    }
+
+    /// Some of its coefficients, moved down to degree 0.
+    pub fn part(&self, degrees: Range<usize>) -> Result<Self> {
+        let end = degrees.end.min(self.len());
+        let degrees = degrees.start.min(end)..end;
+        if degrees.len() == self.len() {
+            return Ok(self.clone());
+        }
+        self.with_numerators(match self.numerators() {
+            Entries::Reduced(modulus, residues) => Entries::Reduced(*modulus, residues.slice(degrees)),
+            Entries::Exact(integers) => Entries::Exact(integers[degrees].to_vec()),
+        })
+    }
+
+    /// Its coefficients moved up by so many places. In the ordinary basis, that multiplies by a power of x.
+    pub fn moved_up(&self, by: usize) -> Result<Self> {
+        if by == 0 || self.len() == 0 {
+            return Ok(self.clone());
+        }
+        self.admit(by + self.len(), 0)?;
+        self.with_numerators(moved_up(self.numerators(), by))
+    }
+
+    /// `len` coefficients, of which the `moves` fill some: each is a new degree and an old one.
+    pub fn rearranged(&self, len: usize, moves: impl Iterator<Item = (usize, usize)>) -> Result<Self> {
+        fn fill<T: Clone>(new: &mut [T], old: &[T], moves: impl Iterator<Item = (usize, usize)>) {
+            moves.for_each(|(to, from)| {
+                if let Some(coefficient) = old.get(from) {
+                    new[to] = coefficient.clone();
+                }
+            });
+        }
+        self.admit(len, 0)?;
+        self.with_numerators(match self.numerators() {
+            Entries::Reduced(modulus, residues) => {
+                let moved = map_words!(residues, old => {
+                    let mut new = Buffer::zeroed(len);
+                    fill(&mut new, old, moves);
+                    new
+                });
+                Entries::Reduced(*modulus, moved)
+            }
+            Entries::Exact(old) => {
+                let mut new = vec![IBig::ZERO; len];
+                fill(&mut new, old, moves);
+                Entries::Exact(new)
+            }
+        })
+    }
+
+    /// Its first `len` coefficients, last first.
+    pub fn reversed(&self, len: usize) -> Result<Self> {
+        self.rearranged(len, (0..len).map(|degree| (len - 1 - degree, degree)))
+    }
+
+    /// Its value at -x.
+    pub fn mirrored(&self) -> Result<Self> {
+        let mut numerators = self.numerators().clone();
+        match &mut numerators {
+            Entries::Reduced(modulus, residues) => with_words!(residues, words => {
+                for pair in words.chunks_exact_mut(2) {
+                    pair[1] = Word::truncate(modulus.neg(Into::<u64>::into(pair[1])));
+                }
+            }),
+            Entries::Exact(integers) => integers.iter_mut().skip(1).step_by(2).for_each(|odd| *odd = -&*odd),
+        }
+        self.with_numerators(numerators)
+    }
+
+    pub fn plus(&self, other: &Self) -> Result<Self> {
+        self.combined(other, IBig::ONE)
+    }
+
+    pub fn minus(&self, other: &Self) -> Result<Self> {
+        self.combined(other, IBig::NEG_ONE)
+    }
+
+    fn combined(&self, other: &Self, sign: IBig) -> Result<Self> {
+        let denominator = lcm(self.denominator(), other.denominator());
+        let factors = [IBig::from(&denominator / self.denominator()), sign * (&denominator / other.denominator())];
+        let len = self.len().max(other.len());
+        let numerators = match self.common_modulus(other) {
+            Some(modulus) => {
+                let mut sum = Residues::zeroed(modulus, len);
+                for (term, factor) in [self, other].into_iter().zip(&factors) {
+                    add_multiple(modulus, &mut sum, &term.residues_modulo(modulus), residue(factor, modulus));
+                }
+                Entries::Reduced(modulus, sum)
+            }
+            None => {
+                let mut sum = vec![IBig::ZERO; len];
+                for (term, factor) in [self, other].into_iter().zip(&factors) {
+                    term.admit(term.len(), factor.bit_len() as u64)?;
+                    sum.iter_mut().zip(term.integers()).for_each(|(sum, term)| *sum += term * factor);
+                }
+                Entries::Exact(sum)
+            }
+        };
+        Self::new(self.domain, numerators, denominator)
+    }
+
+    pub fn negated(&self) -> Result<Self> {
+        self.times_number(Number::Small(-1))
+    }
+
+    pub fn times_number(&self, factor: Number) -> Result<Self> {
+        if factor == Number::ONE {
+            return Ok(self.clone());
+        }
+        let (numerator, divisor) = factor.into_fraction().into_parts();
+        // Cancelling here costs no digit.
+        let common = if numerator.is_zero() {
+            self.denominator().clone()
+        } else {
+            gcd(&(&numerator).unsigned_abs(), self.denominator())
+        };
+        let numerator = numerator / &common;
+        let denominator = self.denominator() / common;
+        match self.numerators() {
+            Entries::Reduced(modulus, residues) => {
+                let non_unit = non_unit_part(&divisor, *modulus);
+                let inverse =
+                    modulus.inverse(residue((divisor / &non_unit).as_ibig(), *modulus)).expect("it is a unit");
+                let scaled = scaled(*modulus, residues, modulus.mul(residue(&numerator, *modulus), inverse));
+                Self::new(self.domain, Entries::Reduced(*modulus, scaled), denominator * non_unit)
+            }
+            Entries::Exact(integers) => {
+                self.admit(self.len(), numerator.bit_len() as u64)?;
+                let scaled = integers.iter().map(|integer| integer * &numerator).collect();
+                Self::new(self.domain, Entries::Exact(scaled), denominator * divisor)
+            }
+        }
+    }
+
+    pub fn times_coefficient(&self, factor: Coefficient) -> Result<Self> {
+        match (factor, self.residues()) {
+            (Coefficient::Exact(number), _) => self.times_number(number),
+            (Coefficient::Residue(factor), Some((modulus, residues))) => {
+                self.with_numerators(Entries::Reduced(modulus, scaled(modulus, residues, modulus.reduce(factor))))
+            }
+            (Coefficient::Residue(_), None) => unreachable!("an exact domain has no residues"),
+        }
+    }
+
+    /// Multiplies the coefficients from `start` on by `first`, `first` + 1 and so on, and moves them down to degree 0.
+    pub fn times_indices(&self, start: usize, first: usize) -> Result<Self> {
+        let len = self.len().saturating_sub(start);
+        self.with_numerators(match self.numerators() {
+            Entries::Reduced(modulus, residues) => {
+                let product = |at: usize| modulus.mul(residues.get(start + at), (first + at) as u64);
+                Entries::Reduced(*modulus, Residues::from_fn(*modulus, len, product))
+            }
+            Entries::Exact(integers) => {
+                Entries::Exact((0..len).map(|at| &integers[start + at] * (first + at)).collect())
+            }
+        })
+    }
+
+    /// Divides the coefficients by `first`, `first` + 1 and so on, which are positive.
+    pub fn over_indices(&self, first: usize) -> Result<Self> {
+        let indices = first..first + self.len();
+        let Some((modulus, residues)) = self.residues() else {
+            // Each index first cancels against its own numerator, which keeps the common denominator short.
+            let commons: Vec<usize> = self
+                .integers()
+                .iter()
+                .zip(indices.clone())
+                .map(|(integer, index)| index.gcd(integer.unsigned_abs() % index))
+                .collect();
+            let divisors: Vec<u64> = indices.zip(&commons).map(|(index, common)| (index / common) as u64).collect();
+            let multiple = common_multiple(&divisors);
+            self.admit(self.len(), multiple.bit_len() as u64)?;
+            let terms = self.integers().iter().zip(commons).zip(divisors);
+            let numerators =
+                terms.map(|((integer, common), divisor)| integer / common * (&multiple / divisor)).collect();
+            return Self::new(self.domain, Entries::Exact(numerators), self.denominator() * multiple);
+        };
+        let divisors = SplitIndices::new(self.domain, modulus, indices)?;
+        let multiple = common_multiple(&divisors.non_units);
+        let quotients = Residues::from_fn(modulus, self.len(), |at| {
+            let quotient = modulus.mul(residues.get(at), divisors.unit_inverses[at]);
+            if multiple.is_one() {
+                quotient
+            } else {
+                modulus.mul(quotient, (&multiple / divisors.non_units[at]) % modulus.get())
+            }
+        });
+        Self::new(self.domain, Entries::Reduced(modulus, quotients), self.denominator() * multiple)
+    }
+
+    pub fn derivative(&self) -> Result<Self> {
+        if self.domain.is_ordinary() { self.times_indices(1, 1) } else { self.part(1..usize::MAX) }
+    }
+
+    /// From 0.
+    pub fn integral(&self) -> Result<Self> {
+        if self.domain.is_ordinary() { self.over_indices(1)?.moved_up(1) } else { self.moved_up(1) }
+    }
+
+    /// Multiplies coefficient n by n!.
+    pub fn times_factorials(&self) -> Result<Self> {
+        let len = self.len();
+        self.admit(len, (len as f64 * (len as f64).log2() / 2.0) as u64)?;
+        self.with_numerators(match self.numerators() {
+            Entries::Reduced(modulus, residues) => {
+                let mut factorial = 1;
+                let product = |(degree, residue): (u64, u64)| {
+                    factorial = modulus.mul(factorial, degree.max(1));
+                    modulus.mul(residue, factorial)
+                };
+                Entries::Reduced(*modulus, Residues::collect(*modulus, (0..).zip(residues.iter()).map(product)))
+            }
+            Entries::Exact(integers) => {
+                let mut factorial = IBig::ONE;
+                let product = |(degree, integer): (usize, &IBig)| {
+                    factorial *= degree.max(1);
+                    integer * &factorial
+                };
+                Entries::Exact(integers.iter().enumerate().map(product).collect())
+            }
+        })
+    }
+
+    /// `len` coefficients. Entry i stands for the number i + 1, and becomes the sum over that number's divisors.
+    pub fn divisor_sums(&self, len: usize) -> Result<Self> {
+        /// Over the multiples of each divisor, a tile of the sums at a time, so that those stay in the cache.
+        fn add_all<T>(sums: &mut [T], terms: &[T], add: impl Fn(&mut T, &T)) {
+            const TILE_LEN: usize = 1 << 16;
+            let root = sums.len().isqrt();
+            for start in (1..=sums.len()).step_by(TILE_LEN) {
+                let last = sums.len().min(start + TILE_LEN - 1);
+                for (divisor, term) in (1..=root).zip(terms) {
+                    (start.next_multiple_of(divisor)..=last).step_by(divisor).for_each(|n| add(&mut sums[n - 1], term));
+                }
+                // The larger divisors go by their cofactors, which are few.
+                for cofactor in 1..=last / (root + 1) {
+                    for divisor in start.div_ceil(cofactor).max(root + 1)..=terms.len().min(last / cofactor) {
+                        add(&mut sums[divisor * cofactor - 1], &terms[divisor - 1]);
+                    }
+                }
+            }
+        }
+        self.admit(len, 0)?;
+        self.with_numerators(match self.numerators() {
+            Entries::Reduced(modulus, residues) => {
+                fn sums_of<W: Word>(modulus: Modulus, terms: &[W], len: usize) -> Buffer<W> {
+                    let mut sums = Buffer::<W>::zeroed(len);
+                    add_all(&mut sums, terms, |sum, &term| *sum = W::truncate(modulus.add((*sum).into(), term.into())));
+                    sums
+                }
+                Entries::Reduced(*modulus, map_words!(residues, terms => sums_of(*modulus, terms, len)))
+            }
+            Entries::Exact(terms) => {
+                let mut sums = vec![IBig::ZERO; len];
+                add_all(&mut sums, terms, |sum, term| *sum += term);
+                Entries::Exact(sums)
+            }
+        })
+    }
+
+    fn into_parts(self) -> (Entries, UBig) {
+        match Arc::try_unwrap(self.parts) {
+            Ok(parts) => (parts.numerators, parts.denominator),
+            Err(shared) => (shared.numerators.clone(), shared.denominator.clone()),
+        }
+    }
+
+    /// `len` coefficients, modulo a divisor of its modulus with the same primes. Or the degree of one that has no residue.
+    pub fn into_residues(self, modulus: Modulus, len: usize) -> Result<Residues, usize> {
+        let (Entries::Reduced(own, residues), denominator) = self.into_parts() else { unreachable!("it is reduced") };
+        if !denominator.is_one() {
+            let shared = (&denominator % own.get()).gcd(own.get());
+            return Err(residues.iter().position(|residue| residue % shared != 0).expect("no factor divides all"));
+        }
+        if own == modulus && residues.len() == len {
+            return Ok(residues);
+        }
+        Ok(Residues::from_fn(modulus, len, |at| if at < residues.len() { modulus.reduce(residues.get(at)) } else { 0 }))
+    }
+
+    /// The answer, of `len` terms, from an exact polynomial that is no longer.
+    pub fn into_array(self, len: usize, modulus: Option<Modulus>) -> Result<Array> {
+        let context = self.domain.context;
+        let fraction_bytes =
+            if self.denominator().is_one() { 0.0 } else { 48.0 + digit_bytes(self.denominator().bit_len() as f64) };
+        let bytes =
+            digits_of(self.integers()) + len as f64 * size_of::<IBig>() as f64 + self.len() as f64 * fraction_bytes;
+        context.admit_answer(bytes, len as f64 * ITEM_BYTES)?;
+        let (Entries::Exact(mut integers), denominator) = self.into_parts() else { unreachable!("it is exact") };
+        integers.resize(len, IBig::ZERO);
+        if modulus.is_none() && denominator.is_one() {
+            return Ok(Array::list(Storage::Integers(integers)));
+        }
+        Integers::new(modulus).over(integers, &denominator)
+    }
+}
+
+/// Takes out what divides the denominator and all numerators. Residues are then known to that much less.
+fn cancel(numerators: &mut Entries, denominator: &mut UBig) {
+    match numerators {
+        Entries::Exact(integers) => {
+            let mut common = denominator.clone();
+            // The last coefficients mostly need all of the denominator, which ends the search.
+            for integer in integers.iter().rev().filter(|integer| !integer.is_zero()) {
+                common = gcd(&common, &integer.unsigned_abs());
+                if common.is_one() {
+                    return;
+                }
+            }
+            integers.iter_mut().for_each(|integer| *integer /= &common);
+            *denominator /= common;
+        }
+        Entries::Reduced(modulus, residues) => {
+            let shared = (&*denominator % modulus.get()).gcd(modulus.get());
+            let common = residues
+                .iter()
+                .fold(shared, |common, residue| if common == 1 { 1 } else { common.gcd(residue % common) });
+            if common > 1 {
+                *modulus = Modulus::new(modulus.get() / common);
+                *residues = Residues::from_fn(*modulus, residues.len(), |at| residues.get(at) / common);
+                *denominator /= common;
+            }
+        }
+    }
+}
+
+pub fn moved_up(entries: &Entries, by: usize) -> Entries {
+    match entries {
+        Entries::Reduced(modulus, residues) => {
+            let mut moved = Residues::scratch(*modulus, by + residues.len());
+            let (zeros, rest) = moved.bytes_mut().split_at_mut(by * modulus.word_bytes());
+            zeros.fill(0);
+            rest.copy_from_slice(residues.bytes());
+            Entries::Reduced(*modulus, moved)
+        }
+        Entries::Exact(integers) => {
+            Entries::Exact(std::iter::repeat_n(IBig::ZERO, by).chain(integers.iter().cloned()).collect())
+        }
+    }
+}
+
+fn add_multiple(modulus: Modulus, target: &mut Residues, source: &Residues, factor: u64) {
+    with_words!(target, target => auto_vectorized(
+        #[inline(always)]
+        || modulus.add_multiple(target, source.words(), factor)
+    ))
+}
+
+pub fn scaled(modulus: Modulus, residues: &Residues, factor: u64) -> Residues {
+    let mut scaled = Residues::zeroed(modulus, residues.len());
+    add_multiple(modulus, &mut scaled, residues, factor);
+    scaled
+}
+
+/// The largest divisor of a positive number that has only primes of the modulus.
+pub fn non_unit_part(number: &UBig, modulus: Modulus) -> UBig {
+    let mut rest = number.clone();
+    loop {
+        match (&rest % modulus.get()).gcd(modulus.get()) {
+            1 => return number / rest,
+            shared => rest /= shared,
+        }
+    }
+}
+
+pub fn common_multiple(numbers: &[u64]) -> UBig {
+    let include = |multiple: UBig, &number: &u64| {
+        let missing = number / number.gcd(&multiple % number);
+        multiple * missing
+    };
+    numbers.iter().filter(|&&number| number > 1).fold(UBig::ONE, include)
+}
+
+/// Positive numbers, each as a unit times a number that has only primes of the modulus.
+pub struct SplitIndices {
+    pub non_units: Vec<u64>,
+    pub unit_inverses: Vec<u64>,
+}
+
+impl SplitIndices {
+    pub fn new(domain: Domain, modulus: Modulus, indices: Range<usize>) -> Result<Self> {
+        domain.context.memory().admit(32.0 * indices.len() as f64, "the series")?;
+        let mut units: Vec<u64> = indices.clone().map(|index| index as u64).collect();
+        let mut non_units = vec![1; units.len()];
+        for prime in factorize(modulus).iter().map(|power| power.prime).filter(|&prime| prime < indices.end as u64) {
+            for index in (indices.start.next_multiple_of(prime as usize)..indices.end).step_by(prime as usize) {
+                let at = index - indices.start;
+                while units[at].is_multiple_of(prime) {
+                    units[at] /= prime;
+                    non_units[at] *= prime;
+                }
+            }
+        }
+        units.iter_mut().for_each(|unit| *unit = modulus.reduce(*unit));
+        modulus.invert_all(&mut units).expect("they are units");
+        Ok(Self { non_units, unit_inverses: units })
+    }
+}
