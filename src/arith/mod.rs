@@ -24,7 +24,7 @@ pub use factorials::Factorials;
 pub use fractions::{content, fraction, fractions_over, lcm};
 pub use level::{Level, auto_vectorized};
 pub use modulus::{Modulus, inverse_mod_word};
-pub use primes::{PrimePower, factorize, primes_below, primes_for_bits, root_of_unity, two_adicity};
+pub use primes::{PrimePower, factorize, for_each_factor, primes_below, primes_for_bits, root_of_unity, two_adicity};
 pub use random::SplitMix64;
 pub use recombination::{Crt, CrtGroup};
 pub use reduction::{balanced_product, bit_length, reduce_by_all};

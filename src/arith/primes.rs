@@ -1,9 +1,10 @@
 //! Factoring moduli, and choosing primes.
 
-use super::modulus::Modulus;
+use super::modulus::{Modulus, inverse_mod_word};
 use num_prime::nt_funcs::{factorize64, is_prime64};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 /// A modulus p^e. Modulo it, of any two residues one divides the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +58,50 @@ pub fn factorize(modulus: Modulus) -> Vec<PrimePower> {
         }
         factors.clone()
     })
+}
+
+/// Visits the primes of a positive number, with their exponents. Formulas ask this of millions of small numbers.
+pub fn for_each_factor(n: u64, mut visit: impl FnMut(u64, u32)) {
+    /// Below its square, trial division beats the general method.
+    const TRIAL_END: u32 = 1 << 13;
+    /// Times the inverse of an odd prime modulo 2^32, its multiples become their quotients, and all others larger.
+    struct Trial {
+        prime: u32,
+        inverse: u32,
+        largest_quotient: u32,
+    }
+    static TRIALS: LazyLock<Vec<Trial>> = LazyLock::new(|| {
+        let trial = |prime: u32| Trial {
+            prime,
+            inverse: inverse_mod_word(prime.into()) as u32,
+            largest_quotient: u32::MAX / prime,
+        };
+        (3..TRIAL_END).filter(|&candidate| is_prime64(candidate.into())).map(trial).collect()
+    });
+    let twos = n.trailing_zeros();
+    if n >> twos >= u64::from(TRIAL_END).pow(2) {
+        return factorize64(n).into_iter().for_each(|(prime, exponent)| visit(prime, exponent as u32));
+    }
+    if twos > 0 {
+        visit(2, twos);
+    }
+    let mut rest = (n >> twos) as u32;
+    for trial in TRIALS.iter() {
+        if trial.prime * trial.prime > rest {
+            break;
+        }
+        let mut exponent = 0;
+        while rest.wrapping_mul(trial.inverse) <= trial.largest_quotient {
+            rest = rest.wrapping_mul(trial.inverse);
+            exponent += 1;
+        }
+        if exponent > 0 {
+            visit(trial.prime.into(), exponent);
+        }
+    }
+    if rest > 1 {
+        visit(rest.into(), 1);
+    }
 }
 
 /// The largest k for which 2^k divides `prime` - 1.

@@ -38,7 +38,7 @@ pub struct Precision {
     prime: u64,
     /// p^0 to p^digits.
     powers: Vec<u64>,
-    modulus: Modulus,
+    pub modulus: Modulus,
     totient: Modulus,
     factorials: Factorials,
     /// Kept because C(n, k) is often followed by C(n, k + 1), which then takes one more factor.
@@ -109,6 +109,15 @@ impl Precision {
         let (exponent, rest) = self.split(small.unsigned_abs());
         let magnitude = self.full(exponent.into(), self.modulus.reduce(rest));
         if small < 0 { self.negate(magnitude) } else { magnitude }
+    }
+
+    /// Any integer with this residue.
+    pub fn congruent(&self, residue: u64) -> Adic {
+        if residue == 0 {
+            return Adic::multiple_of(self.digits().into());
+        }
+        let (exponent, unit) = self.split(residue);
+        Adic { valuation: exponent.into(), unit, digits: self.digits() - exponent }
     }
 
     fn natural(&self, mut natural: UBig) -> Adic {

@@ -4,6 +4,7 @@
 //! overflows, is a fraction or is an error becomes [`UNDECIDED`], which spreads like a float's NaN, and its case is left to
 //! exact evaluation. A condition takes only the branch that it chooses, so a fault in the other does no harm.
 
+use super::blocks::{BLOCK_LEN, UNDECIDED, divide, has_undecided, map, run_where, zip};
 use super::formula::SHORT_BITS;
 use super::function::Function;
 use super::names::Bindings;
@@ -11,17 +12,17 @@ use super::number::{Number, Operator};
 use super::ranges::Axis;
 use super::table::Table;
 use super::tree::Expr;
-use crate::arith::auto_vectorized;
+use crate::arith::Modulus;
 use crate::error::Result;
 
-const UNDECIDED: i64 = i64::MIN;
-const BLOCK_LEN: usize = 256;
 /// Fewer cases do not repay compiling.
 const FEWEST_CASES: u64 = 16;
 
 /// The values of an expression in some consecutive cases.
 pub enum Found<'a> {
     Words(&'a [i64]),
+    /// Integers that may be too long for words, reduced.
+    Residues(&'a [i64]),
     /// One case that must be evaluated in another way.
     Undecided(&'a Bindings),
 }
@@ -49,7 +50,15 @@ enum Step {
 
 impl Expr {
     /// Visits its values in order, as its last name goes along an axis. `values` has those of the other names.
-    pub fn along(&self, values: &mut Bindings, axis: &Axis, visit: &mut dyn FnMut(Found) -> Result<()>) -> Result<()> {
+    ///
+    /// With a `modulus`, it may visit residues.
+    pub fn along(
+        &self,
+        values: &mut Bindings,
+        axis: &Axis,
+        modulus: Option<Modulus>,
+        visit: &mut dyn FnMut(Found) -> Result<()>,
+    ) -> Result<()> {
         let outer = (axis.len() >= FEWEST_CASES && !self.has_fold()).then(|| values.clone());
         let code = outer.as_ref().map(|outer| Code::compile(self, outer));
         let mut undecided = |value: Number, visit: &mut dyn FnMut(Found) -> Result<()>| {
@@ -58,28 +67,37 @@ impl Expr {
             values.pop();
             outcome
         };
-        let Some((code, runs)) = code.zip(axis.small_runs()) else {
+        let Some((code, runs)) = code.and_then(|code| Some((code, axis.small_runs()?))) else {
             return axis.values().try_for_each(|value| undecided(value, visit));
         };
+        let modulus = modulus.filter(|modulus| modulus.get() <= 1 << 63);
         let mut names = [0; BLOCK_LEN];
         let mut results = [0; BLOCK_LEN];
         for run in runs {
+            // Each value lies between the run's ends, so wrapping beyond them does no harm.
+            let mut next = run.first;
             for done in (0..run.count).step_by(BLOCK_LEN) {
                 let len = BLOCK_LEN.min((run.count - done) as usize);
-                // Each value lies between the run's ends, so wrapping on the way does no harm.
-                for (name, index) in names[..len].iter_mut().zip(done..) {
-                    *name = run.first.wrapping_add(run.step.wrapping_mul(index as i64));
+                let (names, results) = (&mut names[..len], &mut results[..len]);
+                for name in names.iter_mut() {
+                    *name = next;
+                    next = next.wrapping_add(run.step);
                 }
-                code.run(&names[..len], &mut results[..len]);
-                if !results[..len].contains(&UNDECIDED) {
-                    visit(Found::Words(&results[..len]))?;
+                code.run(names, results);
+                if !has_undecided(results) {
+                    visit(Found::Words(results))?;
                     continue;
                 }
-                for (&result, &name) in results[..len].iter().zip(&names) {
-                    match result {
-                        UNDECIDED => undecided(Number::Small(name), visit)?,
-                        _ => visit(Found::Words(&[result]))?,
+                modulus.inspect(|&modulus| code.run_modulo(modulus, names, results));
+                let mut done = 0;
+                for stretch in results.split(|&result| result == UNDECIDED) {
+                    if !stretch.is_empty() {
+                        visit(if modulus.is_some() { Found::Residues(stretch) } else { Found::Words(stretch) })?;
                     }
+                    if let Some(&name) = names.get(done + stretch.len()) {
+                        undecided(Number::Small(name), visit)?;
+                    }
+                    done += stretch.len() + 1;
                 }
             }
         }
@@ -140,14 +158,7 @@ impl<'a> Code<'a> {
                 first.run(names, out);
                 steps.iter().for_each(|(step, operand)| step.run(operand, names, out));
             }
-            Self::If(parts) => {
-                let [condition, then, otherwise] = &**parts;
-                let tests = &mut [0; BLOCK_LEN][..names.len()];
-                condition.run(names, tests);
-                out.fill(UNDECIDED);
-                then.run_where(|test| test != 0 && test != UNDECIDED, tests, names, out);
-                otherwise.run_where(|test| test == 0, tests, names, out);
-            }
+            Self::If(parts) => choose(parts, names, out, Self::run),
             Self::Entry(table, indices) => {
                 let block = &mut [0; BLOCK_LEN][..names.len()];
                 out.fill(0);
@@ -162,25 +173,61 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// The same only where the test `holds`. The other cases are not evaluated.
-    fn run_where(&self, holds: impl Fn(i64) -> bool, tests: &[i64], names: &[i64], out: &mut [i64]) {
-        let mut places = [0u16; BLOCK_LEN];
-        let mut chosen = [0; BLOCK_LEN];
-        let mut count = 0;
-        for (place, (&test, &name)) in tests.iter().zip(names).enumerate() {
-            places[count] = place as u16;
-            chosen[count] = name;
-            count += usize::from(holds(test));
-        }
-        if count == 0 {
-            return;
-        }
-        let results = &mut [0; BLOCK_LEN][..count];
-        self.run(&chosen[..count], results);
-        for (&place, &result) in places.iter().zip(&*results) {
-            out[usize::from(place)] = result;
+    /// The same modulo a number up to 2^63. Sums, products and powers then need not fit in a word.
+    fn run_modulo(&self, modulus: Modulus, names: &[i64], out: &mut [i64]) {
+        use Operator::{Add, Multiply, Subtract};
+        let reduce = |out: &mut [i64]| map(out, |a| Some(modulus.reduce_signed(a) as i64));
+        match self {
+            Self::If(parts) => choose(parts, names, out, |branch, names, out| branch.run_modulo(modulus, names, out)),
+            Self::Steps(first, steps) => {
+                // Residues decide only these, so everything up to the last other step is exact.
+                let is_modular = |step: &Step| matches!(step, Step::Apply(Add | Subtract | Multiply) | Step::Power);
+                let (exact, modular) =
+                    steps.split_at(steps.iter().rposition(|(step, _)| !is_modular(step)).map_or(0, |last| last + 1));
+                if exact.is_empty() {
+                    first.run_modulo(modulus, names, out);
+                } else {
+                    first.run(names, out);
+                    exact.iter().for_each(|(step, operand)| step.run(operand, names, out));
+                    reduce(out);
+                }
+                let right = &mut [0; BLOCK_LEN][..names.len()];
+                for (step, operand) in modular {
+                    let Step::Apply(operator) = step else {
+                        operand.run(names, right);
+                        zip(out, right, |base, exponent| {
+                            Some(modulus.pow(base as u64, exponent.try_into().ok()?) as i64)
+                        });
+                        continue;
+                    };
+                    operand.run_modulo(modulus, names, right);
+                    match operator {
+                        Add => zip(out, right, |a, b| Some(modulus.add(a as u64, b as u64) as i64)),
+                        Subtract => zip(out, right, |a, b| Some(modulus.sub(a as u64, b as u64) as i64)),
+                        _ => zip(out, right, |a, b| Some(modulus.mul(a as u64, b as u64) as i64)),
+                    }
+                }
+            }
+            _ => {
+                self.run(names, out);
+                reduce(out);
+            }
         }
     }
+}
+
+/// Has `run` evaluate each branch of an `if` in the cases that take it.
+fn choose<'a>(
+    [condition, then, otherwise]: &[Code<'a>; 3],
+    names: &[i64],
+    out: &mut [i64],
+    run: impl Fn(&Code<'a>, &[i64], &mut [i64]),
+) {
+    let tests = &mut [0; BLOCK_LEN][..names.len()];
+    condition.run(names, tests);
+    out.fill(UNDECIDED);
+    run_where(|test| test != 0 && test != UNDECIDED, tests, names, out, |names, out| run(then, names, out));
+    run_where(|test| test == 0, tests, names, out, |names, out| run(otherwise, names, out));
 }
 
 impl Step {
@@ -190,18 +237,16 @@ impl Step {
         let right = &mut [0; BLOCK_LEN][..names.len()];
         match (self, operand) {
             (Self::Apply(FloorDivide), &Code::Constant(divisor @ 1..)) => {
-                let divide = floor_division(divisor);
-                return map(out, |a| Some(divide(a)));
+                return divide(out, divisor, |_, quotient| quotient);
             }
             (Self::Apply(Remainder), &Code::Constant(divisor @ 1..)) => {
-                let divide = floor_division(divisor);
-                return map(out, |a| Some(a.wrapping_sub(divide(a).wrapping_mul(divisor))));
+                return divide(out, divisor, |a, quotient| a.wrapping_sub(quotient.wrapping_mul(divisor)));
             }
             (Self::Power, Code::Constant(2)) => return map(out, |a| a.checked_mul(a)),
             (Self::And | Self::Or, _) => {
                 let open = i64::from(matches!(self, Self::And));
                 right.copy_from_slice(out);
-                operand.run_where(|so_far| so_far == open, right, names, out);
+                run_where(|so_far| so_far == open, right, names, out, |names, out| operand.run(names, out));
                 return map(out, |a| Some((a != 0).into()));
             }
             _ => operand.run(names, right),
@@ -218,45 +263,6 @@ impl Step {
             Self::Binomial => zip(out, right, binomial),
             Self::And | Self::Or => unreachable!("these have returned"),
         }
-    }
-}
-
-#[inline(always)]
-fn map(values: &mut [i64], function: impl Fn(i64) -> Option<i64>) {
-    auto_vectorized(
-        #[inline(always)]
-        || {
-            for a in values {
-                *a = if *a == UNDECIDED { UNDECIDED } else { function(*a).unwrap_or(UNDECIDED) };
-            }
-        },
-    )
-}
-
-#[inline(always)]
-fn zip(left: &mut [i64], right: &[i64], function: impl Fn(i64, i64) -> Option<i64>) {
-    auto_vectorized(
-        #[inline(always)]
-        || {
-            for (a, &b) in left.iter_mut().zip(right) {
-                *a = if *a == UNDECIDED || b == UNDECIDED { UNDECIDED } else { function(*a, b).unwrap_or(UNDECIDED) };
-            }
-        },
-    )
-}
-
-/// Divides by a positive number, rounding down, with a multiplication in place of the division.
-fn floor_division(divisor: i64) -> impl Fn(i64) -> i64 {
-    let divisor = divisor as u64;
-    let reciprocal = u64::MAX / divisor;
-    move |a| {
-        // Flipping all bits takes a to -a - 1, and does the same to its quotient.
-        let flip = a >> 63;
-        let magnitude = (a ^ flip) as u64;
-        // Barrett's estimate is short by at most 1.
-        let estimate = ((u128::from(magnitude) * u128::from(reciprocal)) >> 64) as u64;
-        let quotient = estimate + u64::from(magnitude - estimate * divisor >= divisor);
-        quotient as i64 ^ flip
     }
 }
 

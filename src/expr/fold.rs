@@ -1,11 +1,13 @@
 //! Sums and products over a range, or over the divisors of a number.
 
+use super::blocks;
 use super::compiled::Found;
 use super::function::{divisors, positive_word};
 use super::names::Bindings;
 use super::number::{Number, Operator};
 use super::ranges::{Axis, Span};
 use super::tree::Expr;
+use crate::arith::Modulus;
 use crate::error::{Error, Result, excerpt};
 use dashu_int::IBig;
 
@@ -73,22 +75,31 @@ impl Cases {
 pub enum Partial<'a> {
     /// Their sum or product.
     Known(Number),
+    /// Their sum, of which only this residue is known.
+    Residue(u64),
     /// One case whose value does not come out in machine integers.
     Undecided(&'a Bindings),
 }
 
 impl Fold {
-    /// Visits partial results that together make up the fold.
-    pub fn for_each_part(&self, values: &Bindings, visit: &mut dyn FnMut(Partial) -> Result<()>) -> Result<()> {
+    /// Visits partial results that together make up the fold. With a `modulus`, one of a sum may be a residue.
+    pub fn for_each_part(
+        &self,
+        values: &Bindings,
+        modulus: Option<Modulus>,
+        visit: &mut dyn FnMut(Partial) -> Result<()>,
+    ) -> Result<()> {
         let (mut values, axis) = self.cases.bind(values)?;
         // At most 2^32 words are added.
         let mut sum = 0i128;
+        let mut residues: Option<i128> = None;
         let mut product = 1i64;
-        self.body.along(&mut values, &axis, &mut |found| {
+        // A product's factors of the modulus may yet cancel, so it keeps count of them.
+        let modulus = modulus.filter(|_| self.operator == Operator::Add);
+        self.body.along(&mut values, &axis, modulus, &mut |found| {
             match found {
-                Found::Words(words) if self.operator == Operator::Add => {
-                    sum += words.iter().map(|&word| i128::from(word)).sum::<i128>();
-                }
+                Found::Words(words) if self.operator == Operator::Add => sum += blocks::sum(words),
+                Found::Residues(words) => *residues.get_or_insert(0) += blocks::sum(words),
                 Found::Words(words) => {
                     for &word in words {
                         product = match product.checked_mul(word) {
@@ -103,6 +114,9 @@ impl Fold {
             }
             Ok(())
         })?;
+        if let Some((residues, modulus)) = residues.zip(modulus) {
+            visit(Partial::Residue((residues % i128::from(modulus.get())) as u64))?;
+        }
         let sum = i64::try_from(sum).map_or_else(|_| IBig::from(sum).into(), Number::Small);
         visit(Partial::Known(if self.operator == Operator::Add { sum } else { Number::Small(product) }))
     }
@@ -112,9 +126,10 @@ impl Fold {
         // One for each set bit of `count`, with that many parts in it.
         let mut totals: Vec<Number> = Vec::new();
         let mut count = 0u64;
-        self.for_each_part(values, &mut |part| {
+        self.for_each_part(values, None, &mut |part| {
             let mut total = match part {
                 Partial::Known(number) => number,
+                Partial::Residue(_) => unreachable!("there is no modulus"),
                 Partial::Undecided(values) => self.body.within(values, max_bits)?,
             };
             for earlier in totals.drain(totals.len() - count.trailing_ones() as usize..).rev() {

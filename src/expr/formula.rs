@@ -144,9 +144,8 @@ impl Evaluator<'_> {
 
     /// `None` if no precision that fits in a word decides the residue.
     fn modulo_prime_power(&self, prime: &Prime, values: &Bindings) -> Result<Option<u64>> {
-        let quick = Attempt { precision: &prime.precisions[0], skips_costly_units: true, values };
-        let thorough =
-            prime.precisions.iter().map(|precision| Attempt { precision, skips_costly_units: false, values });
+        let quick = Attempt { precision: &prime.precisions[0], is_quick: true, values };
+        let thorough = prime.precisions.iter().map(|precision| Attempt { precision, is_quick: false, values });
         for attempt in [quick].into_iter().chain(thorough) {
             let value = match attempt.evaluate(&self.formula.expr) {
                 Ok(value) => attempt.to_adic(value),
@@ -188,8 +187,8 @@ enum Intermediate {
 /// One evaluation of a formula, for one prime and at one precision.
 struct Attempt<'a> {
     precision: &'a Precision,
-    /// See [`Precision::factorial`].
-    skips_costly_units: bool,
+    /// It takes short cuts that may leave it undecided, as in [`Precision::factorial`].
+    is_quick: bool,
     /// The values of the formula's names.
     values: &'a Bindings,
 }
@@ -231,7 +230,7 @@ impl Attempt<'_> {
             }
             Expr::Factorial(operand) => match exact(operand)? {
                 small @ Number::Small(..=20) => self.approximate(small.factorial(MAX_EXACT_BITS)?),
-                n => decided(self.precision.factorial(&n.factorial_operand()?, self.skips_costly_units)),
+                n => decided(self.precision.factorial(&n.factorial_operand()?, self.is_quick)),
             },
             Expr::Binomial(parts) => {
                 let [n, k] = &**parts;
@@ -255,9 +254,12 @@ impl Attempt<'_> {
     fn fold(&self, fold: &Fold) -> Result<Intermediate, Failure> {
         let mut total = Intermediate::Small((fold.operator == Operator::Multiply).into());
         let mut is_imprecise = false;
-        let outcome = fold.for_each_part(self.values, &mut |part| {
+        // Plain residues are quickest, but know nothing of terms that are multiples of the modulus.
+        let modulus = self.is_quick.then_some(self.precision.modulus);
+        let outcome = fold.for_each_part(self.values, modulus, &mut |part| {
             let value = match part {
                 Partial::Known(number) => self.approximate(number),
+                Partial::Residue(residue) => Ok(Intermediate::Adic(self.precision.congruent(residue))),
                 Partial::Undecided(values) => self.with(values).evaluate(&fold.body),
             };
             total =

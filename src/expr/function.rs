@@ -1,11 +1,12 @@
 //! The functions of one number.
 
 use super::number::Number;
+use crate::arith::for_each_factor;
 use crate::error::{Error, Result, excerpt};
 use dashu_base::{BitTest, SquareRoot};
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::{IBig, UBig};
-use num_prime::nt_funcs::{factorize64, is_prime64};
+use num_prime::nt_funcs::is_prime64;
 
 /// A longer number would take minutes to test.
 const MAX_PRIME_BITS: usize = 1 << 13;
@@ -77,28 +78,27 @@ pub fn positive_word(number: &Number, what: &str) -> Result<u64> {
     })
 }
 
-/// The primes of a positive number, with their exponents.
-fn factors(n: u64) -> impl Iterator<Item = (u64, usize)> {
-    factorize64(n).into_iter().filter(|&(prime, _)| prime > 1)
-}
-
 fn phi(n: u64) -> u64 {
-    factors(n).fold(n, |count, (prime, _)| count / prime * (prime - 1))
+    let mut count = 1;
+    for_each_factor(n, |prime, exponent| count *= (prime - 1) * prime.pow(exponent - 1));
+    count
 }
 
 fn mu(n: u64) -> i64 {
-    factors(n).map(|(_, exponent)| if exponent == 1 { -1 } else { 0 }).product()
+    let mut sign = 1;
+    for_each_factor(n, |_, exponent| sign *= if exponent == 1 { -1 } else { 0 });
+    sign
 }
 
 /// Ascending.
 pub fn divisors(n: u64) -> Vec<u64> {
-    let mut divisors = vec![1];
-    for (prime, exponent) in factors(n) {
-        let without_prime = divisors.len();
-        for index in 0..exponent * without_prime {
+    let mut divisors = Vec::with_capacity(32);
+    divisors.push(1);
+    for_each_factor(n, |prime, exponent| {
+        for index in 0..exponent as usize * divisors.len() {
             divisors.push(divisors[index] * prime);
         }
-    }
+    });
     divisors.sort_unstable();
     divisors
 }

@@ -1,6 +1,7 @@
 //! The expression language of ranges, formulas, series, game rules and layouts.
 
 mod adic;
+mod blocks;
 mod calls;
 mod compiled;
 mod fold;

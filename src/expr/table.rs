@@ -160,9 +160,11 @@ impl Table {
             Cells::Deferred(list) => {
                 let evaluator = list.formula.modulo(modulus);
                 let axis = list.axis.first(len as u64);
-                list.formula.expr.along(&mut list.outer.clone(), &axis, &mut |found| {
+                list.formula.expr.along(&mut list.outer.clone(), &axis, Some(modulus), &mut |found| {
                     match found {
-                        Found::Words(words) => words.iter().for_each(|&word| push(modulus.reduce_signed(word))),
+                        Found::Words(words) | Found::Residues(words) => {
+                            words.iter().for_each(|&word| push(modulus.reduce_signed(word)))
+                        }
                         Found::Undecided(values) => push(evaluator.entry_residue(values)?),
                     }
                     Ok(())

@@ -103,11 +103,12 @@ impl FormulaArray {
         }
         let admit = |cells, lists| memory.admit(target.footprint(cells as f64) + 128.0 * lists as f64, "the array");
         let outline = self.ranges.outline(&mut values, admit).map_err(|error| error.at("for"))?;
-        let reducing = numbers.modulus().map(|modulus| self.formula.modulo(modulus));
+        let modulus = numbers.modulus();
+        let reducing = modulus.map(|modulus| self.formula.modulo(modulus));
         let mut bytes = target.footprint(outline.cells() as f64);
         let mut push = |found: Found| {
             let values = match found {
-                Found::Words(words) => {
+                Found::Words(words) | Found::Residues(words) => {
                     words.iter().for_each(|&word| numbers.push_word(word < 0, word.unsigned_abs()));
                     return Ok(());
                 }
@@ -123,7 +124,8 @@ impl FormulaArray {
             };
             outcome.map_err(|error| self.ranges.at_cell(values, error.at("formula")))
         };
-        self.ranges.for_each_row(&mut values, &mut |values, axis| self.formula.expr.along(values, axis, &mut push))?;
+        self.ranges
+            .for_each_row(&mut values, &mut |values, axis| self.formula.expr.along(values, axis, modulus, &mut push))?;
         Extent::of_lists(outline.0.iter().map(|axes| axes.iter().map(|axis| axis.len() as usize).collect()).collect())
     }
 }

@@ -8,10 +8,15 @@
 
 use super::SECURITY_BITS;
 use super::remainders::Remainders;
-use crate::arith::{Modulus, auto_vectorized, factorize};
+use crate::arith::simd::{Level, Simd, vectorized, with_simd};
+use crate::arith::{Modulus, factorize};
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
+/// No level has fewer lanes.
 const POINTS: usize = 8;
+/// So many blocks advance together, since each step waits for the one before.
+const CHAINS: usize = 4;
 const LONGEST_BLOCK: usize = 2048;
 
 /// A residue for each point.
@@ -34,7 +39,7 @@ impl Points {
         }
         let ring = Remainders::by(modulus.get());
         let points: AtPoints = std::array::from_fn(|_| random.u64(..ring.modulus) as u32);
-        let block_len = len.isqrt().clamp(16, LONGEST_BLOCK);
+        let block_len = (4 * len.isqrt()).min(len.div_ceil(CHAINS)).clamp(1, LONGEST_BLOCK);
         let mut powers = vec![1; POINTS * (block_len + 1)];
         for place in (0..block_len).rev() {
             for (row, &point) in powers.chunks_mut(block_len + 1).zip(&points) {
@@ -80,42 +85,49 @@ impl Points {
     /// The value of the first `len` terms of a b.
     pub fn of_product(&self, a: &[u32], b: &[u32], len: usize) -> AtPoints {
         let starts = self.horner([0; POINTS], b, len);
-        let block = |(index, &start): (usize, &AtPoints)| {
-            let places = index * self.block_len..len.min((index + 1) * self.block_len);
-            let is_beyond_a = len - places.end >= a.len();
-            let term = |words: &[u32], place: usize| words.get(place).copied().unwrap_or(0);
-            let pairs = places.map(|j| [term(a, len - 1 - j), term(b, j)]);
-            if is_beyond_a { [0; POINTS] } else { self.weighted_sum(start, pairs) }
+        let group = |(index, starts): (usize, &[AtPoints])| {
+            let first = index * CHAINS * self.block_len;
+            let places = first..len.min(first + CHAINS * self.block_len);
+            if len - places.end >= a.len() {
+                return [0; POINTS];
+            }
+            // Terms that are missing are 0, which fills the last group too.
+            let mut terms = vec![0; 2 * CHAINS * self.block_len];
+            let (of_a, of_b) = terms.split_at_mut(CHAINS * self.block_len);
+            let given_a = &a[len - places.end..a.len().min(len - first)];
+            of_a[..places.len()].iter_mut().rev().zip(given_a).for_each(|(term, &given)| *term = given);
+            let given_b = &b[first.min(b.len())..places.end.min(b.len())];
+            of_b[..given_b.len()].copy_from_slice(given_b);
+            with_simd!(Level::best(), simd => vectorized!(simd, self.weighted_sum(simd, starts, of_a, of_b)))
         };
-        let blocks = starts[..starts.len() - 1].par_iter().enumerate().with_min_len(16);
-        blocks.map(block).reduce(|| [0; POINTS], |x, y| self.add(x, y))
+        let groups = starts[..starts.len() - 1].par_chunks(CHAINS).enumerate().with_min_len(4);
+        groups.map(group).reduce(|| [0; POINTS], |x, y| self.add(x, y))
     }
 
-    /// For each pair, takes u to s u + b, and adds a u to the sum.
-    fn weighted_sum(&self, mut u: AtPoints, pairs: impl Iterator<Item = [u32; 2]>) -> AtPoints {
-        let m = self.ring.modulus as u32;
-        let points = self.points;
-        let quotients = points.map(|point| ((u64::from(point) << 32) / self.ring.modulus) as u32);
-        let mut wrapped = [0u64; POINTS];
-        let mut highs = [0u64; POINTS];
-        auto_vectorized(
-            #[inline(always)]
-            || {
-                for [a, b] in pairs {
-                    for lane in 0..POINTS {
-                        // The estimate is short by at most 1, for any word u. So u stays below 2m, which fits.
-                        let estimate = ((u64::from(u[lane]) * u64::from(quotients[lane])) >> 32) as u32;
-                        let lazy = u[lane].wrapping_mul(points[lane]).wrapping_sub(estimate.wrapping_mul(m));
-                        u[lane] = lazy.min(lazy.wrapping_sub(m)).wrapping_add(b);
-                        let product = u64::from(a).wrapping_mul(u[lane].into());
-                        wrapped[lane] = wrapped[lane].wrapping_add(product);
-                        highs[lane] = highs[lane].wrapping_add(product >> 32);
-                    }
-                }
-            },
-        );
+    /// For each place of some blocks, takes u to s u + b, and adds a u to the sum.
+    #[inline(always)]
+    fn weighted_sum<S: Simd>(&self, s: S, starts: &[AtPoints], a: &[u32], b: &[u32]) -> AtPoints {
+        let m = s.splat(self.ring.modulus as u32);
+        let points = s.load_padded(&self.points);
+        let quotients = s.load_padded(&self.points.map(|point| ((u64::from(point) << 32) / self.ring.modulus) as u32));
+        let mut chains = [s.splat(0); CHAINS];
+        for (u, start) in chains.iter_mut().zip(starts) {
+            *u = s.load_padded(start);
+        }
+        // By the halves of a. Their products have 48 bits, and a group has far fewer than 2^16.
+        let mut sums = [S::Wide::zeroed(); 2];
+        for offset in 0..self.block_len {
+            for (chain, u) in chains.iter_mut().enumerate() {
+                let place = chain * self.block_len + offset;
+                // Shoup's estimate is short by at most 1, for any word. So u stays below 2m, which fits.
+                let lazy = s.sub(s.mul_low(*u, points), s.mul_low(s.high(s.mul_wide(*u, quotients)), m));
+                *u = s.add(s.min(lazy, s.sub(lazy, m)), s.splat(b[place]));
+                sums[0] = s.add_wide(sums[0], s.mul_wide(*u, s.splat(a[place] & 0xffff)));
+                sums[1] = s.add_wide(sums[1], s.mul_wide(*u, s.splat(a[place] >> 16)));
+            }
+        }
         std::array::from_fn(|lane| {
-            self.ring.of_halves(wrapped[lane].wrapping_sub(highs[lane] << 32), highs[lane]) as u32
+            self.ring.mul_add(S::wide_lane(&sums[1], lane), 1 << 16, S::wide_lane(&sums[0], lane)) as u32
         })
     }
 }

@@ -4,10 +4,10 @@
 //! of equal weight are merged, so the work is bounded both by their number and by the total weight.
 
 use super::distribution::Scaled;
+use super::merged::{Merged, Spread, SubsetSum};
 use super::problem::{Problem, evaluate, never};
 use crate::arith::{binomials, factorize};
 use crate::error::{Error, Result};
-use crate::memory::Reservation;
 use crate::ops::array::Array;
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
@@ -15,7 +15,6 @@ use crate::ops::footprint::digit_bytes;
 use crate::ops::input::Fractions;
 use crate::ops::ring::{Integers, Ring};
 use crate::ops::scalar::Scalar;
-use crate::ops::sequences::multiply_entries;
 use dashu_base::{BitTest, Gcd, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use rayon::prelude::*;
@@ -53,6 +52,7 @@ struct Coupons {
     weights: Vec<IBig>,
     /// From 1 to their number.
     k: usize,
+    total: IBig,
 }
 
 async fn collect(context: &Context, input: CollectInput) -> Result<Scalar> {
@@ -77,7 +77,7 @@ async fn collect(context: &Context, input: CollectInput) -> Result<Scalar> {
         *weight /= &unit;
     }
     weights.sort_unstable();
-    let coupons = Coupons { weights, k: k as usize };
+    let coupons = Coupons { total: weights.iter().sum(), weights, k: k as usize };
     context.plan_memory(|| coupons.most_bytes(Integers::default()));
     // How many sums are distinct is not known before they are merged.
     context.plan_unknown_time();
@@ -85,72 +85,8 @@ async fn collect(context: &Context, input: CollectInput) -> Result<Scalar> {
     evaluate(context, coupons, input.modulus).await
 }
 
-/// The subsets of the items so far, merged by weight, ascending. Each sum has a row of coefficients.
-struct Merged<E> {
-    sums: Vec<SubsetSum>,
-    rows: Vec<E>,
-}
-
-#[derive(Clone)]
-struct SubsetSum {
-    weight: IBig,
-    /// The fewest items that make it.
-    size: usize,
-}
-
-impl<E: Clone> Merged<E> {
-    fn push(&mut self, sum: &SubsetSum, row: &[E]) {
-        self.sums.push(sum.clone());
-        self.rows.extend_from_slice(row);
-    }
-}
-
 fn unit_row<R: Ring>(ring: R, width: usize) -> Vec<R::Element> {
     (0..width).map(|j| ring.small(u8::from(j == 0))).collect()
-}
-
-/// Merged subsets as one polynomial, with a row for every weight. Zeros after each row leave room for a product of two.
-struct Spread<E> {
-    coefficients: Vec<E>,
-    width: usize,
-    _reservation: Reservation,
-}
-
-impl<E: Clone + Default + PartialEq> Spread<E> {
-    fn stride(width: usize) -> usize {
-        2 * width - 1
-    }
-
-    fn new<R: Ring<Element = E>>(context: &Context, ring: R, merged: Merged<E>, width: usize) -> Result<Self> {
-        let start = |sum: &SubsetSum| usize::try_from(&sum.weight).expect("the total is small") * Self::stride(width);
-        let len = merged.sums.last().map_or(0, start) + width;
-        let reservation = context.reserve(len as f64 * ring.element_bytes(ring.most_bits(&merged.rows)), "weights")?;
-        let mut coefficients = vec![E::default(); len];
-        for (sum, row) in merged.sums.iter().zip(merged.rows.chunks(width)) {
-            coefficients[start(sum)..][..width].clone_from_slice(row);
-        }
-        Ok(Self { coefficients, width, _reservation: reservation })
-    }
-
-    async fn times<R: Ring<Element = E>>(self, other: Self, context: &Context, ring: R) -> Result<Self> {
-        let width = self.width;
-        let [a, b] = [self.coefficients, other.coefficients].map(|factor| ring.entries(factor));
-        let mut coefficients = ring.elements(multiply_entries(context, a, b).await?);
-        coefficients.truncate(coefficients.len() + 1 - width);
-        coefficients.chunks_mut(Self::stride(width)).for_each(|row| row[width..].fill(E::default()));
-        let bytes = coefficients.len() as f64 * ring.element_bytes(ring.most_bits(&coefficients));
-        Ok(Self { coefficients, width, _reservation: context.reserve(bytes, "weights")? })
-    }
-
-    fn into_merged(self, is_counted: impl Fn(usize) -> bool) -> Merged<E> {
-        let mut merged = Merged { sums: Vec::new(), rows: Vec::new() };
-        for (weight, row) in self.coefficients.chunks(Self::stride(self.width)).enumerate() {
-            if is_counted(weight) && row.iter().any(|coefficient| *coefficient != E::default()) {
-                merged.push(&SubsetSum { weight: weight.into(), size: 0 }, &row[..self.width]);
-            }
-        }
-        merged
-    }
 }
 
 impl Problem for Coupons {
@@ -168,10 +104,10 @@ impl Problem for Coupons {
     async fn compute<R: Ring>(&self, context: &Context, ring: R) -> Result<Scalar> {
         let n = self.weights.len();
         let k = self.k;
-        let total: IBig = self.weights.iter().sum();
+        let total = &self.total;
         let rank = n - k + 1;
         let over =
-            |numerator: R::Element, weight: &IBig| (ring.mul(&numerator, &ring.element(&total)), ring.element(weight));
+            |numerator: R::Element, weight: &IBig| (ring.mul(&numerator, &ring.element(total)), ring.element(weight));
         let sum = if rank <= k {
             // The k-th item is the one that comes `rank`-th from last. Entry j is the sum over subsets S of
             // (-1)^(|S| - j - 1) C(|S| - 1, j), which Pascal's rule carries from S to S with one more item.
@@ -198,7 +134,7 @@ impl Problem for Coupons {
                     .fold(Default::default(), |sum, (a, b)| ring.add(&sum, &ring.mul(a, b)))
             };
             let terms = merged.sums.par_iter().zip(merged.rows.par_chunks(k));
-            ring.sum_fractions(terms.map(|(sum, row)| over(dot(row), &(&total - &sum.weight))))?
+            ring.sum_fractions(terms.map(|(sum, row)| over(dot(row), &(total - &sum.weight))))?
         };
         ring.quotient(sum)
     }
@@ -213,7 +149,7 @@ impl Coupons {
     /// A bound on the number of different sums.
     fn most_sums(&self) -> f64 {
         let n = self.weights.len() as f64;
-        let total = self.weights.iter().sum::<IBig>().to_f64().value();
+        let total = self.total.to_f64().value();
         // The sum by complements has only the subsets of fewer than k items.
         let small_subsets = if self.width() == self.k && 2 * self.k <= self.weights.len() {
             (n + 1.0).powi(self.k as i32 - 1)
@@ -282,15 +218,14 @@ impl Coupons {
             level.splice(..0, odd);
         }
         // The whole set's complement is empty, so its term would divide by 0. It counts only where all sizes do.
-        let total = self.weights.iter().sum::<IBig>();
-        let is_counted = |weight: usize| largest_size == self.weights.len() || IBig::from(weight) < total;
+        let is_counted = |weight: usize| largest_size == self.weights.len() || IBig::from(weight) < self.total;
         Ok(level.remove(0).into_merged(is_counted))
     }
 
     /// A sum whose row is 0 modulo the modulus is left out, which is only right if its weight is a unit.
     fn is_faster_by_halves<R: Ring>(&self, ring: R) -> bool {
         let items = self.weights.len() as f64;
-        let total = self.weights.iter().sum::<IBig>().to_f64().value();
+        let total = self.total.to_f64().value();
         let are_units = ring
             .modulus()
             .is_none_or(|modulus| factorize(modulus).first().is_some_and(|power| power.prime as f64 > total));

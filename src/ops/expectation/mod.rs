@@ -5,6 +5,7 @@ mod collect;
 mod conditional;
 mod distribution;
 mod markov;
+mod merged;
 mod moments;
 mod patterns;
 mod pgf;

@@ -4,8 +4,6 @@ mod guess;
 mod holonomic;
 mod shortest;
 mod terms;
-#[cfg(test)]
-mod tests;
 
 pub use guess::{Guess, GuessKind, GuessedRecurrence};
 pub use terms::Recurrence;

@@ -5,32 +5,15 @@
 //! therefore expanded once more, exactly, to the few terms that decide it.
 
 use super::domain::Domain;
-use super::newton::word_exponent;
 use super::polynomial::Polynomial;
-use super::tangent::{Step, Tangent};
+use super::quotients::Valuations;
+use super::tangent::Tangent;
 use super::terms::{Coefficient, Terms};
-use crate::arith::MAX_EXACT_BITS;
-use crate::error::{Error, Result, excerpt};
-use crate::expr::series::{Monomial, Node, SeriesFunction};
-use crate::expr::{Bindings, Expr, Number, Operator};
-use std::collections::HashMap;
+use crate::error::{Error, Result};
+use crate::expr::series::{Monomial, Node};
+use crate::expr::{Bindings, Expr, Number};
 use std::pin::Pin;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
-
-/// A divisor's first term is looked for this far, or to twice the length that is wanted.
-const LEAST_SIGHT: usize = 1 << 10;
-
-/// The valuation that each divisor had when it was last expanded, by its address. It saves expanding it twice.
-#[derive(Default)]
-pub struct Valuations(Mutex<HashMap<usize, usize>>);
-
-impl Valuations {
-    fn with<T>(&self, divisor: &Node, use_it: impl FnOnce(&mut usize) -> T) -> T {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        use_it(known.entry(std::ptr::from_ref(divisor).addr()).or_default())
-    }
-}
 
 /// What `y` stands for.
 pub struct Unknown<'a> {
@@ -54,7 +37,7 @@ impl<'a> From<Polynomial<'a>> for Expansion<'a> {
 
 pub struct Expander<'a> {
     pub domain: Domain<'a>,
-    valuations: &'a Valuations,
+    pub valuations: &'a Valuations,
     unknown: Option<Unknown<'a>>,
     /// Whether a coefficient beyond the wanted terms must have a value too.
     checks_all_terms: bool,
@@ -78,7 +61,14 @@ impl<'a> Expander<'a> {
         self.loss.load(Relaxed)
     }
 
-    fn tangent_len(&self) -> usize {
+    /// Notes that a part with this tangent has used up so many terms.
+    pub fn lose(&self, tangent: &Tangent, terms: usize) {
+        if !tangent.is_empty() {
+            self.loss.fetch_add(terms, Relaxed);
+        }
+    }
+
+    pub fn tangent_len(&self) -> usize {
         self.unknown.as_ref().map_or(0, |unknown| unknown.tangent_len)
     }
 
@@ -124,7 +114,7 @@ impl<'a> Expander<'a> {
     }
 
     /// The exact first `len` terms of a node.
-    async fn exactly(&self, node: &Node, values: &Bindings, len: usize) -> Result<Polynomial<'a>> {
+    pub async fn exactly(&self, node: &Node, values: &Bindings, len: usize) -> Result<Polynomial<'a>> {
         let head = self.unknown.as_ref().map(|unknown| &unknown.head);
         let unknown = head.map(|head| Unknown { value: head.clone(), head: head.clone(), tangent_len: 0 });
         let exact = Expander::new(Domain::exact(self.domain.context), self.valuations, unknown, false);
@@ -132,7 +122,7 @@ impl<'a> Expander<'a> {
     }
 
     /// An operand to `len` terms, and to at least `head_len`; and so many of its terms exactly.
-    async fn with_head(
+    pub async fn with_head(
         &self,
         node: &Node,
         values: &Bindings,
@@ -146,19 +136,6 @@ impl<'a> Expander<'a> {
         let operand = self.expand(node, values, len.max(head_len)).await?;
         let head = operand.value.part(0..head_len)?;
         Ok((operand, head))
-    }
-
-    /// An operand of `what`, which needs this constant term.
-    async fn starting_with(
-        &self,
-        wanted: i64,
-        what: &str,
-        node: &Node,
-        values: &Bindings,
-        len: usize,
-    ) -> Result<Expansion<'a>> {
-        let (operand, head) = self.with_head(node, values, len, 1).await?;
-        require_constant_term(&head, wanted, what).map(|()| operand)
     }
 
     /// Visits the terms below `len` of a node that [is termwise](Node::is_termwise).
@@ -195,7 +172,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Its degree, and its coefficient in the domain's basis. `None` unless the degree is below `len`.
-    fn term(&self, monomial: &Monomial, values: &Bindings, len: usize) -> Result<Option<(usize, Coefficient)>> {
+    pub fn term(&self, monomial: &Monomial, values: &Bindings, len: usize) -> Result<Option<(usize, Coefficient)>> {
         let Some(degree) = monomial.degree.exact(values)?.natural().filter(|&degree| degree < len as u64) else {
             return if self.checks_all_terms { monomial.coefficient.check(values).map(|()| None) } else { Ok(None) };
         };
@@ -301,7 +278,7 @@ impl<'a> Expander<'a> {
         }
     }
 
-    async fn scale(
+    pub async fn scale(
         &self,
         Expansion { value, mut tangent }: Expansion<'a>,
         factor: Coefficient,
@@ -312,250 +289,10 @@ impl<'a> Expander<'a> {
         }
         Ok(Expansion { value: value.times_coefficient(factor)?, tangent })
     }
-
-    async fn quotient(&self, dividend: &Node, divisor: &Node, values: &Bindings, len: usize) -> Result<Expansion<'a>> {
-        if let Node::Monomial(monomial) = divisor {
-            // Even where no term is wanted, it must not be 0.
-            monomial.reciprocal.check(values)?;
-            let degree = monomial.degree.exact(values)?.natural().and_then(|degree| usize::try_from(degree).ok());
-            let lowered = self.over_power_of_x(dividend, degree.unwrap_or(usize::MAX), values, len).await?;
-            return self.scale(lowered, Coefficient::of(&monomial.reciprocal, values, self.domain)?).await;
-        }
-        let (valuation, below) = self.divisor(divisor, Some(dividend), values, len.max(1)).await?;
-        let above = self.over_power_of_x(dividend, valuation, values, len).await?;
-        let value = above.value.over(&below.value, len).await?;
-        if above.tangent.is_empty() && below.tangent.is_empty() {
-            return Ok(value.into());
-        }
-        let tangent_len = self.tangent_len();
-        let through_divisor = below.tangent.times(&value.part(0..tangent_len)?.negated()?, tangent_len).await?;
-        let inverse = below.value.inverse(tangent_len.min(len)).await?;
-        Ok(Expansion { value, tangent: above.tangent.plus(through_divisor)?.times(&inverse, tangent_len).await? })
-    }
-
-    /// Takes out a factor x^`degree`, which it is known to have.
-    fn lowered(&self, Expansion { value, tangent }: Expansion<'a>, degree: usize) -> Result<Expansion<'a>> {
-        if degree > 0 {
-            self.domain.require_ordinary()?;
-        }
-        if !tangent.is_empty() {
-            self.loss.fetch_add(degree, Relaxed);
-        }
-        Ok(Expansion { value: value.part(degree..usize::MAX)?, tangent: tangent.shifted(-(degree as i64)) })
-    }
-
-    async fn over_power_of_x(
-        &self,
-        dividend: &Node,
-        degree: usize,
-        values: &Bindings,
-        len: usize,
-    ) -> Result<Expansion<'a>> {
-        if degree == 0 {
-            return self.expand(dividend, values, len).await;
-        }
-        if degree > LEAST_SIGHT {
-            // Most dividends that will not do show it early.
-            require_divisible(&self.exactly(dividend, values, 16).await?, degree)?;
-            self.domain.context.memory().admit(size_of::<u64>() as f64 * degree as f64, "the dividend")?;
-        }
-        let (dividend, head) = self.with_head(dividend, values, len + degree, degree).await?;
-        require_divisible(&head, degree)?;
-        self.lowered(dividend, degree)
-    }
-
-    /// Its valuation, and `len` terms from there on. No `dividend` stands for 1.
-    async fn divisor(
-        &self,
-        divisor: &Node,
-        dividend: Option<&Node>,
-        values: &Bindings,
-        len: usize,
-    ) -> Result<(usize, Expansion<'a>)> {
-        let expected = self.valuations.with(divisor, |valuation| *valuation);
-        let mut expansion = self.expand(divisor, values, len + expected).await?;
-        let valuation = match expansion.value.valuation() {
-            Some(valuation) if valuation == 0 || self.domain.moduli.is_none() => valuation,
-            _ => self.find_valuation(divisor, dividend, values, expected + 1, LEAST_SIGHT.max(2 * len)).await?,
-        };
-        if valuation != expected {
-            self.valuations.with(divisor, |known| *known = valuation);
-        }
-        if valuation > expected {
-            expansion = self.expand(divisor, values, len + valuation).await?;
-        }
-        Ok((valuation, self.lowered(expansion, valuation)?))
-    }
-
-    /// Looks at `len` exact terms, and then at ever more.
-    async fn find_valuation(
-        &self,
-        divisor: &Node,
-        dividend: Option<&Node>,
-        values: &Bindings,
-        mut len: usize,
-        sight: usize,
-    ) -> Result<usize> {
-        loop {
-            if let Some(valuation) = self.exactly(divisor, values, len).await?.valuation() {
-                return Ok(valuation);
-            }
-            let head = match dividend {
-                Some(dividend) => self.exactly(dividend, values, len).await?,
-                None => Polynomial::one(Domain::exact(self.domain.context), 1),
-            };
-            require_divisible(&head, len)?;
-            if len >= sight {
-                return Err(Error::limit(format!("a divisor's first {len} terms are all 0")));
-            }
-            len = sight.min(2 * len);
-        }
-    }
-
-    async fn power(&self, base: &Node, exponent: Number, values: &Bindings, len: usize) -> Result<Expansion<'a>> {
-        let base = match word_exponent(&exponent) {
-            None => self.starting_with(1, "a root, or a fractional or huge power,", base, values, len).await?,
-            Some(_) if exponent < Number::ZERO => match self.divisor(base, None, values, len.max(1)).await? {
-                (0, base) => base,
-                _ => return Err(Error::undefined("a negative power needs a constant term that is not 0")),
-            },
-            Some(word) => {
-                // An exact base need not be expanded far if its power is 0 to all terms anyway.
-                let is_high =
-                    self.domain.moduli.is_none() && self.tangent_len() == 0 && (16..=len as u64).contains(&word);
-                if is_high && self.expand(base, values, len.div_ceil(word as usize)).await?.value.valuation().is_none()
-                {
-                    return Ok(Polynomial::zero(self.domain).into());
-                }
-                self.expand(base, values, len).await?
-            }
-        };
-        let value = base.value.power(&exponent, len).await?;
-        if base.tangent.is_empty() || exponent == Number::ZERO {
-            return Ok(value.into());
-        }
-        let tangent_len = self.tangent_len().min(len);
-        let slope =
-            if base.value.valuation() == Some(0) && (exponent < Number::ZERO || word_exponent(&exponent).is_none()) {
-                value.over(&base.value, tangent_len).await?
-            } else {
-                base.value
-                    .power(&exponent.clone().apply(Operator::Subtract, Number::ONE, MAX_EXACT_BITS)?, tangent_len)
-                    .await?
-            };
-        Ok(Expansion { value, tangent: base.tangent.times(&slope.times_number(exponent)?, tangent_len).await? })
-    }
-
-    async fn function(
-        &self,
-        function: SeriesFunction,
-        operand: &Node,
-        values: &Bindings,
-        len: usize,
-    ) -> Result<Expansion<'a>> {
-        let tangent_len = self.tangent_len();
-        let shorter = len.saturating_sub(1);
-        match function {
-            SeriesFunction::Sqrt => {
-                let half = Number::ONE.apply(Operator::Divide, Number::Small(2), MAX_EXACT_BITS)?;
-                Box::pin(self.power(operand, half, values, len)).await
-            }
-            SeriesFunction::Exp | SeriesFunction::Euler => {
-                let is_euler = function == SeriesFunction::Euler;
-                let operand =
-                    self.starting_with(0, if is_euler { "euler" } else { "exp" }, operand, values, len).await?;
-                let mut slope = operand.value.derivative()?;
-                drop(operand.value);
-                if is_euler {
-                    self.domain.require_ordinary()?;
-                    slope = slope.divisor_sums(shorter)?;
-                }
-                let value = slope.exp_of_integral(len).await?;
-                // A change of f reaches f(x^k) for k > 1 only at twice its degree, which is as good as never.
-                Ok(Expansion { tangent: operand.tangent.times(&value, tangent_len).await?, value })
-            }
-            SeriesFunction::Log => {
-                let Expansion { value: operand, mut tangent } =
-                    self.starting_with(1, "log", operand, values, len).await?;
-                if !tangent.is_empty() {
-                    tangent = tangent.times(&operand.inverse(tangent_len.min(len)).await?, tangent_len).await?;
-                }
-                Ok(Expansion {
-                    value: operand.logarithmic_derivative(shorter).await?.integral()?.part(0..len)?,
-                    tangent,
-                })
-            }
-            SeriesFunction::Revert => {
-                let (operand, head) = self.with_head(operand, values, len, 2).await?;
-                require_constant_term(&head, 0, "revert")?;
-                if head.valuation().is_none() {
-                    return Err(Error::undefined("revert needs a linear term that is not 0"));
-                }
-                Ok(Expansion {
-                    value: operand.value.reverted(len).await?,
-                    tangent: operand.tangent.through(Step::Substitution),
-                })
-            }
-            SeriesFunction::Diff => {
-                let operand = self.expand(operand, values, len + 1).await?;
-                self.loss.fetch_add((!operand.tangent.is_empty()).into(), Relaxed);
-                Ok(Expansion { value: operand.value.derivative()?, tangent: operand.tangent.through(Step::Derivative) })
-            }
-            SeriesFunction::Integral => {
-                let operand = self.expand(operand, values, shorter).await?;
-                Ok(Expansion {
-                    value: operand.value.integral()?.part(0..len)?,
-                    tangent: operand.tangent.through(Step::Integral),
-                })
-            }
-        }
-    }
-
-    async fn composition(&self, outer: &Node, inner: &Node, values: &Bindings, len: usize) -> Result<Expansion<'a>> {
-        self.domain.require_ordinary()?;
-        if let Node::Monomial(monomial) = inner
-            && let Some((degree @ 1.., factor)) = self.term(monomial, values, usize::MAX)?
-        {
-            let outer = self.expand(outer, values, len.div_ceil(degree)).await?;
-            // At x^2 and beyond, a change shows only at twice its degree.
-            let tangent = if degree == 1 { outer.tangent.through(Step::Substitution) } else { Tangent::default() };
-            return Ok(Expansion { value: outer.value.at_monomial(factor, degree, len)?, tangent });
-        }
-        let inner = self.starting_with(0, "the inner series of compose", inner, values, len).await?;
-        // The slope of the outer series takes one more term.
-        let outer = self.expand(outer, values, len + usize::from(!inner.tangent.is_empty())).await?;
-        let mut tangent = outer.tangent.through(Step::Substitution);
-        if !inner.tangent.is_empty() {
-            let tangent_len = self.tangent_len().min(len);
-            let slope = outer.value.derivative()?.at(&inner.value, tangent_len).await?;
-            tangent = tangent.plus(inner.tangent.times(&slope, tangent_len).await?)?;
-        }
-        Ok(Expansion { value: outer.value.at(&inner.value, len).await?, tangent })
-    }
 }
 
 pub fn branch<'n>(condition: &Expr, branches: &'n [Node; 2], values: &Bindings) -> Result<&'n Node> {
     Ok(&branches[usize::from(condition.exact(values)? == Number::ZERO)])
-}
-
-fn require_constant_term(head: &Polynomial, wanted: i64, what: &str) -> Result<()> {
-    match head.coefficient(0) {
-        found if found == Number::Small(wanted) => Ok(()),
-        found => Err(Error::undefined(format!(
-            "{what} needs the constant term {wanted}, not {}",
-            excerpt(&found.to_string())
-        ))),
-    }
-}
-
-/// For the first terms of a dividend, whose divisor is 0 below `degree`.
-fn require_divisible(head: &Polynomial, degree: usize) -> Result<()> {
-    match head.valuation().filter(|&lowest| lowest < degree) {
-        Some(lowest) => Err(Error::undefined(format!(
-            "a quotient is no power series: its dividend has a term in x^{lowest}, and its divisor is 0 that far"
-        ))),
-        None => Ok(()),
-    }
 }
 
 /// Lets results out, and a cancellation in, during a long walk through cases that need no kernel.

@@ -5,8 +5,9 @@
 //! finds it. That need not be trusted: a last pass shows that nothing changes any more.
 
 use super::domain::{Domain, undecided};
-use super::expansion::{Expander, Expansion, Unknown, Valuations};
+use super::expansion::{Expander, Expansion, Unknown};
 use super::polynomial::Polynomial;
+use super::quotients::Valuations;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Bindings;
 use crate::expr::series::Node;

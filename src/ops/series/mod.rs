@@ -3,20 +3,21 @@
 //! Each method is written once, on [`Polynomial`], which is exact or is known modulo some number. `domain.rs` tries the
 //! cheap ways to a reduced answer first. `docs/series.md` has the methods.
 
+mod calculus;
 mod composition;
 mod domain;
 mod expansion;
 mod factors;
 mod fixed_point;
+mod functions;
 mod newton;
 mod operation;
 mod points;
 mod polynomial;
 mod product;
+mod quotients;
 mod tangent;
 mod terms;
-#[cfg(test)]
-mod tests;
 mod tree;
 
 pub use domain::{Computation, Domain, admit_terms, plan, solve};

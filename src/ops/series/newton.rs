@@ -3,11 +3,12 @@
 //! Long series of residues go to the [`Newton`] kernel. Its methods stand here once more, on whole products, for what it
 //! cannot take: exact numbers, the exponential basis, and an exponential whose indices are not all units.
 
+use super::calculus::SplitIndices;
 use super::domain::undecided;
-use super::polynomial::{Polynomial, SplitIndices, scaled};
+use super::polynomial::{Polynomial, scaled};
 use super::terms::Coefficient;
 use crate::arith::{MAX_EXACT_BITS, Modulus, Residues, factorize};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::expr::Number;
 use crate::kernel::{Newton, SeriesTask};
 use crate::ops::entries::Entries;
@@ -79,7 +80,16 @@ impl<'a> Polynomial<'a> {
         for known in halvings(len) {
             inverse = self.extend_inverse(&inverse, known).await?;
         }
+        self.times(&inverse, len).await?.minus(&Self::one(self.domain, len))?.require_zero("an inverse")?;
         Ok(inverse)
+    }
+
+    /// For what is left when `what` is put back into its equation.
+    pub fn require_zero(&self, what: &str) -> Result<()> {
+        match self.valuation() {
+            None => Ok(()),
+            Some(degree) => Err(Error::verification(format!("{what} does not solve its equation at degree {degree}"))),
+        }
     }
 
     /// The divisor's constant term is not 0.
@@ -191,13 +201,18 @@ impl<'a> Polynomial<'a> {
 
         let mut series = one.clone();
         let mut inverse = one;
-        for known in halvings(len) {
-            inverse = series.extend_inverse(&inverse, known / 2).await?;
-            let residual = derivative.times(&series, known - 1).await?.minus(&series.derivative()?)?;
-            let slope = residual.times(&inverse, known - 1).await?;
+        let residual =
+            async |series: &Self, len: usize| derivative.times(series, len - 1).await?.minus(&series.derivative()?);
+        let mut known = 1;
+        for next in halvings(len) {
+            inverse = series.extend_inverse(&inverse, known).await?;
+            let slope = residual(&series, next).await?.times(&inverse, next - 1).await?;
             let correction = if reduced.is_some() { slope.any_integral()? } else { slope.integral()? };
-            series = series.plus(&series.times(&correction, known).await?)?;
+            series = series.plus(&series.times(&correction, next).await?)?;
+            known = next;
         }
+        drop(inverse);
+        residual(&series, len).await?.require_zero("an exponential")?;
         known_modulo(&series)
     }
 

@@ -1,9 +1,10 @@
 //! The coefficients of a formula.
 
 use super::domain::{Computation, Domain, admit_terms, plan, solve};
-use super::expansion::{Expander, Valuations};
+use super::expansion::Expander;
 use super::fixed_point::Equation;
 use super::polynomial::Polynomial;
+use super::quotients::Valuations;
 use crate::error::Result;
 use crate::expr::Bindings;
 use crate::expr::series::SeriesFormula;

@@ -1,0 +1,99 @@
+//! The loops of compiled expressions, each over a block of machine integers.
+
+use crate::arith::auto_vectorized;
+
+/// Stands for a value that is no machine integer, or an error.
+pub const UNDECIDED: i64 = i64::MIN;
+pub const BLOCK_LEN: usize = 256;
+
+#[inline(always)]
+pub fn map(values: &mut [i64], function: impl Fn(i64) -> Option<i64>) {
+    auto_vectorized(
+        #[inline(always)]
+        || {
+            for a in values {
+                *a = if *a == UNDECIDED { UNDECIDED } else { function(*a).unwrap_or(UNDECIDED) };
+            }
+        },
+    )
+}
+
+#[inline(always)]
+pub fn zip(left: &mut [i64], right: &[i64], function: impl Fn(i64, i64) -> Option<i64>) {
+    auto_vectorized(
+        #[inline(always)]
+        || {
+            for (a, &b) in left.iter_mut().zip(right) {
+                *a = if *a == UNDECIDED || b == UNDECIDED { UNDECIDED } else { function(*a, b).unwrap_or(UNDECIDED) };
+            }
+        },
+    )
+}
+
+#[inline(always)]
+fn fold<T>(values: &[i64], start: T, step: impl Fn(T, i64) -> T) -> T {
+    auto_vectorized(
+        #[inline(always)]
+        || values.iter().fold(start, |so_far, &value| step(so_far, value)),
+    )
+}
+
+pub fn has_undecided(values: &[i64]) -> bool {
+    fold(values, 0, i64::min) == UNDECIDED
+}
+
+/// Of at most a block. It goes by halves of the words, whose sums cannot overflow.
+pub fn sum(values: &[i64]) -> i128 {
+    let (low, high) =
+        fold(values, (0i64, 0i64), |(low, high), a| (low.wrapping_add(a & 0xffff_ffff), high.wrapping_add(a >> 32)));
+    (i128::from(high) << 32) + i128::from(low)
+}
+
+/// Replaces each value by what `result` makes of it and its quotient, rounded down, by a positive divisor.
+#[inline(always)]
+pub fn divide(values: &mut [i64], divisor: i64, result: impl Fn(i64, i64) -> i64) {
+    let is_short = fold(values, divisor, |bits, a| bits | a) >> 31 == 0;
+    let divisor = divisor as u64;
+    if is_short {
+        // Granlund and Montgomery's factor is exact for 31 bits, and has at most 32. So the products fit in a vector.
+        let shift = 31 + divisor.next_power_of_two().ilog2();
+        let factor = ((1 << shift) / divisor + 1) as u32;
+        return map(values, |a| Some(result(a, ((u64::from(a as u32) * u64::from(factor)) >> shift) as i64)));
+    }
+    let reciprocal = u64::MAX / divisor;
+    map(values, |a| {
+        // Flipping all bits takes a to -a - 1, and does the same to its quotient.
+        let flip = a >> 63;
+        let magnitude = (a ^ flip) as u64;
+        // Barrett's estimate is short by at most 1.
+        let estimate = ((u128::from(magnitude) * u128::from(reciprocal)) >> 64) as u64;
+        let quotient = estimate + u64::from(magnitude - estimate * divisor >= divisor);
+        Some(result(a, quotient as i64 ^ flip))
+    })
+}
+
+/// Has `run` replace the values of the cases whose test `holds`. The others are not evaluated.
+pub fn run_where(
+    holds: impl Fn(i64) -> bool,
+    tests: &[i64],
+    names: &[i64],
+    out: &mut [i64],
+    run: impl Fn(&[i64], &mut [i64]),
+) {
+    let mut places = [0u16; BLOCK_LEN];
+    let mut chosen = [0; BLOCK_LEN];
+    let mut count = 0;
+    for (place, (&test, &name)) in tests.iter().zip(names).enumerate() {
+        places[count] = place as u16;
+        chosen[count] = name;
+        count += usize::from(holds(test));
+    }
+    if count == 0 {
+        return;
+    }
+    let results = &mut [0; BLOCK_LEN][..count];
+    run(&chosen[..count], results);
+    for (&place, &result) in places.iter().zip(&*results) {
+        out[usize::from(place)] = result;
+    }
+}
