@@ -36,6 +36,16 @@ macro_rules! random {
         concat!(r#"'{"random":{"shape":["#, $shape, r#"],"seed":1}}'"#)
     };
 }
+macro_rules! modulo_p {
+    ($($flags:expr),+) => {
+        concat!($($flags,)+ " --mod 998244353 --threads 1")
+    };
+}
+macro_rules! exponential {
+    ($len:literal) => {
+        modulo_p!("series --formula exp(x*f) --len ", $len, " --let f=", random!($len))
+    };
+}
 
 /// A name, the number of runs, the arguments, and what writes the file `input`, which is also stdin.
 type Row = (&'static str, usize, &'static str, fn(&mut dyn Write) -> Result<()>);
@@ -80,6 +90,50 @@ const ROWS: &[Row] = &[
     ("sparse: grid 100 x 100, exact", 5, trees!("grid:100,100 --threads 1"), |_| Ok(())),
     ("sparse: grid 100 x 500, exact", 1, trees!("grid:100,500 --threads 1"), |_| Ok(())),
     ("sparse: board of 10^6 squares", 3, BOARD, |out| board(out, 1_000_000, 1000)),
+    ("series: partitions to 10^6", 5, modulo_p!("series --formula 'prod(k=1..len, 1/(1-x^k))' --len 1e6"), |_| Ok(())),
+    ("series: rooted trees to 10^6", 5, modulo_p!("series --formula x*euler(y) --len 1e6"), |_| Ok(())),
+    ("series: 10^5 linear factors", 9, modulo_p!("series --formula 'prod(k=1..10^5, x+k)' --len 100001"), |_| Ok(())),
+    ("series: exp of 10^5", 9, exponential!("100000"), |_| Ok(())),
+    ("series: exp of 10^6", 9, exponential!("1000000"), |_| Ok(())),
+    ("series: exp of 10^7", 3, exponential!("10000000"), |_| Ok(())),
+    (
+        "series: partitions to 10^4, exact",
+        5,
+        "series --formula 'prod(k=1..len, 1/(1-x^k))' --len 1e4 --threads 1",
+        |_| Ok(()),
+    ),
+    (
+        "series: partitions to 10^6 mod 10^9",
+        3,
+        "series --formula euler(x/(1-x)) --len 1e6 --mod 1e9 --threads 1",
+        |_| Ok(()),
+    ),
+    (
+        "series: term 10^18 of order 10^5",
+        5,
+        modulo_p!("recurrence --from 1e18 --coefficients ", random!("100000"), " --values @input"),
+        |out| numbers(out, 1, 100_000, " "),
+    ),
+    ("series: guess on 10^5 values", 5, modulo_p!("guess --values ", random!("100000")), |_| Ok(())),
+    (
+        "series: 10^7 holonomic terms",
+        5,
+        modulo_p!("guess --kind holonomic --len 1e7 --pick terms --values [1,1,2,4,9,21,51,127,323,835,2188,5798]"),
+        |_| Ok(()),
+    ),
+    (
+        "series: interpolation at 2^17",
+        9,
+        modulo_p!(r#"interpolate --points '{"for":"i=1..2^17","formula":"7*i+i%5"}' --values "#, random!("131072")),
+        |_| Ok(()),
+    ),
+    (
+        "series: collect 10^5 items",
+        5,
+        modulo_p!(r#"collect --weights '{"for":"i=1..10^5","formula":"1+i%3"}'"#),
+        |_| Ok(()),
+    ),
+    ("series: a sum of 10^8 cases", 5, modulo_p!("eval --formula 'sum(i=1..10^8, i%7)'"), |_| Ok(())),
     ("derangements to 10^6", 5, DERANGEMENTS, |_| Ok(())),
     ("necklaces to 10^6", 3, "polya --for n=1..10^6 --group cyclic:$n --colors 2 --mod 1e9+7 -o n.txt", |_| Ok(())),
     ("every 10^7-th factorial to 10^9", 3, "eval --for n=0..10^9:10^7 --formula n! --mod 1e9+7", |_| Ok(())),

@@ -94,6 +94,7 @@ fn samples_of_products_and_ranks_are_valid_and_of_their_family() {
         examples::matrix_product(P, 300, 200, 400),
         examples::matrix_product(P, 1000, 1000, 1),
         examples::part_of_product(P, 1, 5000, 3000, 2999..5000),
+        Vec::from(examples::series(P, 5000)).remove(2),
         Lu { rows: 100, cols: 400, reveals_rank: true, ..square }.into(),
     ];
     for request in &requests {
@@ -117,8 +118,15 @@ fn wrong_words_of_products_fail_their_certificates() {
             examples::part_of_product(m, 2, 40, 30, 29..40),
             examples::part_of_product(m, 2, 1500, 700, 699..1500),
             examples::part_of_product(m, 1, 1000, 1000, 0..1000),
+            examples::part_of_product(m, 1, 300, 40_000, 100..39_000),
         ];
-        for request in requests {
+        // An exponential needs large primes, and the inverses an odd modulus.
+        let series = examples::series(m, 900).into_iter().take(match prime {
+            2 => 0,
+            3 => 2,
+            _ => 3,
+        });
+        for request in requests.into_iter().chain(series) {
             let Response::Rows(right) = certified_response(&request) else { unreachable!() };
             let mut fails = |rows| certificate::check(&request, &Response::Rows(rows), &mut random).is_err();
             for index in [0, right.len() / 2, right.len() - 1] {

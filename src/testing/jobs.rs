@@ -29,3 +29,22 @@ fn mutated_tables_are_answered_or_refused() {
     ];
     assert_no_panic(super::mutations(&seeds, 8000).map(|job| String::from_utf8_lossy(&job).into()).collect());
 }
+
+#[test]
+fn mutated_series_are_expanded_or_refused() {
+    let seeds = [
+        "(1-sqrt(1-4*x))/(2*x)",
+        "x*euler(y)+integral(y^2)/2",
+        "compose(a,revert(x-x^2))^-3",
+        "exp(diff(x^2*log(1+x*a)))",
+        "prod(d|6,1/(1-a[1]*x^d))",
+        "sum(d|len,if(d>1,x^d/(1-x^d),y*x))",
+    ];
+    let job = |(index, formula): (usize, Vec<u8>)| {
+        let modulus = [None, Some(12), Some(998_244_353)][index % 3];
+        let formula = String::from_utf8_lossy(&formula);
+        serde_json::json!({"op": "series", "formula": formula, "len": 6, "mod": modulus, "let": {"a": [1, 2, 3]}})
+            .to_string()
+    };
+    assert_no_panic(super::mutations(&seeds, 6000).enumerate().map(job).collect());
+}

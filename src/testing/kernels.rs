@@ -8,8 +8,8 @@ use crate::cpu::{Cpu, Level};
 use crate::gpu::{Capacity, Choice, Gpu, Tuning};
 use crate::kernel::examples::{self, game, octal};
 use crate::kernel::{
-    Convolve, Grid, Grundy, Lu, MatrixProduct, Move, Processor, Request, Response, Rules, Shift, Solve,
-    SubsetTransform, certificate,
+    Convolve, Grid, Grundy, Lu, MatrixProduct, Move, Newton, Processor, Request, Response, Rules, SeriesTask, Shift,
+    Solve, SubsetTransform, certificate,
 };
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -376,6 +376,28 @@ fn products_for_every_modulus() {
         let modulus = Modulus::new(m);
         let largest = || Residues::from_fn(modulus, 512, |_| m - 1);
         requests.push(Convolve::whole(modulus, largest(), 512, largest()).into());
+    }
+    assert_all_backends(&requests, 1 << 20);
+}
+
+/// A last doubling finds one term, under half of its terms, or all. 17 and 12289 have few roots of unity.
+#[test]
+fn series_by_newtons_method() {
+    let mut requests = Vec::new();
+    for (m, lens) in [
+        (P, &[2, 3, 16, 17, 33, 700, 1024, 4100][..]),
+        (17, &[5, 17]),
+        (12289, &[40, 600]),
+        (1_000_000_007, &[9, 385, 1024]),
+        (u64::MAX - 58, &[31, 513]),
+    ] {
+        requests.extend(lens.iter().flat_map(|&len| examples::series(m, len)));
+    }
+    for m in [2, 1 << 31, u64::MAX] {
+        let modulus = Modulus::new(m);
+        let negated = || Residues::from_fn(modulus, 70, |_| m - 1);
+        let tasks = [SeriesTask::Inverse, SeriesTask::Quotient(examples::arbitrary_residues(modulus, 300, 1))];
+        requests.extend(tasks.map(|task| Newton { modulus, len: 300, negated: negated(), task }.into()));
     }
     assert_all_backends(&requests, 1 << 20);
 }

@@ -66,9 +66,12 @@ pub fn run_with<T>(
     }
 }
 
+/// `MODMILL_FUZZ` multiplies the number of random inputs, for a longer run.
+pub fn fuzz_factor() -> usize {
+    std::env::var("MODMILL_FUZZ").map_or(1, |factor| factor.parse().unwrap())
+}
+
 /// Seeded variations of valid inputs, for readers that must refuse or accept anything without a panic.
-///
-/// `MODMILL_FUZZ` multiplies their number, for a longer run.
 pub fn mutations(seeds: &[impl AsRef<[u8]>], count: usize) -> impl Iterator<Item = Vec<u8>> {
     const PIECES: [&str; 20] = [
         "(",
@@ -92,9 +95,8 @@ pub fn mutations(seeds: &[impl AsRef<[u8]>], count: usize) -> impl Iterator<Item
         "!",
         "é",
     ];
-    let factor = std::env::var("MODMILL_FUZZ").map_or(1, |factor| factor.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(count as u64);
-    (0..count * factor).map(move |_| {
+    (0..count * fuzz_factor()).map(move |_| {
         let mut bytes = random.choice(seeds).unwrap().as_ref().to_vec();
         for _ in 0..random.usize(1..4) {
             let (start, other) = (random.usize(..=bytes.len()), random.choice(seeds).unwrap().as_ref());

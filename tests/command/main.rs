@@ -1,5 +1,6 @@
 //! The `modmill` command, as users run it. These are one program, so that they share the cores.
 
+mod arrays;
 mod basics;
 mod bench;
 mod contests;
