@@ -8,7 +8,7 @@ use common::{ask, engine};
 use fastrand::Rng;
 use modmill::operations::{Collect, Evaluate, Expression, Guess, GuessKind, Interpolate, Recurrence, Series};
 use modmill::{Array, Engine, Error, ErrorKind, Fraction, Integer, Options};
-use naive::{Formula, Terms};
+use naive::{Formula, Terms, whole};
 use serde_json::json;
 
 const P: u64 = 998_244_353;
@@ -148,7 +148,9 @@ fn long_series_have_their_closed_forms() {
 /// The exact answers would not fit in this memory.
 #[test]
 fn small_primes_do_not_need_the_exact_answer() {
-    let mut engine = Engine::new(Options { memory: Some(24 << 20), ..Options::default() }).unwrap();
+    let mut options = Options::default();
+    options.memory = Some(24 << 20);
+    let mut engine = Engine::new(options).unwrap();
     // Touchard's congruence, Ramanujan's, and that a Catalan number is odd only just before a power of two.
     let bell = words(engine.compute(Series::new("exp(exp(x)-1)", 20_000).egf(true).modulo(7)).unwrap());
     assert!(bell[0] == 1 && bell.windows(8).all(|terms| terms[7] == (terms[0] + terms[1]) % 7));
@@ -202,7 +204,7 @@ fn faults_of_a_formula_name_their_cause() {
 
 fn random_fractions(len: usize, random: &mut Rng) -> Terms {
     let most = [1, 1, 3][random.usize(..3)];
-    (0..len).map(|_| Fraction::from(random.i64(-9..10)) / random.u64(1..=most)).collect()
+    (0..len).map(|_| Fraction::from(random.i64(-9..10)) / whole(random.usize(1..=most))).collect()
 }
 
 fn extended(coefficients: &[Fraction], values: &[Fraction], len: usize) -> Terms {
@@ -324,7 +326,7 @@ fn evaluation_is_horners_rule_and_interpolation_undoes_it() {
         assert_answers!(engine, Evaluate::new(&coefficients[..], &at[..]), Some(&expected), MODULI, "evaluation");
         let naturals: Terms = (0..len).map(Fraction::from).collect();
         let others: Terms =
-            random.choose_multiple(-60..60, len).into_iter().map(|point| Fraction::from(point) / 2).collect();
+            random.choose_multiple(-60..60, len).into_iter().map(|point| Fraction::from(point) / whole(2)).collect();
         let from_naturals = Interpolate::new(values_at(&coefficients, &naturals));
         for interpolation in [from_naturals, Interpolate::new(values_at(&coefficients, &others)).points(others)] {
             assert_answers!(engine, interpolation, Some(&coefficients), MODULI, "interpolation");
@@ -358,8 +360,8 @@ fn many_coupons_of_two_weights_are_collected_by_halves() {
         for light in (0..=COUNTS[0]).rev() {
             for heavy in (0..=COUNTS[1]).rev().filter(|heavy| light + heavy < k) {
                 let rates = [WEIGHTS[0] * (COUNTS[0] - light), WEIGHTS[1] * (COUNTS[1] - heavy)];
-                let onward = &draws[light + 1][heavy] * rates[0] + &draws[light][heavy + 1] * rates[1];
-                draws[light][heavy] = (onward + total) / (rates[0] + rates[1]);
+                let onward = &draws[light + 1][heavy] * whole(rates[0]) + &draws[light][heavy + 1] * whole(rates[1]);
+                draws[light][heavy] = (onward + whole(total)) / whole(rates[0] + rates[1]);
             }
         }
         let collect = Collect::new(weights.clone()).k(k as u64);

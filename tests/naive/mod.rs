@@ -40,7 +40,7 @@ fn operator(symbol: &'static str, a: Formula, b: Formula) -> Formula {
 impl Formula {
     pub fn random(random: &mut Rng, depth: usize, has_unknown: bool) -> Self {
         let number = |random: &mut Rng| {
-            Fraction::from([1, 1, -1, 2, -2, 3, 7][random.usize(..7)]) / [1, 1, 1, 2][random.usize(..4)]
+            Fraction::from([1, 1, -1, 2, -2, 3, 7][random.usize(..7)]) / whole([1, 1, 1, 2][random.usize(..4)])
         };
         if depth == 0 {
             return match random.u8(..if has_unknown { 9 } else { 5 }) {
@@ -120,7 +120,9 @@ impl Formula {
                     "revert" => revert(&f)?,
                     _ => {
                         let from_divisors = |n: usize| {
-                            (1..=n).filter(|k| n.is_multiple_of(*k)).fold(Fraction::ZERO, |sum, k| sum + &f[n / k] / k)
+                            (1..=n)
+                                .filter(|k| n.is_multiple_of(*k))
+                                .fold(Fraction::ZERO, |sum, k| sum + &f[n / k] / whole(k))
                         };
                         starts_with(&f, 0).and_then(|()| exp(&Vec::from_iter((0..f.len()).map(from_divisors))))?
                     }
@@ -161,6 +163,10 @@ impl fmt::Display for Formula {
             Operator(symbol, operands) => write!(f, "({}{symbol}{})", operands[0], operands[1]),
         }
     }
+}
+
+pub fn whole(number: usize) -> Fraction {
+    number.into()
 }
 
 fn monomial(coefficient: Fraction, degree: usize, len: usize) -> Terms {
@@ -206,11 +212,11 @@ fn divide(a: &[Fraction], b: &[Fraction]) -> Result<Terms, Failure> {
 }
 
 fn derivative(f: &[Fraction]) -> Terms {
-    (1..f.len()).map(|n| &f[n] * n).collect()
+    (1..f.len()).map(|n| &f[n] * whole(n)).collect()
 }
 
 fn integral(f: &[Fraction]) -> Terms {
-    [Fraction::ZERO].into_iter().chain(f.iter().zip(1usize..).map(|(term, n)| term / n)).collect()
+    [Fraction::ZERO].into_iter().chain(f.iter().zip(1usize..).map(|(term, n)| term / whole(n))).collect()
 }
 
 fn exp(f: &[Fraction]) -> Result<Terms, Failure> {
@@ -218,7 +224,7 @@ fn exp(f: &[Fraction]) -> Result<Terms, Failure> {
     let slope = derivative(f);
     let mut g = one(1);
     for n in 1..f.len() {
-        g.push(coefficient(&g, &slope, n - 1) / n);
+        g.push(coefficient(&g, &slope, n - 1) / whole(n));
     }
     Ok(g)
 }
@@ -242,5 +248,8 @@ fn revert(f: &[Fraction]) -> Result<Terms, Failure> {
     starts_with(f, 0)?;
     let ratio = divide(&one(f.len() - 1), &f[1..])?;
     let powers = std::iter::successors(Some(ratio.clone()), |power| Some(multiply(power, &ratio)));
-    Ok([Fraction::ZERO].into_iter().chain((1..f.len()).zip(powers).map(|(n, power)| &power[n - 1] / n)).collect())
+    Ok([Fraction::ZERO]
+        .into_iter()
+        .chain((1..f.len()).zip(powers).map(|(n, power)| &power[n - 1] / whole(n)))
+        .collect())
 }

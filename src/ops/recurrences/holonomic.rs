@@ -89,7 +89,7 @@ impl<'a> Known<'a> {
             let most = (2 * searched).max(8);
             let of_order =
                 |order: usize| (0..most / (order + 1)).map(move |degree| Size { order, degree }).filter(is_allowed);
-            let highest: Vec<Size> = (0..most).filter_map(|order| of_order(order).last()).collect();
+            let highest: Vec<Size> = (0..most).filter_map(|order| of_order(order).next_back()).collect();
             let mut open = Vec::new();
             for corner in highest.chunk_by(|a, b| a.degree == b.degree).filter_map(<[Size]>::last) {
                 if self.may_have_solution(*corner, TRIAL_EXCESS).await? {
