@@ -16,7 +16,7 @@ const MODULI: [u64; 10] = [1, 2, 7, 12, 101, 1_000_000_000, P, 1_000_000_007, 1 
 
 /// `None` if its denominator has no inverse.
 fn reduce(fraction: &Fraction, m: u64) -> Option<u64> {
-    let residue = |integer: &Integer| i128::try_from((integer % m + m) % m).unwrap();
+    let residue = |integer: &Integer| (integer % i128::from(m) + i128::from(m)) % i128::from(m);
     // Euclid's algorithm, with the multiple of the denominator that each remainder is.
     let mut rows = [[i128::from(m), 0], [residue(fraction.denominator().as_ibig()), 1]];
     while rows[1][0] != 0 {
@@ -123,6 +123,11 @@ fn long_series_have_their_closed_forms() {
         Vec::from_iter(rows.map(|row| row[if is_reversed { row.len() - 1 } else { 0 }].clone()))
     };
     let divisor_sums: Vec<Integer> = (0..LEN).map(|n| (1..=n).filter(|d| n % d == 0).sum::<usize>().into()).collect();
+    let mut rooted_trees = vec![Integer::ZERO, Integer::ONE];
+    for n in 1..70 {
+        let weight = |k: usize| (1..=k).filter(|d| k.is_multiple_of(*d)).map(|d| &rooted_trees[d] * d).sum::<Integer>();
+        rooted_trees.push((1..=n).map(|k| weight(k) * &rooted_trees[n + 1 - k]).sum::<Integer>() / n);
+    }
     let factorials: Vec<Integer> = (0..LEN).map(|n| (1..=n).map(Integer::from).product()).collect();
     for (formula, is_egf, expected) in [
         ("(1-sqrt(1-4*x))/(2*x)", false, &catalan),
@@ -133,6 +138,14 @@ fn long_series_have_their_closed_forms() {
         ("euler(x/(1-x))", false, &partitions),
         ("exp(sum(k=1..len, x^k/(k*(1-x^k))))", false, &partitions),
         ("sum(k=1..len, x^k/(1-x^k)^2)", false, &divisor_sums),
+        ("exp(sum(k=1..len, sum(j=1..len//k, (x^k)^j/j)))", false, &partitions),
+        ("exp(-sum(k=1..len, log(1-x^k)))", false, &partitions),
+        ("prod(k=1..len, (1+x^k+x^(2*k))/(1-x^(3*k)))", false, &partitions),
+        ("prod(k=1..len, exp(x^k/k/(1-x^k)))", false, &partitions),
+        ("x*euler(y)", false, &rooted_trees),
+        ("x*exp(sum(k=1..len, compose(y,x^k)/k))", false, &rooted_trees),
+        ("x*prod(k=1..len, exp(compose(y,x^k)/k))", false, &rooted_trees),
+        ("1+x*compose(y,2*x)", false, &(0..60).map(|n| Integer::ONE << (n * n - n) / 2).collect()),
         ("1+x*y+x^2*diff(y)", false, &factorials),
         ("x*exp(y)", true, &labelled_trees),
         ("exp(exp(x)-1)", true, &first_entries(false)),
@@ -142,6 +155,24 @@ fn long_series_have_their_closed_forms() {
         let expected: Terms = expected.iter().cloned().map(Fraction::from).collect();
         let series = Series::new(formula, expected.len() as u64).egf(is_egf);
         assert_answers!(engine, series, Some(&expected), [7, 1_000_000_000, P, u64::MAX - 58], formula);
+    }
+}
+
+/// In each, a part is 0 modulo 7 but not exactly, or y reaches a division only through x^2.
+#[test]
+fn residues_that_vanish_are_not_taken_for_zeros() {
+    let mut engine = engine();
+    for (formula, terms) in [
+        ("log(1+x^7)", "0 0 0 0 0 0 0 1"),
+        ("integral(7*x^6/(1-x))", "0 0 0 0 0 0 0 1 0"),
+        ("integral(x^2*(7+x^9)^1*x^4)", "0 0 0 0 0 0 0 1"),
+        ("7+integral(y)", "0 0 0 0 0 0 0 6"),
+        ("compose(7*x/(1-x)*(1-x),x/7+x^2)", "0 1 0"),
+        ("prod(k=0..1, (1-(3^200+7*k)*x)^((1-2*k)/7))", "1 1"),
+        ("x+x^7/(x^4+compose(y,x^2))", "0 1 0 0 0 1 0 6 0 1"),
+    ] {
+        let series = Series::new(formula, terms.split(' ').count() as u64).modulo(7);
+        assert_eq!(engine.compute(series).map(|found| found.to_string()).as_deref(), Ok(terms), "{formula}");
     }
 }
 
@@ -158,8 +189,8 @@ fn small_primes_do_not_need_the_exact_answer() {
     assert!(partitions[100] == 292 && partitions.iter().skip(24).step_by(25).all(|count| count % 25 == 0));
     let catalan = words(engine.compute(Series::new("(1-sqrt(1-4*x))/(2*x)", 50_000).modulo(1 << 32)).unwrap());
     assert!((1u32..).zip(catalan).all(|(next, count)| (count % 2 == 1) == next.is_power_of_two()));
-    for formula in ["exp(x)", "log(1+x)"] {
-        let error = engine.compute(Series::new(formula, 100_000).modulo(7)).unwrap_err();
+    for (formula, m) in [("exp(x)", 7), ("exp(x)", 10_007), ("log(1+x)", 7)] {
+        let error = engine.compute(Series::new(formula, 100_000).modulo(m)).unwrap_err();
         assert!(error.kind() == ErrorKind::Undefined && error.to_string().contains("invert"), "{error}");
     }
 }
@@ -181,6 +212,8 @@ fn faults_of_a_formula_name_their_cause() {
         ("prod(k=0..3, 1/(k+x))", Undefined, "k=0"),
         ("x+7*y", Undefined, "converge"),
         ("x*diff(y)+x", Undefined, "converge"),
+        ("x+compose(y,x^2)/x", Undefined, "converge"),
+        ("x+diff(compose(y,x^2))", Undefined, "converge"),
         ("exp(y)", Undefined, "converge"),
         ("(x-x)/(x-x)", Limit, "all 0"),
         ("x^(2^60)/x^(2^60)", Limit, "memory"),

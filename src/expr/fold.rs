@@ -3,16 +3,18 @@
 use super::blocks;
 use super::compiled::Found;
 use super::function::{divisors, positive_word};
-use super::names::Bindings;
+use super::names::{Bindings, Walk};
 use super::number::{Number, Operator};
 use super::ranges::{Axis, Span};
 use super::tree::Expr;
 use crate::arith::Modulus;
 use crate::error::{Error, Result, excerpt};
 use dashu_int::IBig;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-/// The most cases of a sum or product, times those of the ones around it.
-const MAX_REPEATS: u64 = 1 << 33;
+/// Of a sum or product, with those of all that are within it.
+const MAX_CASES: u64 = 1 << 33;
 
 #[derive(Clone, Debug)]
 pub struct Fold {
@@ -48,13 +50,16 @@ impl Cases {
                 Axis::of_values(divisors(word).into_iter().map(Number::from))
             }
         };
-        let repeats = values.repeats.unwrap_or(1).saturating_mul(axis.len());
-        if repeats > MAX_REPEATS {
-            return Err(at_range(Error::limit("nested sums and products may have at most 2^33 cases")));
-        }
         let mut outer = values.clone();
         outer.truncate(self.slot);
-        outer.repeats = Some(repeats);
+        let walk = outer.walk.get_or_insert_with(|| Walk { begun: Arc::default(), len: 1 });
+        let begun = walk.begun.fetch_add(axis.len(), Ordering::Relaxed) + axis.len();
+        // A range that is the same for each case around it tells at once what they come to.
+        let is_repeated = || self.slot > 0 && !self.bounds().iter().any(|bound| bound.mentions(self.slot - 1));
+        if begun > MAX_CASES || walk.len.saturating_mul(axis.len()) > MAX_CASES && is_repeated() {
+            return Err(at_range(Error::limit("nested sums and products may have at most 2^33 cases")));
+        }
+        walk.len = axis.len();
         Ok((outer, axis))
     }
 

@@ -145,11 +145,20 @@ pub struct Bindings {
     numbers: Vec<Number>,
     /// An array that is not loaded yet is missing.
     arrays: Vec<Option<Arc<Table>>>,
-    /// Within sums and products: the product of their numbers of cases.
-    pub(super) repeats: Option<u64>,
+    /// Within a sum or a product.
+    pub(super) walk: Option<Walk>,
 }
 
-pub static NO_BINDINGS: Bindings = Bindings { numbers: Vec::new(), arrays: Vec::new(), repeats: None };
+/// What keeps nested sums and products from going on for ever.
+#[derive(Clone, Debug)]
+pub(super) struct Walk {
+    /// The cases that the outermost one and all within it have begun.
+    pub begun: Arc<AtomicU64>,
+    /// The cases of the innermost one.
+    pub len: u64,
+}
+
+pub static NO_BINDINGS: Bindings = Bindings { numbers: Vec::new(), arrays: Vec::new(), walk: None };
 
 impl Bindings {
     pub fn bind_array(&mut self, slot: usize, array: Arc<Table>) {

@@ -31,6 +31,7 @@ fn words_folds_and_functions_mean_what_is_stated() {
     let cases = "not 1==2 ; 1 | not 0 and 0 ; 0 | 1 or 0 and 0 ; 1 | 0 and 1/0 ; 0 | 1/2 or 1/0 ; 1 | not(2)-2 ; 1 \
         | sum(i=1..100, i) ; 5050 | prod(i=1..7:2, i) ; 105 | sum(i=1..0, 1/0)+prod(i=1..0, 0) ; 1 \
         | sum(i=1..40, 1/(i*(i+1))) ; 40/41 | sum(i=1..3, sum(i=1..i, i)) ; 10 | prod(i=1..30, i)/30! ; 1 \
+        | sum(i=1..10^5, sum(j=1..10^5//i, 1)) ; 1166750 \
         | sum(i=2^63-20..2^63+20, i-2^63) ; 0 | xor(12,10,2^70)-2^70 ; 6 | bitand(12,10)+bitor(12,10) ; 22 \
         | popcount(2^70-1) ; 70 | isqrt(10^40-1)-10^20 ; -1 | lcm(-4,6,0)+lcm(-4,6) ; 12 | phi(2^64-59)-2^64 ; -60 \
         | sum(i=1..10^4, isprime(i)) ; 1229 | sum(i=1..10^4, mu(i)) ; -23 | sum(i=1..10^4, phi(i)) ; 30397486 \

@@ -79,6 +79,9 @@ impl Computation for Sequence<'_> {
         let coefficients = Polynomial::of_table(domain, self.coefficients, order)?;
         let divisor = Polynomial::one(domain, 1).minus(&coefficients.moved_up(1)?)?;
         let mut dividend = values.part(known - order..known)?.times(&divisor, order).await?;
+        if dividend.residues().is_none() && dividend.valuation().is_none() {
+            return Ok(given);
+        }
         // Counted from the last `order` values.
         let mut first = u128::from(self.from.max(known as u64)) - (known - order) as u128;
         let count = len - copied;
@@ -115,8 +118,7 @@ async fn inverse_terms<'a>(divisor: &Polynomial<'a>, mut degrees: Range<u128>) -
     }
     let mut terms = divisor.inverse(degrees.end as usize).await?.part(degrees.start as usize..usize::MAX)?;
     for (mirrored, wanted) in levels.into_iter().rev() {
-        let spread = terms.rearranged(2 * terms.len(), (0..terms.len()).map(|at| (2 * at, at)))?;
-        terms = spread.times(&mirrored, wanted.end).await?.part(wanted)?;
+        terms = terms.spread(2)?.times(&mirrored, wanted.end).await?.part(wanted)?;
     }
     Ok(terms)
 }

@@ -24,7 +24,7 @@ impl Polynomial<'_> {
         })
     }
 
-    /// Divides the coefficients by `first`, `first` + 1 and so on, which are positive.
+    /// Divides the coefficients that it has by `first`, `first` + 1 and so on, which are positive.
     pub fn over_indices(&self, first: usize) -> Result<Self> {
         let indices = first..first + self.len();
         let Some((modulus, residues)) = self.residues() else {
@@ -60,9 +60,18 @@ impl Polynomial<'_> {
         if self.domain.is_ordinary() { self.times_indices(1, 1) } else { self.part(1..usize::MAX) }
     }
 
-    /// From 0.
-    pub fn integral(&self) -> Result<Self> {
-        if self.domain.is_ordinary() { self.over_indices(1)?.moved_up(1) } else { self.moved_up(1) }
+    /// From 0, to `len` terms.
+    pub fn integral(&self, len: usize) -> Result<Self> {
+        let count = len.saturating_sub(1);
+        let mut terms = self.part(0..count)?;
+        if !self.domain.is_ordinary() {
+            return terms.moved_up(1);
+        }
+        // The missing terms are only known to be multiples of the modulus, so dividing them costs digits too.
+        if terms.len() < count && terms.residues().is_some_and(|(modulus, _)| !are_units(modulus, len)) {
+            terms = terms.rearranged(count, (0..terms.len()).map(|degree| (degree, degree)))?;
+        }
+        terms.over_indices(1)?.moved_up(1)
     }
 
     /// Multiplies coefficient n by n!.
@@ -125,6 +134,11 @@ impl Polynomial<'_> {
             }
         })
     }
+}
+
+/// Whether all positive numbers below `len` are.
+pub fn are_units(modulus: Modulus, len: usize) -> bool {
+    factorize(modulus)[0].prime >= len as u64
 }
 
 fn common_multiple(numbers: &[u64]) -> UBig {

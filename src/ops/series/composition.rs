@@ -7,7 +7,7 @@
 use super::newton::halvings;
 use super::polynomial::Polynomial;
 use super::terms::{Coefficient, Terms};
-use crate::arith::Residues;
+use crate::arith::{MAX_EXACT_BITS, Residues};
 use crate::error::Result;
 use crate::ops::entries::Entries;
 
@@ -47,9 +47,11 @@ impl<'a> Polynomial<'a> {
     pub async fn at(&self, inner: &Self, len: usize) -> Result<Self> {
         self.domain.require_ordinary()?;
         let outer = self.part(0..len)?;
-        if outer.len() <= HORNER_LEN {
+        // Its missing terms are only known to be multiples of the modulus, which a denominator of the inner series meets.
+        let count = if inner.residues().is_some() && !inner.denominator().is_one() { len } else { outer.len() };
+        if count <= HORNER_LEN {
             let mut value = Self::zero(self.domain);
-            for degree in (0..outer.len()).rev() {
+            for degree in (0..count).rev() {
                 value = value.times(inner, len).await?.plus(&outer.part(degree..degree + 1)?)?;
             }
             // Even an outer series that has no terms is known only so far.
@@ -84,27 +86,29 @@ impl<'a> Polynomial<'a> {
         quotient.part(0..len)
     }
 
-    /// The first `len` terms of this series at a number times x^`degree`, which is positive.
-    pub fn at_monomial(&self, factor: Coefficient, degree: usize, len: usize) -> Result<Self> {
-        let count = self.len().min(len.div_ceil(degree));
-        let scaled = match (self.residues(), factor) {
-            (_, factor) if factor == Coefficient::ONE => self.clone(),
-            (Some((modulus, residues)), factor) => {
-                let powers = modulus.powers(modulus.reduce(factor.residue(modulus)?));
+    /// Multiplies the coefficients by `ratio`^`first`, `ratio`^(`first` + 1) and so on.
+    pub fn times_powers(&self, ratio: &Coefficient, first: u64) -> Result<Self> {
+        match (self.residues(), ratio) {
+            _ if *ratio == Coefficient::ONE => Ok(self.clone()),
+            (Some((modulus, residues)), _) => {
+                let ratio = modulus.reduce(ratio.residue(modulus)?);
+                let powers =
+                    std::iter::successors(Some(modulus.pow(ratio, first)), |&power| Some(modulus.mul(power, ratio)));
                 let terms = residues.iter().zip(powers).map(|(term, power)| modulus.mul(term, power));
-                self.with_numerators(Entries::Reduced(modulus, Residues::collect(modulus, terms)))?
+                self.with_numerators(Entries::Reduced(modulus, Residues::collect(modulus, terms)))
             }
-            (None, factor) => {
+            (None, Coefficient::Exact(number)) => {
                 let mut terms = Terms::new(self.domain);
-                let mut power = Coefficient::ONE;
-                for at in 0..count {
-                    terms.add(at, Coefficient::Exact(self.coefficient(at)).times(power.clone(), self.domain)?)?;
-                    power = power.times(factor.clone(), self.domain)?;
+                let mut power = Coefficient::Exact(number.clone().power(first.into(), MAX_EXACT_BITS)?);
+                for degree in 0..self.len() {
+                    terms
+                        .add(degree, Coefficient::Exact(self.coefficient(degree)).times(power.clone(), self.domain)?)?;
+                    power = power.times(ratio.clone(), self.domain)?;
                 }
-                terms.finish()?
+                terms.finish()
             }
-        };
-        scaled.rearranged(count.saturating_sub(1) * degree + count.min(1), (0..count).map(|at| (at * degree, at)))
+            (None, Coefficient::Residue(_)) => unreachable!("an exact domain has no residues"),
+        }
     }
 
     /// The g with f(g) = x, for an f that starts with a linear term.

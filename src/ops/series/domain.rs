@@ -127,9 +127,8 @@ pub async fn solve(context: &Context, modulus: Option<Modulus>, len: usize, task
 
 /// `None` if only exact numbers can tell.
 async fn reduced(context: &Context, modulus: Modulus, len: usize, task: &impl Computation) -> Result<Option<Residues>> {
-    let finish = |terms: Polynomial, needed: Modulus| {
-        terms.into_residues(needed, len).map_err(|index| cannot_invert(format_args!("of term {index}"), modulus))
-    };
+    let no_residue = |index: usize| cannot_invert(format_args!("of term {index}"), modulus);
+    let finish = |terms: Polynomial, needed: Modulus| terms.into_residues(needed, len).map_err(no_residue);
     if let Some(terms) = attempt(Domain::modulo(context, modulus), len, task).await? {
         return finish(terms, modulus).map(Some);
     }
@@ -142,6 +141,14 @@ async fn reduced(context: &Context, modulus: Modulus, len: usize, task: &impl Co
                 parts.push(finish(terms, power.modulus)?);
                 continue 'powers;
             }
+        }
+        // A denominator p mostly shows just after term p, where the digits have not run out yet.
+        let trial_len = usize::try_from(power.prime).unwrap_or(usize::MAX).saturating_add(TRIAL_LENS[0]);
+        if trial_len < len
+            && let Some(widest) = domains(context, power, false).pop()
+            && let Some(terms) = attempt(widest, trial_len, task).await?
+        {
+            terms.into_residues(power.modulus, trial_len).map_err(no_residue)?;
         }
         return Ok(None);
     }

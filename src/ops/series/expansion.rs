@@ -8,14 +8,17 @@ use super::domain::Domain;
 use super::polynomial::Polynomial;
 use super::quotients::Valuations;
 use super::tangent::Tangent;
-use super::terms::{Coefficient, Terms};
+use super::terms::Coefficient;
 use crate::error::{Error, Result};
-use crate::expr::series::{Monomial, Node};
+use crate::expr::series::{Monomial, Node, SeriesFunction};
 use crate::expr::{Bindings, Expr, Number};
+use dashu_base::Gcd;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// What `y` stands for.
+#[derive(Clone)]
 pub struct Unknown<'a> {
     pub value: Polynomial<'a>,
     /// Its first terms, exactly.
@@ -35,25 +38,54 @@ impl<'a> From<Polynomial<'a>> for Expansion<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Expander<'a> {
     pub domain: Domain<'a>,
     pub valuations: &'a Valuations,
     unknown: Option<Unknown<'a>>,
-    /// Whether a coefficient beyond the wanted terms must have a value too.
-    checks_all_terms: bool,
-    loss: AtomicUsize,
+    pub checks: Checks,
+    /// The series are in x to this power, so degrees and lengths count in steps of it.
+    stride: usize,
+    loss: Arc<AtomicUsize>,
+}
+
+/// Which faults of a formula an expansion looks for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Checks {
+    /// An earlier pass has found the constant terms right.
+    OnlyDivisions,
+    Conditions,
+    /// Also that the coefficients beyond the wanted terms have values.
+    AllTerms,
 }
 
 type Expanding<'b, 'a> = Pin<Box<dyn Future<Output = Result<Expansion<'a>>> + Send + 'b>>;
 
 impl<'a> Expander<'a> {
-    pub fn new(
-        domain: Domain<'a>,
-        valuations: &'a Valuations,
-        unknown: Option<Unknown<'a>>,
-        checks_all_terms: bool,
-    ) -> Self {
-        Self { domain, valuations, unknown, checks_all_terms, loss: AtomicUsize::new(0) }
+    pub fn new(domain: Domain<'a>, valuations: &'a Valuations, unknown: Option<Unknown<'a>>, checks: Checks) -> Self {
+        Self { domain, valuations, unknown, checks, stride: 1, loss: Arc::default() }
+    }
+
+    /// For a part that is a series in this power of its own variable.
+    pub fn in_power(&self, stride: usize) -> Self {
+        Self { stride: self.stride * stride, ..self.clone() }
+    }
+
+    /// For a part with a variable of its own.
+    pub fn in_plain_x(&self) -> Self {
+        Self { stride: 1, ..self.clone() }
+    }
+
+    /// The largest power of its variable that a part is plainly a series in, if that is below 2^32; and else 1.
+    pub fn stride_of(&self, node: &Node, values: &Bindings) -> Result<usize> {
+        let stride = common_degree(node, values)? / self.stride as u64;
+        Ok(if self.domain.is_ordinary() && (1..1 << 32).contains(&stride) { stride as usize } else { 1 })
+    }
+
+    /// `None` if it is beyond any length.
+    pub fn degree(&self, monomial: &Monomial, values: &Bindings) -> Result<Option<usize>> {
+        let degree = monomial.degree.exact(values)?.natural().and_then(|degree| usize::try_from(degree).ok());
+        Ok(if self.stride == 1 { degree } else { degree.map(|degree| degree / self.stride) })
     }
 
     /// How many terms of `y` all derivatives and quotients with a tangent have used up.
@@ -76,6 +108,9 @@ impl<'a> Expander<'a> {
     pub fn expand<'b>(&'b self, node: &'b Node, values: &'b Bindings, len: usize) -> Expanding<'b, 'a> {
         // Each kind has a box of its own, so that a level of a deep formula takes little of the stack.
         match node {
+            Node::Negate(operand) if !operand.is_termwise() => Box::pin(async move {
+                self.scale(self.expand(operand, values, len).await?, Coefficient::Exact(Number::Small(-1))).await
+            }),
             Node::Monomial(_) | Node::Negate(_) | Node::Sum(_) | Node::SumOver(..) => {
                 Box::pin(self.sum(node, values, len))
             }
@@ -117,7 +152,8 @@ impl<'a> Expander<'a> {
     pub async fn exactly(&self, node: &Node, values: &Bindings, len: usize) -> Result<Polynomial<'a>> {
         let head = self.unknown.as_ref().map(|unknown| &unknown.head);
         let unknown = head.map(|head| Unknown { value: head.clone(), head: head.clone(), tangent_len: 0 });
-        let exact = Expander::new(Domain::exact(self.domain.context), self.valuations, unknown, false);
+        let domain = Domain::exact(self.domain.context);
+        let exact = Self { domain, unknown, checks: self.checks.min(Checks::Conditions), ..self.clone() };
         Ok(exact.expand(node, values, len).await?.value)
     }
 
@@ -173,75 +209,15 @@ impl<'a> Expander<'a> {
 
     /// Its degree, and its coefficient in the domain's basis. `None` unless the degree is below `len`.
     pub fn term(&self, monomial: &Monomial, values: &Bindings, len: usize) -> Result<Option<(usize, Coefficient)>> {
-        let Some(degree) = monomial.degree.exact(values)?.natural().filter(|&degree| degree < len as u64) else {
-            return if self.checks_all_terms { monomial.coefficient.check(values).map(|()| None) } else { Ok(None) };
+        let Some(degree) = self.degree(monomial, values)?.filter(|&degree| degree < len) else {
+            return if self.checks == Checks::AllTerms {
+                monomial.coefficient.check(values).map(|()| None)
+            } else {
+                Ok(None)
+            };
         };
         let formula = if self.domain.is_ordinary() { &monomial.coefficient } else { &monomial.exponential_coefficient };
-        Ok(Some((degree as usize, Coefficient::of(formula, values, self.domain)?)))
-    }
-
-    /// The parts that are written term by term go into one list, and the others are expanded and added.
-    async fn sum(&self, node: &Node, values: &Bindings, len: usize) -> Result<Expansion<'a>> {
-        let mut terms = Terms::new(self.domain);
-        let mut total = None;
-        match node {
-            _ if node.is_termwise() => self.add_part(node, values, len, &mut terms, &mut total).await?,
-            Node::Negate(operand) => {
-                let Expansion { value, tangent } = self.expand(operand, values, len).await?;
-                let minus_one = Polynomial::of_small(self.domain, &[-1]);
-                return Ok(Expansion {
-                    value: value.negated()?,
-                    tangent: tangent.times(&minus_one, self.tangent_len()).await?,
-                });
-            }
-            Node::Sum(parts) => {
-                for part in parts {
-                    self.add_part(part, values, len, &mut terms, &mut total).await?;
-                }
-            }
-            Node::SumOver(cases, part) => {
-                let (mut values, axis) = cases.bind(values)?;
-                let mut pace = Pace::default();
-                for value in axis.values() {
-                    values.push(value);
-                    let outcome = match self.add_fraction(part, &values, len, &mut terms) {
-                        Ok(false) => self.add_part(part, &values, len, &mut terms, &mut total).await,
-                        outcome => outcome.map(drop),
-                    };
-                    outcome.map_err(|error| cases.at_case(&values, error))?;
-                    values.pop();
-                    pace.step(self.domain).await;
-                }
-            }
-            _ => unreachable!("it is a sum"),
-        }
-        let listed = terms.finish()?;
-        match total {
-            Some(total) if listed.len() == 0 => Ok(total),
-            Some(Expansion { value, tangent }) => Ok(Expansion { value: value.plus(&listed)?, tangent }),
-            None => Ok(listed.into()),
-        }
-    }
-
-    async fn add_part(
-        &self,
-        part: &Node,
-        values: &Bindings,
-        len: usize,
-        terms: &mut Terms<'a>,
-        total: &mut Option<Expansion<'a>>,
-    ) -> Result<()> {
-        if part.is_termwise() {
-            return self.for_each_term(part, values, len, &mut |degree, coefficient| terms.add(degree, coefficient));
-        }
-        let part = self.expand(part, values, len).await?;
-        *total = Some(match total.take() {
-            Some(total) => {
-                Expansion { value: total.value.plus(&part.value)?, tangent: total.tangent.plus(part.tangent)? }
-            }
-            None => part,
-        });
-        Ok(())
+        Ok(Some((degree, Coefficient::of(formula, values, self.domain)?)))
     }
 
     pub async fn multiply(&self, a: Expansion<'a>, b: Expansion<'a>, len: usize) -> Result<Expansion<'a>> {
@@ -267,10 +243,7 @@ impl<'a> Expander<'a> {
         }
         match leading {
             None => Ok(product),
-            Some(None) => {
-                let zero = Polynomial::zero(self.domain);
-                Ok(Expansion { tangent: product.tangent.times(&zero, 0).await?, value: zero })
-            }
+            Some(None) => Ok(Expansion { value: Polynomial::zero(self.domain), tangent: product.tangent.negligible() }),
             Some(Some((degree, coefficient))) => {
                 let Expansion { value, tangent } = self.scale(product, coefficient).await?;
                 Ok(Expansion { value: value.moved_up(degree)?, tangent: tangent.shifted(degree as i64) })
@@ -288,6 +261,27 @@ impl<'a> Expander<'a> {
             tangent = tangent.times(&factor, self.tangent_len()).await?;
         }
         Ok(Expansion { value: value.times_coefficient(factor)?, tangent })
+    }
+}
+
+/// A number that divides the degrees of all its terms. That of a constant is 0.
+fn common_degree(node: &Node, values: &Bindings) -> Result<u64> {
+    use SeriesFunction::{Euler, Exp, Log, Sqrt};
+    let of_all = |parts: &[Node]| {
+        parts.iter().try_fold(0, |common: u64, part| {
+            common_degree(part, values).map(|own| if common == 0 { own } else { common.gcd(own) })
+        })
+    };
+    match node {
+        Node::Monomial(monomial) => Ok(monomial.degree.exact(values)?.natural().unwrap_or(1)),
+        Node::Negate(operand) | Node::Power(operand, _) | Node::Function(Exp | Log | Sqrt | Euler, operand) => {
+            common_degree(operand, values)
+        }
+        Node::Sum(parts) | Node::Product(parts) => of_all(parts),
+        Node::Quotient(parts) => of_all(&**parts),
+        Node::If(condition, branches) => common_degree(branch(condition, branches, values)?, values),
+        Node::Compose(parts) => common_degree(&parts[1], values),
+        _ => Ok(1),
     }
 }
 

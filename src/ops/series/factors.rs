@@ -1,7 +1,7 @@
 //! Products and sums over a range, whose many cases must each cost far less than a series.
 //!
 //! Most such cases are products of powers of short polynomials. Those are multiplied by halves, but a factor
-//! (1 - r x^k)^e with a large k goes through the logarithm, where it has only len / k terms.
+//! (1 - r x^k)^e, or any series in x^k, with a large k goes through the logarithm, where it has only len / k terms.
 
 use super::domain::Domain;
 use super::expansion::{Expander, Expansion, Pace, branch};
@@ -114,9 +114,29 @@ impl<'a> Pile<'a> {
 struct Fraction<'a> {
     above: Pile<'a>,
     below: Pile<'a>,
+    /// The logarithmic derivative of the other factors, if there are any.
+    slope: Option<Terms<'a>>,
 }
 
 impl<'a> Fraction<'a> {
+    fn slope(&mut self) -> &mut Terms<'a> {
+        self.slope.get_or_insert_with(|| Terms::new(self.above.domain))
+    }
+
+    /// Takes a series in x^`stride`, through the logarithm if that is in the ring and if it `is_one_of_many`.
+    async fn push_spread(&mut self, factor: Polynomial<'a>, stride: usize, is_one_of_many: bool) -> Result<()> {
+        let Pile { domain, len, .. } = self.above;
+        if is_one_of_many
+            && factor.has_lost_nothing()
+            && factor.part(0..1)?.minus(&Polynomial::one(domain, 1))?.valuation().is_none()
+        {
+            let slope =
+                factor.logarithmic_derivative(len.div_ceil(stride) - 1).await?.times_number((stride as u64).into())?;
+            return self.slope().add_spread(&slope, stride - 1, stride);
+        }
+        self.above.push(if stride > 1 { factor.spread(stride)? } else { factor }).await
+    }
+
     async fn push(&mut self, Factor { terms, exponent }: Factor) -> Result<()> {
         let mut listed = Terms::new(self.above.domain);
         terms.into_iter().try_for_each(|(degree, coefficient)| listed.add(degree, coefficient))?;
@@ -194,14 +214,17 @@ impl<'a> Expander<'a> {
             return Ok(false);
         };
         let mut first = Coefficient::ONE;
-        let mut degree = 0;
+        let mut degree = 0usize;
         let mut divisor = None;
         for factor in factors {
             match (&factor.terms[..], &factor.exponent) {
                 ([], exponent) if *exponent > Number::ZERO => return Ok(true),
                 ([(own, term)], Number::Small(1)) => {
                     first = first.times(term.clone(), domain)?;
-                    degree += own;
+                    degree = own.saturating_add(degree);
+                }
+                ([(own, term)], &Number::Small(exponent @ 2..)) if *term == Coefficient::ONE => {
+                    degree = own.saturating_mul(exponent as usize).saturating_add(degree);
                 }
                 ([(0, Coefficient::Exact(number))], Number::Small(-1)) => {
                     first = first
@@ -233,23 +256,33 @@ impl<'a> Expander<'a> {
     ) -> Result<Expansion<'a>> {
         let domain = self.domain;
         let len = wanted.max(1);
-        let mut fraction = Fraction { above: Pile::new(domain, len), below: Pile::new(domain, len) };
+        let mut fraction = Fraction { above: Pile::new(domain, len), below: Pile::new(domain, len), slope: None };
         let mut binomials: Vec<Binomial> = Vec::new();
         // The product of the cases that have a tangent.
-        let mut with_unknown: Option<Expansion> = None;
+        let mut with_unknown = Expansion::from(Polynomial::one(domain, wanted));
         let (mut values, axis) = cases.bind(values)?;
         let mut pace = Pace::default();
         for value in axis.values() {
             values.push(value);
             let at_case = |error| cases.at_case(&values, error);
-            let Some(factors) = self.factored(node, &values, len).map_err(at_case)? else {
-                let factor = self.expand(node, &values, wanted).await.map_err(at_case)?;
-                match with_unknown.take() {
-                    Some(product) => with_unknown = Some(self.multiply(product, factor, wanted).await?),
-                    None if factor.tangent.is_empty() => fraction.above.push(factor.value).await?,
-                    None => with_unknown = Some(factor),
+            let factors = self.factored(node, &values, len).map_err(at_case)?;
+            let is_plain = factors.as_ref().is_some_and(|factors| factors.iter().all(|factor| factor.terms.len() <= 2));
+            let stride = if is_plain { 1 } else { self.stride_of(node, &values).map_err(at_case)? };
+            // Together such factors would be far longer than the answer, and each has few terms within it.
+            let is_one_of_many = stride > 1 && axis.len().saturating_mul(stride as u64) > 8 * len as u64;
+            let Some(factors) = factors.filter(|_| !is_one_of_many) else {
+                let in_power = self.in_power(stride);
+                let Expansion { value, tangent } =
+                    in_power.expand(node, &values, len.div_ceil(stride)).await.map_err(at_case)?;
+                let tangent = if stride > 1 { tangent.negligible() } else { tangent };
+                if tangent.is_empty() || stride > 1 {
+                    Box::pin(fraction.push_spread(value, stride, is_one_of_many)).await?;
+                    with_unknown.tangent = std::mem::take(&mut with_unknown.tangent).plus(tangent)?;
+                } else {
+                    with_unknown = self.multiply(with_unknown, Expansion { value, tangent }, wanted).await?;
                 }
                 values.pop();
+                pace.step(domain).await;
                 continue;
             };
             for factor in factors.into_iter().filter(|_| wanted > 0) {
@@ -266,33 +299,34 @@ impl<'a> Expander<'a> {
             values.pop();
             pace.step(domain).await;
         }
-        let slope = push_binomials(binomials, &mut fraction).await?;
-        let Fraction { mut above, below } = fraction;
-        above.factors.push(slope.exp_of_integral(len).await?);
+        push_binomials(binomials, &mut fraction).await?;
+        let Fraction { mut above, below, slope } = fraction;
+        if let Some(slope) = slope {
+            above.factors.push(slope.finish()?.exp_of_integral(len).await?);
+        }
         let mut product = product_of(domain, above.factors, wanted).await?;
         if !below.factors.is_empty() {
             product = product.over(&product_of(domain, below.factors, len).await?, wanted).await?;
         }
-        match with_unknown {
-            Some(others) => self.multiply(others, product.into(), wanted).await,
-            None => Ok(product.into()),
-        }
+        self.multiply(with_unknown, product.into(), wanted).await
     }
 }
 
-/// Adds those to the fraction that are quicker to multiply. Returns the logarithmic derivative of the others' product.
-async fn push_binomials<'a>(mut binomials: Vec<Binomial>, fraction: &mut Fraction<'a>) -> Result<Polynomial<'a>> {
+/// Multiplies those that are short, and gives the others to the logarithm.
+async fn push_binomials(mut binomials: Vec<Binomial>, fraction: &mut Fraction<'_>) -> Result<()> {
     let Pile { domain, len, .. } = fraction.above;
     let _binomials = domain.context.reserve(size_of_val(&*binomials) as f64, "the product")?;
     binomials.sort_unstable_by(|a, b| (a.degree, &a.ratio).cmp(&(b.degree, &b.ratio)));
     binomials.dedup_by(|later, kept| {
-        let is_alike = (later.degree, &later.ratio) == (kept.degree, &kept.ratio);
+        // Ratios with one residue may differ, which a denominator of an exponent would show.
+        let is_exact =
+            matches!(kept.ratio, Coefficient::Exact(_)) || kept.exponent.is_integer() && later.exponent.is_integer();
+        let is_alike = is_exact && (later.degree, &later.ratio) == (kept.degree, &kept.ratio);
         let sum =
             is_alike.then(|| kept.exponent.clone().apply(Operator::Add, later.exponent.clone(), MAX_EXACT_BITS).ok());
         sum.flatten().map(|sum| kept.exponent = sum).is_some()
     });
     let is_short = binomials.iter().map(Binomial::weight).sum::<f64>() <= 2.0 * len as f64;
-    let mut slope = Terms::new(domain);
     let mut last_degree = 0;
     for binomial in binomials {
         // Multiplying takes some hundred steps for each degree, and the logarithm one for each multiple of the degree.
@@ -305,7 +339,7 @@ async fn push_binomials<'a>(mut binomials: Vec<Binomial>, fraction: &mut Fractio
         let Binomial { degree, ratio, exponent } = binomial;
         let factor = exponent.apply(Operator::Multiply, Number::Small(-(degree as i64)), MAX_EXACT_BITS)?;
         let first = Coefficient::Exact(factor).times(ratio.clone(), domain)?;
-        slope.add_fraction([first, ratio], degree - 1, degree, 1, len - 1)?;
+        fraction.slope().add_fraction([first, ratio], degree - 1, degree, 1, len - 1)?;
     }
-    slope.finish()
+    Ok(())
 }

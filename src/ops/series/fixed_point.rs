@@ -5,7 +5,7 @@
 //! finds it. That need not be trusted: a last pass shows that nothing changes any more.
 
 use super::domain::{Domain, undecided};
-use super::expansion::{Expander, Expansion, Unknown};
+use super::expansion::{Checks, Expander, Expansion, Unknown};
 use super::polynomial::Polynomial;
 use super::quotients::Valuations;
 use crate::error::{Error, ErrorKind, Result};
@@ -46,7 +46,7 @@ impl<'a> Equation<'a> {
     /// F at an exact y, and how many terms of y its derivatives and quotients use up.
     async fn exact_pass(&self, y: &Polynomial<'a>, len: usize, tangent_len: usize) -> Result<(Expansion<'a>, usize)> {
         let unknown = Unknown { value: y.clone(), head: y.clone(), tangent_len };
-        let expander = Expander::new(y.domain, self.valuations, Some(unknown), false);
+        let expander = Expander::new(y.domain, self.valuations, Some(unknown), Checks::Conditions);
         let expansion = expander.expand(self.root, self.values, len).await?;
         Ok((expansion, expander.loss()))
     }
@@ -91,7 +91,8 @@ impl<'a> Equation<'a> {
                 .unwrap_or(1);
             let tangent_len = if is_check { 0 } else { reach / 2 + loss + 1 };
             let unknown = Unknown { value: y.clone(), head: head.clone(), tangent_len };
-            let expander = Expander::new(domain, self.valuations, Some(unknown), is_check);
+            let checks = if is_check { Checks::AllTerms } else { Checks::OnlyDivisions };
+            let expander = Expander::new(domain, self.valuations, Some(unknown), checks);
             let Expansion { value, tangent } = expander.expand(self.root, self.values, reach).await?;
             // Lost digits of one term would spoil more in the next, and nothing counts those.
             if !value.has_lost_nothing() || !y.has_lost_nothing() {

@@ -1,9 +1,10 @@
 //! Expands powers and functions of series, with their conditions and their tangents.
 
-use super::expansion::{Expander, Expansion};
+use super::expansion::{Checks, Expander, Expansion};
 use super::newton::word_exponent;
 use super::polynomial::Polynomial;
-use super::tangent::{Step, Tangent};
+use super::tangent::Step;
+use super::terms::Coefficient;
 use crate::arith::MAX_EXACT_BITS;
 use crate::error::{Error, Result, excerpt};
 use crate::expr::series::{Node, SeriesFunction};
@@ -19,6 +20,9 @@ impl<'a> Expander<'a> {
         values: &Bindings,
         len: usize,
     ) -> Result<Expansion<'a>> {
+        if self.checks == Checks::OnlyDivisions {
+            return self.expand(node, values, len.max(1)).await;
+        }
         let (operand, head) = self.with_head(node, values, len, 1).await?;
         require_constant_term(&head, wanted, what).map(|()| operand)
     }
@@ -91,14 +95,12 @@ impl<'a> Expander<'a> {
                 if !tangent.is_empty() {
                     tangent = tangent.times(&operand.inverse(tangent_len.min(len)).await?, tangent_len).await?;
                 }
-                Ok(Expansion {
-                    value: operand.logarithmic_derivative(shorter).await?.integral()?.part(0..len)?,
-                    tangent,
-                })
+                Ok(Expansion { value: operand.logarithmic_derivative(shorter).await?.integral(len)?, tangent })
             }
             SeriesFunction::Revert => {
                 let (operand, head) = self.with_head(operand, values, len, 2).await?;
                 require_constant_term(&head, 0, "revert")?;
+                self.lose(&operand.tangent, 1);
                 if head.valuation().is_none() {
                     return Err(Error::undefined("revert needs a linear term that is not 0"));
                 }
@@ -114,10 +116,7 @@ impl<'a> Expander<'a> {
             }
             SeriesFunction::Integral => {
                 let operand = self.expand(operand, values, shorter).await?;
-                Ok(Expansion {
-                    value: operand.value.integral()?.part(0..len)?,
-                    tangent: operand.tangent.through(Step::Integral),
-                })
+                Ok(Expansion { value: operand.value.integral(len)?, tangent: operand.tangent.through(Step::Integral) })
             }
         }
     }
@@ -130,18 +129,28 @@ impl<'a> Expander<'a> {
         len: usize,
     ) -> Result<Expansion<'a>> {
         self.domain.require_ordinary()?;
+        let plain = self.in_plain_x();
         if let Node::Monomial(monomial) = inner
-            && let Some((degree @ 1.., factor)) = self.term(monomial, values, usize::MAX)?
+            && let Some((degree @ 1.., ratio)) = self.term(monomial, values, usize::MAX)?
         {
-            let outer = self.expand(outer, values, len.div_ceil(degree)).await?;
-            // At x^2 and beyond, a change shows only at twice its degree.
-            let tangent = if degree == 1 { outer.tangent.through(Step::Substitution) } else { Tangent::default() };
-            return Ok(Expansion { value: outer.value.at_monomial(factor, degree, len)?, tangent });
+            let Expansion { value, tangent } = plain.expand(outer, values, len.div_ceil(degree)).await?;
+            let value = value.times_powers(&ratio, 0)?.spread(degree)?;
+            let tangent = match degree {
+                1 if ratio == Coefficient::ONE => tangent,
+                1 => tangent.through(Step::Dilation(ratio)),
+                _ => tangent.negligible(),
+            };
+            return Ok(Expansion { value, tangent });
         }
-        let inner = self.starting_with(0, "the inner series of compose", inner, values, len).await?;
+        let inner_node = inner;
+        let inner = self.starting_with(0, "the inner series of compose", inner_node, values, len).await?;
         // The slope of the outer series takes one more term.
-        let outer = self.expand(outer, values, len + usize::from(!inner.tangent.is_empty())).await?;
-        let mut tangent = outer.tangent.through(Step::Substitution);
+        let outer = plain.expand(outer, values, len + usize::from(!inner.tangent.is_empty())).await?;
+        let is_spread = !outer.tangent.is_empty()
+            && inner.tangent.is_empty()
+            && self.exactly(inner_node, values, 2).await?.valuation().is_none();
+        let mut tangent =
+            if is_spread { outer.tangent.negligible() } else { outer.tangent.through(Step::Substitution) };
         if !inner.tangent.is_empty() {
             let tangent_len = self.tangent_len().min(len);
             let slope = outer.value.derivative()?.at(&inner.value, tangent_len).await?;

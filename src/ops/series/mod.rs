@@ -16,6 +16,7 @@ mod points;
 mod polynomial;
 mod product;
 mod quotients;
+mod sums;
 mod tangent;
 mod terms;
 mod tree;

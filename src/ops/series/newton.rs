@@ -3,11 +3,11 @@
 //! Long series of residues go to the [`Newton`] kernel. Its methods stand here once more, on whole products, for what it
 //! cannot take: exact numbers, the exponential basis, and an exponential whose indices are not all units.
 
-use super::calculus::SplitIndices;
+use super::calculus::{SplitIndices, are_units};
 use super::domain::undecided;
 use super::polynomial::{Polynomial, scaled};
 use super::terms::Coefficient;
-use crate::arith::{MAX_EXACT_BITS, Modulus, Residues, factorize};
+use crate::arith::{MAX_EXACT_BITS, Modulus, PrimePower, Residues, factorize};
 use crate::error::{Error, Result};
 use crate::expr::Number;
 use crate::kernel::{Newton, SeriesTask};
@@ -174,46 +174,46 @@ impl<'a> Polynomial<'a> {
             return Ok(one);
         }
         let derivative = self.part(0..len - 1)?;
-        let reduced = derivative.residues().filter(|_| self.domain.is_ordinary()).map(|(modulus, _)| modulus);
-        if reduced.is_some() && !derivative.denominator().is_one() {
-            return Err(undecided());
-        }
-        if let Some(modulus) = derivative.kernel_modulus(len).filter(|&modulus| are_units(modulus, len)) {
-            return derivative.with_numerators(derivative.by_kernel(modulus, len, SeriesTask::Exponential).await?);
-        }
         if derivative.is_exact_and_sparse() {
             return one.solve_equation(&derivative, Number::ONE, len);
         }
-        // Residues that solve g' = f g are those of the true g, but for the digits of the indices that g was divided by.
-        let trusted = reduced.map(|modulus| {
-            let lost = factorize(modulus)
-                .into_iter()
-                .map(|power| power.prime.pow((len as u64 - 1).ilog(power.prime)).min(power.modulus.get()));
-            Modulus::new(modulus.get() / lost.product::<u64>())
-        });
-        let known_modulo = |series: &Self| match trusted {
-            Some(trusted) => {
-                series.with_numerators(Entries::Reduced(trusted, series.residues_modulo(trusted).into_owned()))
-            }
-            None => Ok(series.clone()),
+        let is_whole = self.domain.is_ordinary() && derivative.denominator().is_one();
+        let Some((modulus, _)) = derivative.residues().filter(|_| is_whole) else {
+            return derivative.exp_by_products(len, Self::integral).await;
+        };
+        if derivative.kernel_modulus(len).is_some() && are_units(modulus, len) {
+            return derivative.with_numerators(derivative.by_kernel(modulus, len, SeriesTask::Exponential).await?);
+        }
+        // Any residues that solve g' = f g are those of the true g, but for the digits that an index can have. So they
+        // are lost once, and not in each doubling.
+        let lost = |power: PrimePower| power.prime.pow((len as u64 - 1).ilog(power.prime)).min(power.modulus.get());
+        let trusted = Modulus::new(modulus.get() / factorize(modulus).into_iter().map(lost).product::<u64>());
+        let known_modulo = |series: &Self| {
+            series.with_numerators(Entries::Reduced(trusted, series.residues_modulo(trusted).into_owned()))
         };
         known_modulo(&one)?;
+        match derivative.exp_by_products(len, |slope, _| slope.any_integral()).await {
+            // The series seems to have denominators.
+            Err(error) if error.lacks_inverse() => derivative.exp_by_products(len, Self::integral).await,
+            series => known_modulo(&series?),
+        }
+    }
 
-        let mut series = one.clone();
-        let mut inverse = one;
+    /// If g is right to m terms, g (1 + d) is right to 2m, where d' = (f g - g') / g.
+    async fn exp_by_products(&self, len: usize, integral: fn(&Self, usize) -> Result<Self>) -> Result<Self> {
         let residual =
-            async |series: &Self, len: usize| derivative.times(series, len - 1).await?.minus(&series.derivative()?);
+            async |series: &Self, len: usize| self.times(series, len - 1).await?.minus(&series.derivative()?);
+        let mut series = Self::one(self.domain, 1);
+        let mut inverse = series.clone();
         let mut known = 1;
         for next in halvings(len) {
             inverse = series.extend_inverse(&inverse, known).await?;
             let slope = residual(&series, next).await?.times(&inverse, next - 1).await?;
-            let correction = if reduced.is_some() { slope.any_integral()? } else { slope.integral()? };
-            series = series.plus(&series.times(&correction, next).await?)?;
+            series = series.plus(&series.times(&integral(&slope, next)?, next).await?)?;
             known = next;
         }
         drop(inverse);
-        residual(&series, len).await?.require_zero("an exponential")?;
-        known_modulo(&series)
+        residual(&series, len).await?.require_zero("an exponential").map(|()| series)
     }
 
     /// Residues whose derivative these are. There may be several, or none.
@@ -291,11 +291,6 @@ impl<'a> Polynomial<'a> {
 /// The size of an exponent, if it is an integer and that is below 2^64.
 pub fn word_exponent(exponent: &Number) -> Option<u64> {
     exponent.natural().or_else(|| exponent.clone().negated().natural())
-}
-
-/// Whether all positive numbers below `len` are.
-fn are_units(modulus: Modulus, len: usize) -> bool {
-    factorize(modulus)[0].prime >= len as u64
 }
 
 /// The lengths that Newton's method goes through from 1, each at most twice the one before.

@@ -1,7 +1,7 @@
 //! The coefficients of a formula.
 
 use super::domain::{Computation, Domain, admit_terms, plan, solve};
-use super::expansion::Expander;
+use super::expansion::{Checks, Expander};
 use super::fixed_point::Equation;
 use super::polynomial::Polynomial;
 use super::quotients::Valuations;
@@ -51,7 +51,7 @@ impl Computation for Expanded<'_> {
         let terms = if formula.is_equation {
             Equation { root: &formula.root, values, valuations }.solve(domain, len).await
         } else {
-            let expander = Expander::new(domain, valuations, None, true);
+            let expander = Expander::new(domain, valuations, None, Checks::AllTerms);
             expander.expand(&formula.root, values, len).await.map(|expansion| expansion.value)
         };
         terms.map_err(|error| error.at("formula"))

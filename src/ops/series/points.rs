@@ -6,13 +6,13 @@ use super::terms::exact_entries;
 use super::tree::{LEAF_LEN, Tree, horner, leaf};
 use crate::arith::{Modulus, Residues, bit_length, fraction};
 use crate::error::{Error, Result, excerpt};
-use crate::expr::Table;
+use crate::expr::{Number, Table};
 use crate::memory::Reservation;
 use crate::ops::array::{Array, Storage};
 use crate::ops::context::Context;
 use crate::ops::definition::operation;
 use crate::ops::exact::admit_bits;
-use crate::ops::footprint::{ITEM_BYTES, integer_bytes};
+use crate::ops::footprint::{ITEM_BYTES, integer_bytes, long_work_bytes};
 use crate::ops::given::{List, Values};
 use crate::ops::ring::Integers;
 use dashu_base::BitTest;
@@ -103,9 +103,16 @@ async fn interpolate(context: &Context, input: InterpolateInput) -> Result<Array
         return Ok(answer);
     }
     let exact = async {
+        let is_at_naturals = points.is_none() && values.len() > 0;
         let points = exact_points(context, points, values.len())?;
         if let Some(one) = input.modulus.filter(|modulus| modulus.get() == 1) {
             return Ok(Array::list(Storage::Residues(one, Residues::zeroed(one, answer_len))));
+        }
+        if let Some(at) = at.filter(|at| is_at_naturals && at.len() <= FEW_POINTS) {
+            let values = exact_entries(context, values, values.len())?;
+            let at = exact_entries(context, at, at.len())?;
+            let found = at.iter().map(|x| from_naturals(context, &values, x)).collect::<Result<_>>()?;
+            return Integers::new(input.modulus).answers(found);
         }
         let polynomial = interpolate_exactly(context, values, points).await?;
         match at {
@@ -220,6 +227,26 @@ fn lagrange(modulus: Modulus, points: &[u64], weights: &[u64], x: u64) -> u64 {
         denominator = modulus.mul(denominator, distance);
     }
     numerator
+}
+
+/// The exact value at x, from those at 0 to n. Value i counts C(x, i) C(n - x, n - i) times, and each of those follows from
+/// the one before by short factors.
+fn from_naturals(context: &Context, values: &[RBig], x: &RBig) -> Result<RBig> {
+    if let Some(value) = Number::from(x.clone()).natural().and_then(|index| values.get(usize::try_from(index).ok()?)) {
+        return Ok(value.clone());
+    }
+    let n = values.len() - 1;
+    let bits = n as u64 * (x.numerator().bit_len() + 2 * x.denominator().bit_len() + 2) as u64;
+    admit_bits(bits)?;
+    context.memory().admit(long_work_bytes(bits as f64), "the exact answer")?;
+    let whole = |number: usize| RBig::from(number);
+    let mut weight = (1..=n).fold(RBig::ONE, |weight, i| weight * ((whole(i) - x) / whole(i)));
+    let mut sum = &weight * &values[0];
+    for (i, value) in values.iter().enumerate().skip(1) {
+        weight *= (x - whole(i - 1)) * whole(n + 1 - i) / (whole(i) * (whole(i) - x));
+        sum += &weight * value;
+    }
+    Ok(sum)
 }
 
 /// Refuses points that repeat.

@@ -25,10 +25,12 @@ use std::sync::Arc;
 
 /// Past this, cancelling would take minutes.
 const MAX_DENOMINATOR_BITS: usize = 1 << 21;
+/// Over so long a denominator, residues in a word say next to nothing.
+const MAX_REDUCED_DENOMINATOR_BITS: usize = 1 << 10;
 /// A smaller polynomial is not counted in the job's memory.
 const LEAST_COUNTED_BYTES: f64 = 256.0;
 
-/// Coefficients beyond its length are 0. Its clones share them.
+/// Numerators beyond its length are 0, and are known only as far as the others. Its clones share them.
 #[derive(Clone)]
 pub struct Polynomial<'a> {
     pub domain: Domain<'a>,
@@ -44,6 +46,9 @@ struct Parts {
 
 impl<'a> Polynomial<'a> {
     pub fn new(domain: Domain<'a>, mut numerators: Entries, mut denominator: UBig) -> Result<Self> {
+        if domain.moduli.is_some() && denominator.bit_len() > MAX_REDUCED_DENOMINATOR_BITS {
+            return Err(undecided());
+        }
         if denominator.bit_len() > MAX_DENOMINATOR_BITS {
             return Err(Error::limit(format!("the common denominator has more than 2^21 bits{GIVE_MODULUS}")));
         }
@@ -218,6 +223,12 @@ impl<'a> Polynomial<'a> {
     /// Its first `len` coefficients, last first.
     pub fn reversed(&self, len: usize) -> Result<Self> {
         self.rearranged(len, (0..len).map(|degree| (len - 1 - degree, degree)))
+    }
+
+    /// Its value at x^`stride`.
+    pub fn spread(&self, stride: usize) -> Result<Self> {
+        let len = self.len().checked_sub(1).map_or(0, |degree| degree * stride + 1);
+        self.rearranged(len, (0..self.len()).map(|degree| (degree * stride, degree)))
     }
 
     /// Its value at -x.

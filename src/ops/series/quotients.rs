@@ -35,7 +35,7 @@ impl<'a> Expander<'a> {
         if let Node::Monomial(monomial) = divisor {
             // Even where no term is wanted, it must not be 0.
             monomial.reciprocal.check(values)?;
-            let degree = monomial.degree.exact(values)?.natural().and_then(|degree| usize::try_from(degree).ok());
+            let degree = self.degree(monomial, values)?;
             let lowered = self.over_power_of_x(dividend, degree.unwrap_or(usize::MAX), values, len).await?;
             return self.scale(lowered, Coefficient::of(&monomial.reciprocal, values, self.domain)?).await;
         }

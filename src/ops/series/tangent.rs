@@ -1,6 +1,7 @@
 //! How a series changes with a small change of `y`: a linear map, which Newton's method solves for its correction.
 
 use super::polynomial::Polynomial;
+use super::terms::Coefficient;
 use crate::error::Result;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -19,10 +20,12 @@ struct Path<'a> {
     inner: Option<(Step, Arc<Tangent<'a>>)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Step {
     Derivative,
     Integral,
+    /// Putting this multiple of x for x.
+    Dilation(Coefficient),
     /// A map that keeps the valuation, but that a correction leaves out. Each pass then settles only a few terms.
     Substitution,
 }
@@ -64,6 +67,16 @@ impl<'a> Tangent<'a> {
         Self { paths: vec![Path { shift: 0, factor, inner: Some((step, self.into())) }] }
     }
 
+    /// For a series that a change reaches too late to matter, as at x^2, where it shows at twice its degree. It keeps a
+    /// path, so that the terms that are used up around it still count.
+    pub fn negligible(mut self) -> Self {
+        self.paths.truncate(1);
+        self.paths
+            .iter_mut()
+            .for_each(|path| *path = Path { shift: 0, factor: Polynomial::zero(path.factor.domain), inner: None });
+        self
+    }
+
     /// Times x^`by`.
     pub fn shifted(mut self, by: i64) -> Self {
         self.paths.iter_mut().for_each(|path| path.shift += by);
@@ -81,6 +94,9 @@ impl<'a> Tangent<'a> {
     /// The paths that only multiply merge into one.
     pub fn plus(mut self, other: Self) -> Result<Self> {
         for path in other.paths {
+            if path.factor.len() == 0 && !self.is_empty() {
+                continue;
+            }
             match self.paths.iter_mut().find(|own| own.inner.is_none() && path.inner.is_none()) {
                 Some(own) => {
                     let window = |path: &Path<'a>| Window { start: path.shift, terms: path.factor.clone() };
@@ -100,7 +116,7 @@ impl<'a> Tangent<'a> {
                 None => 0,
                 Some((Step::Derivative, inner)) => inner.gain()? - 1,
                 Some((Step::Integral, inner)) => inner.gain()? + 1,
-                Some((Step::Substitution, inner)) => inner.gain()?,
+                Some((_, inner)) => inner.gain()?,
             };
             Some(path.shift + path.factor.valuation()? as i64 + inner)
         };
@@ -110,8 +126,9 @@ impl<'a> Tangent<'a> {
     /// The d with d = `residual` + this map of d, to `len` terms. The residual is 0 below `start`, and the gain positive.
     pub async fn solve(&self, residual: &Polynomial<'a>, start: usize, len: usize) -> Result<Polynomial<'a>> {
         let domain = residual.domain;
-        let has_calculus = |path: &Path| matches!(path.inner, Some((Step::Derivative | Step::Integral, _)));
-        if self.paths.iter().any(has_calculus) {
+        let depends_on_degree =
+            |path: &Path| matches!(path.inner, Some((Step::Derivative | Step::Integral | Step::Dilation(_), _)));
+        if self.paths.iter().any(depends_on_degree) {
             domain.require_ordinary()?;
             let window = Window { start: start as i64, terms: residual.part(start..len)? };
             return self.solve_by_halves(window, len - start).await?.moved_up(start);
@@ -151,6 +168,11 @@ impl<'a> Tangent<'a> {
                 let (start, terms) = match &path.inner {
                     None => (change.start, change.terms.clone()),
                     Some((Step::Substitution, _)) => continue,
+                    Some((Step::Dilation(ratio), inner)) => {
+                        let inner = inner.apply(change, inner_end).await?;
+                        let start = inner.start.max(0);
+                        (start, inner.starting_at(start)?.times_powers(ratio, start as u64)?)
+                    }
                     Some((Step::Derivative, inner)) => {
                         let inner = inner.apply(change, inner_end + 1).await?;
                         let start = inner.start.max(1);

@@ -117,6 +117,17 @@ impl<'a> Terms<'a> {
         Ok(())
     }
 
+    /// Adds x^`first` times a polynomial at x^`stride`. That [has lost nothing](Polynomial::has_lost_nothing).
+    pub fn add_spread(&mut self, polynomial: &Polynomial, first: usize, stride: usize) -> Result<()> {
+        polynomial.support().try_for_each(|degree| {
+            let term = match polynomial.residues() {
+                Some((_, residues)) => Coefficient::Residue(residues.get(degree)),
+                None => Coefficient::Exact(polynomial.coefficient(degree)),
+            };
+            self.add(first + degree * stride, term)
+        })
+    }
+
     /// Adds `first` x^`degree` / (1 - `ratio` x^`step`)^`order`, up to `len` terms. Both numbers are positive.
     pub fn add_fraction(
         &mut self,
