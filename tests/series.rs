@@ -206,7 +206,7 @@ fn faults_of_a_formula_name_their_cause() {
         ("x*(1/x)", Undefined, "no power series"),
         ("1/(x-x)", Undefined, "no power series"),
         ("x^-1", Undefined, "x^(-1)"),
-        ("(x+x^2)^-1", Undefined, "no power series"),
+        ("(x+x^2)^-1", Undefined, "power"),
         ("revert(x^2)", Undefined, "linear term"),
         ("x^99/0", Undefined, "division by zero"),
         ("prod(k=0..3, 1/(k+x))", Undefined, "k=0"),

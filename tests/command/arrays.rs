@@ -6,7 +6,7 @@ use super::*;
 fn every_kind_of_expression_reads_them() {
     let folder = Scratch::new();
     folder.write("a.txt", "5\n1/2\n7\n");
-    folder.write("m.csv", "1,2\n3,4\n");
+    folder.write("m.csv", "1, 2\n3, 4\n");
     folder.write("b1.txt", "10 20");
     folder.write("b2.txt", "30 40");
     for (args, printed) in [

@@ -219,7 +219,7 @@ impl Coupons {
         }
         // The whole set's complement is empty, so its term would divide by 0. It counts only where all sizes do.
         let is_counted = |weight: usize| largest_size == self.weights.len() || IBig::from(weight) < self.total;
-        Ok(level.remove(0).into_merged(is_counted))
+        level.remove(0).into_merged(context, ring, is_counted)
     }
 
     /// A sum whose row is 0 modulo the modulus is left out, which is only right if its weight is a unit.

@@ -60,13 +60,23 @@ impl<E: Clone + Default + PartialEq> Spread<E> {
         Ok(Self { coefficients, width, _reservation: context.reserve(bytes, "weights")? })
     }
 
-    pub fn into_merged(self, is_counted: impl Fn(usize) -> bool) -> Merged<E> {
-        let mut merged = Merged { sums: Vec::new(), rows: Vec::new() };
-        for (weight, row) in self.coefficients.chunks(Self::stride(self.width)).enumerate() {
-            if is_counted(weight) && row.iter().any(|coefficient| *coefficient != E::default()) {
-                merged.push(&SubsetSum { weight: weight.into(), size: 0 }, &row[..self.width]);
-            }
+    /// Leaves out the rows of zeros.
+    pub fn into_merged<R: Ring<Element = E>>(
+        self,
+        context: &Context,
+        ring: R,
+        is_counted: impl Fn(usize) -> bool,
+    ) -> Result<Merged<E>> {
+        let is_kept =
+            |(weight, row): &(usize, &[E])| is_counted(*weight) && row.iter().any(|each| *each != E::default());
+        let rows = || self.coefficients.chunks(Self::stride(self.width)).enumerate().filter(is_kept);
+        let count = rows().count();
+        let row_bytes = self.width as f64 * ring.element_bytes(ring.most_bits(&self.coefficients));
+        context.memory().admit(count as f64 * (size_of::<SubsetSum>() as f64 + row_bytes), "weights")?;
+        let mut merged = Merged { sums: Vec::with_capacity(count), rows: Vec::with_capacity(count * self.width) };
+        for (weight, row) in rows() {
+            merged.push(&SubsetSum { weight: weight.into(), size: 0 }, &row[..self.width]);
         }
-        merged
+        Ok(merged)
     }
 }

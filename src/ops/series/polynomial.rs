@@ -60,7 +60,7 @@ impl<'a> Polynomial<'a> {
                 return Err(undecided());
             }
             (Entries::Reduced(_, residues), _) => residues.bytes().len() as f64,
-            (Entries::Exact(integers), _) => size_of_val(&**integers) as f64 + digits_of(integers),
+            (Entries::Exact(integers), _) => bytes_of(integers),
         };
         let reservation = (bytes >= LEAST_COUNTED_BYTES).then(|| domain.context.reserve(bytes, "the series"));
         Ok(Self { domain, parts: Parts { numerators, denominator, _reservation: reservation.transpose()? }.into() })
@@ -180,7 +180,11 @@ impl<'a> Polynomial<'a> {
         }
         self.with_numerators(match self.numerators() {
             Entries::Reduced(modulus, residues) => Entries::Reduced(*modulus, residues.slice(degrees)),
-            Entries::Exact(integers) => Entries::Exact(integers[degrees].to_vec()),
+            Entries::Exact(integers) => {
+                let integers = &integers[degrees];
+                self.domain.context.memory().admit(bytes_of(integers), "the series")?;
+                Entries::Exact(integers.to_vec())
+            }
         })
     }
 
@@ -233,6 +237,7 @@ impl<'a> Polynomial<'a> {
 
     /// Its value at -x.
     pub fn mirrored(&self) -> Result<Self> {
+        self.admit(self.len(), 0)?;
         let mut numerators = self.numerators().clone();
         match &mut numerators {
             Entries::Reduced(modulus, residues) => with_words!(residues, words => {
@@ -423,4 +428,8 @@ pub fn non_unit_part(number: &UBig, modulus: Modulus) -> UBig {
             shared => rest /= shared,
         }
     }
+}
+
+fn bytes_of(integers: &[IBig]) -> f64 {
+    size_of_val(integers) as f64 + digits_of(integers)
 }

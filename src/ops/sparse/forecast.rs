@@ -7,6 +7,9 @@ use crate::kernel::{GREEDY_NANOSECONDS, SparseLu};
 use crate::ops::Context;
 use crate::sparse::{NONE, Pair, Pattern, maximum_matching, peel};
 
+/// A run weighs its plan only after the first greedy steps, which shrink it. So a dry run is slower to refuse.
+const LEAST_SHARE_AFTER_STEPS: f64 = 0.25;
+
 /// Tells a dry run the memory of an elimination, and gives its time.
 ///
 /// What greedy stages would leave depends on the values, so there a plan stands in for them.
@@ -27,7 +30,7 @@ pub fn forecast(context: &Context, structure: &Structure, needs: Needs) -> Resul
     };
     let bytes = analysis.bytes(&core, needs);
     let nanoseconds = analysis.nanoseconds() + 16.0 * GREEDY_NANOSECONDS * pattern.len() as f64;
-    analysis.admit_greedy(context, bytes)?;
+    analysis.admit_greedy(context, LEAST_SHARE_AFTER_STEPS * bytes)?;
     context.plan_memory(|| own_bytes + greedy_bytes + bytes);
     Ok(nanoseconds)
 }
