@@ -4,7 +4,7 @@
 //! of equal weight are merged, so the work is bounded both by their number and by the total weight.
 
 use super::distribution::Scaled;
-use super::merged::{Merged, Spread, SubsetSum};
+use super::merged::{Merged, Spread, SubsetSum, Subsets};
 use super::problem::{Problem, evaluate, never};
 use crate::arith::{binomials, factorize};
 use crate::error::{Error, Result};
@@ -113,15 +113,15 @@ impl Problem for Coupons {
             // (-1)^(|S| - j - 1) C(|S| - 1, j), which Pascal's rule carries from S to S with one more item.
             let grow =
                 |row: &[R::Element], j: usize| if j == 0 { ring.neg(&row[0]) } else { ring.sub(&row[j - 1], &row[j]) };
-            let merged = self.subsets(context, ring, vec![ring.small(-1); rank], n, grow).await?;
-            self.admit_terms(context, ring, &merged)?;
-            let terms = merged.sums.par_iter().zip(merged.rows.par_chunks(rank)).skip(1);
-            ring.sum_fractions(terms.map(|(sum, row)| over(row[rank - 1].clone(), &sum.weight)))?
+            let subsets = self.subsets(context, ring, vec![ring.small(-1); rank], n, grow).await?;
+            self.admit_terms(context, ring, &subsets)?;
+            let terms = subsets.rows(rank).filter(|(weight, _)| !weight.is_zero());
+            ring.sum_fractions(terms.map(|(weight, row)| over(row[rank - 1].clone(), &weight)))?
         } else {
             // The same sum by complements, which have fewer than k items. Entry j counts those of size j.
             let grow = |row: &[R::Element], j: usize| if j == 0 { R::Element::default() } else { row[j - 1].clone() };
-            let merged = self.subsets(context, ring, unit_row(ring, k), k - 1, grow).await?;
-            self.admit_terms(context, ring, &merged)?;
+            let subsets = self.subsets(context, ring, unit_row(ring, k), k - 1, grow).await?;
+            self.admit_terms(context, ring, &subsets)?;
             let ways = binomials::diagonal((n - k) as u64, &Vec::from_iter(0..k as u64));
             let factors: Vec<R::Element> = ways
                 .into_iter()
@@ -133,8 +133,7 @@ impl Problem for Coupons {
                     .zip(factors.iter().rev())
                     .fold(Default::default(), |sum, (a, b)| ring.add(&sum, &ring.mul(a, b)))
             };
-            let terms = merged.sums.par_iter().zip(merged.rows.par_chunks(k));
-            ring.sum_fractions(terms.map(|(sum, row)| over(dot(row), &(total - &sum.weight))))?
+            ring.sum_fractions(subsets.rows(k).map(|(weight, row)| over(dot(row), &(total - weight))))?
         };
         ring.quotient(sum)
     }
@@ -181,9 +180,11 @@ impl Coupons {
         self.sum_bytes(ring, bits) + term_bytes
     }
 
-    fn admit_terms<R: Ring>(&self, context: &Context, ring: R, merged: &Merged<R::Element>) -> Result<()> {
-        let bytes = self.summed_bytes(ring, ring.most_bits(&merged.rows));
-        context.memory().admit(merged.sums.len() as f64 * bytes, "weights")
+    fn admit_terms<R: Ring>(&self, context: &Context, ring: R, subsets: &Subsets<R::Element>) -> Result<()> {
+        let bits = ring.most_bits(subsets.coefficients());
+        let reserved = if matches!(subsets, Subsets::Spread(_)) { self.sum_bytes(ring, bits) } else { 0.0 };
+        let bytes = self.summed_bytes(ring, bits) - reserved;
+        context.memory().admit(subsets.rows(self.width()).count() as f64 * bytes, "weights")
     }
 
     /// Starts from the empty set's row. `grow` gives an entry of the row of subsets with one more item: as a polynomial, the
@@ -195,9 +196,9 @@ impl Coupons {
         empty: Vec<R::Element>,
         largest_size: usize,
         grow: impl Fn(&[R::Element], usize) -> R::Element + Sync,
-    ) -> Result<Merged<R::Element>> {
+    ) -> Result<Subsets<R::Element>> {
         if !self.is_faster_by_halves(ring) {
-            return self.merge(&self.weights, context, ring, empty, largest_size, &grow);
+            return self.merge(&self.weights, context, ring, empty, largest_size, &grow).map(Subsets::Merged);
         }
         let width = empty.len();
         let mut level = Vec::new();
@@ -217,9 +218,7 @@ impl Coupons {
             level = context.all(Vec::from_iter(pairs)).await?;
             level.splice(..0, odd);
         }
-        // The whole set's complement is empty, so its term would divide by 0. It counts only where all sizes do.
-        let is_counted = |weight: usize| largest_size == self.weights.len() || IBig::from(weight) < self.total;
-        level.remove(0).into_merged(context, ring, is_counted)
+        Ok(Subsets::Spread(level.remove(0)))
     }
 
     /// A sum whose row is 0 modulo the modulus is left out, which is only right if its weight is a unit.

@@ -6,6 +6,8 @@ use crate::ops::context::Context;
 use crate::ops::ring::Ring;
 use crate::ops::sequences::multiply_entries;
 use dashu_int::IBig;
+use rayon::iter::Either;
+use rayon::prelude::*;
 
 /// The subsets of the items so far, merged by weight, ascending. Each sum has a row of coefficients.
 pub struct Merged<E> {
@@ -59,24 +61,33 @@ impl<E: Clone + Default + PartialEq> Spread<E> {
         let bytes = coefficients.len() as f64 * ring.element_bytes(ring.most_bits(&coefficients));
         Ok(Self { coefficients, width, _reservation: context.reserve(bytes, "weights")? })
     }
+}
 
-    /// Leaves out the rows of zeros.
-    pub fn into_merged<R: Ring<Element = E>>(
-        self,
-        context: &Context,
-        ring: R,
-        is_counted: impl Fn(usize) -> bool,
-    ) -> Result<Merged<E>> {
-        let is_kept =
-            |(weight, row): &(usize, &[E])| is_counted(*weight) && row.iter().any(|each| *each != E::default());
-        let rows = || self.coefficients.chunks(Self::stride(self.width)).enumerate().filter(is_kept);
-        let count = rows().count();
-        let row_bytes = self.width as f64 * ring.element_bytes(ring.most_bits(&self.coefficients));
-        context.memory().admit(count as f64 * (size_of::<SubsetSum>() as f64 + row_bytes), "weights")?;
-        let mut merged = Merged { sums: Vec::with_capacity(count), rows: Vec::with_capacity(count * self.width) };
-        for (weight, row) in rows() {
-            merged.push(&SubsetSum { weight: weight.into(), size: 0 }, &row[..self.width]);
+/// The subsets of all items, in the form in which they were found.
+pub enum Subsets<E> {
+    Merged(Merged<E>),
+    Spread(Spread<E>),
+}
+
+impl<E: Clone + Default + PartialEq + Sync> Subsets<E> {
+    /// Each weight with its row of `width` coefficients. A row of zeros may be left out.
+    pub fn rows(&self, width: usize) -> impl ParallelIterator<Item = (IBig, &[E])> {
+        match self {
+            Self::Merged(merged) => {
+                Either::Left(merged.sums.par_iter().map(|sum| sum.weight.clone()).zip(merged.rows.par_chunks(width)))
+            }
+            Self::Spread(spread) => {
+                let rows = spread.coefficients.par_chunks(Spread::<E>::stride(width)).enumerate();
+                let rows = rows.filter(|(_, row)| row.iter().any(|coefficient| *coefficient != E::default()));
+                Either::Right(rows.map(move |(weight, row)| (weight.into(), &row[..width])))
+            }
         }
-        Ok(merged)
+    }
+
+    pub fn coefficients(&self) -> &[E] {
+        match self {
+            Self::Merged(merged) => &merged.rows,
+            Self::Spread(spread) => &spread.coefficients,
+        }
     }
 }
