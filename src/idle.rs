@@ -23,9 +23,12 @@ pub fn tune_allocators(threads: usize) {
         // SAFETY: these settings change no block that exists.
         unsafe { libc::mallopt(setting, bytes as libc::c_int) };
     }
-    // Huge pages round each thread's small blocks up by about 2 MiB, which must stay a small share of the limit.
+    // Huge pages round each thread's small blocks up by about 2 MiB, and its heap keeps as much again for a while after
+    // they are freed. Both must stay a small share of the limit.
     #[cfg(target_os = "linux")]
     if part_of_limit(threads as u64) < 48 << 20 {
+        #[cfg(feature = "cli")]
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
         let on: libc::c_ulong = 1;
         let unused: libc::c_ulong = 0;
         // SAFETY: it takes no pointer, and changes only the size of the pages that are mapped from now on.

@@ -145,7 +145,7 @@ fn long_series_have_their_closed_forms() {
         ("x*euler(y)", false, &rooted_trees),
         ("x*exp(sum(k=1..len, compose(y,x^k)/k))", false, &rooted_trees),
         ("x*prod(k=1..len, exp(compose(y,x^k)/k))", false, &rooted_trees),
-        ("1+x*compose(y,2*x)", false, &(0..60).map(|n| Integer::ONE << (n * n - n) / 2).collect()),
+        ("1+x*compose(y,2*x)", false, &(0..60).map(|n| Integer::ONE << ((n * n - n) / 2)).collect()),
         ("1+x*y+x^2*diff(y)", false, &factorials),
         ("x*exp(y)", true, &labelled_trees),
         ("exp(exp(x)-1)", true, &first_entries(false)),

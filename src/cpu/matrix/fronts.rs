@@ -23,7 +23,10 @@ impl CpuKernel for SparseLu {
         let (plan, sides) = match self.method {
             SparseMethod::Planned { ref plan, sides } => (plan, sides),
             SparseMethod::Greedy { visits, fill, takes_leftmost } => {
-                return with_words!(&self.values, values => greedy::eliminate(self, values, visits, fill, takes_leftmost, resources.stop));
+                let factors = with_words!(&self.values, values => greedy::eliminate(self, values, visits, fill, takes_leftmost, resources.stop));
+                // Only this thread can return the pages of its many short rows, and the next stage may run on another.
+                crate::idle::make_room_for(Self::greedy_bytes(self.ring, &self.pattern, fill) as u64);
+                return factors;
             }
         };
         let all = 0..plan.fronts.len();
